@@ -1,0 +1,53 @@
+# The commands that people type. The rules behind them are in mk/, one file a subject.
+VERSION := 0.1.0
+BUILD ?= build
+export BUILD
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+JOBS ?= $(shell nproc)
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := image
+
+# Each file in mk/ adds its own packages, products and tests to these lists.
+BUILD_PACKAGES := gcc libc6-dev make curl ca-certificates xz-utils bzip2
+RUN_PACKAGES :=
+TEST_PACKAGES := jq
+TEST_ALL_PACKAGES :=
+LINT_PACKAGES :=
+BENCHMARK_PACKAGES :=
+TEST_NEEDS :=
+TEST_ALL_NEEDS :=
+BENCHMARK_NEEDS :=
+
+FIRST_RULES := mk/toolchain.mk mk/program.mk mk/tests.mk
+include $(FIRST_RULES) $(filter-out $(FIRST_RULES),$(sort $(wildcard mk/*.mk)))
+
+# $(call prepare,PACKAGES,TARGETS) builds in a second make, which sees what was just installed.
+prepare = scripts/install-packages.sh $(sort $(BUILD_PACKAGES) $(1)) && $(MAKE) -s -j$(JOBS) $(2)
+
+.PHONY: run test test-all benchmark clean help
+
+run: ## Build, boot the image in a sandbox, and print the result
+	+@$(call prepare,$(RUN_PACKAGES),image)
+	@$(BUILD)/guestbench boot --on sandbox $(ARGS)
+
+test: ## Run the unit, command-line, init and boot tests
+	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES),$(TEST_NEEDS))
+	@scripts/run-tests.sh $(TESTS)
+
+test-all: ## Also run the slow tiers: Windows, packs, packaging, sanitizers, fuzzers
+	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES) $(TEST_ALL_PACKAGES),$(TEST_NEEDS) $(TEST_ALL_NEEDS))
+	@scripts/run-tests.sh $(TESTS) $(SLOW_TESTS)
+
+BENCHMARKS ?= $(sort $(wildcard benchmarks/*.sh))
+benchmark: ## Measure guestbench beside its peers; run nothing else meanwhile
+	+@$(call prepare,$(RUN_PACKAGES) jq $(BENCHMARK_PACKAGES),image $(BENCHMARK_NEEDS))
+	@for benchmark in $(BENCHMARKS); do $$benchmark || exit; done
+
+clean: ## Remove all that was built; downloaded sources stay in the cache
+	rm -rf $(BUILD)
+
+help: ## List these commands
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | sort | \
+		awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'

@@ -1,0 +1,2 @@
+.PHONY: image
+image: $(BUILD)/guestbench

@@ -1,0 +1,54 @@
+#!/bin/sh
+# Prints the path of a pinned source archive, downloading it into the cache if need be.
+# usage: fetch-source.sh config/sources/NAME
+set -eu
+
+pin=$1
+cache=${GUESTBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/guestbench}
+
+field() { sed -n "s/^$1=//p" "$pin"; }
+hash_of() { sha256sum <"$1" | cut -d' ' -f1; }
+
+# The machine's own package mirrors come first: they are reachable where upstream may not be.
+addresses() {
+	if command -v apt-get >/dev/null; then
+		# shellcheck disable=SC2016 # the format is apt's, not the shell's
+		apt-get indextargets --format '$(REPO_URI)' | sort -u | while read -r mirror; do
+			for area in main universe; do
+				echo "${mirror}pool/$area/$(field debian)"
+			done
+		done
+	fi
+	field upstream
+}
+
+wanted=$(field sha256)
+archive=$cache/$(basename "$(field debian)")
+
+if [ -e "$archive" ]; then
+	if [ "$(hash_of "$archive")" != "$wanted" ]; then
+		echo "$archive: its SHA-256 is not the one in $pin; delete it to fetch it again" >&2
+		exit 1
+	fi
+	echo "$archive"
+	exit 0
+fi
+
+mkdir -p "$cache"
+download=$(mktemp "$archive.XXXXXX")
+trap 'rm -f "$download"' EXIT
+trap 'exit 1' HUP INT TERM
+echo "Fetching $(basename "$archive")" >&2
+for address in $(addresses); do
+	curl --fail --silent --location --connect-timeout 15 --output "$download" "$address" ||
+		continue
+	if [ "$(hash_of "$download")" = "$wanted" ]; then
+		chmod 644 "$download"
+		mv "$download" "$archive"
+		echo "$archive"
+		exit 0
+	fi
+	echo "$address: its SHA-256 is not the one in $pin; not kept" >&2
+done
+echo "Cannot fetch the source that $pin names. Save $(field upstream) as $archive" >&2
+exit 1

@@ -1,0 +1,101 @@
+# Sourced by each test script, which runs from the top of the checkout. A script defines functions
+# named test_*, then calls run_tests. Each runs under `set -e` in an empty folder of its own.
+# ONLY=WORD runs the tests whose name holds WORD.
+
+TOP=$PWD
+BUILD=$(cd "${BUILD:-build}" && pwd)
+GUESTBENCH=$BUILD/guestbench
+IMAGE=$BUILD/guestbench.tar.gz
+DATA=$TOP/tests/data
+export TOP BUILD GUESTBENCH IMAGE DATA
+
+SKIP_STATUS=77
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*"
+	exit $SKIP_STATUS
+}
+
+# expect_status STATUS COMMAND...: keeps the command's output in the files stdout and stderr.
+expect_status() {
+	wanted_status=$1
+	shift
+	found_status=0
+	"$@" >stdout 2>stderr || found_status=$?
+	[ $found_status = "$wanted_status" ] ||
+		fail "exit status $found_status, not $wanted_status: $*
+$(tail -n 30 stdout stderr)"
+}
+
+expect_equal() {
+	[ "$1" = "$2" ] || fail "found '$1', wanted '$2'"
+}
+
+# expect_text FILE TEXT
+expect_text() {
+	grep -qF -e "$2" "$1" || fail "$1 lacks '$2':
+$(tail -n 40 "$1")"
+}
+
+expect_no_text() {
+	[ -e "$1" ] || fail "$1 is missing"
+	if grep -F -e "$2" "$1"; then fail "$1 holds '$2'"; fi
+}
+
+# expect_json FILE JQ-CONDITION
+expect_json() {
+	[ "$(jq "$2" "$1")" = true ] || fail "$1 does not meet: $2
+$(jq -c . "$1" | head -c 3000)"
+}
+
+# wait_until SECONDS COMMAND...
+wait_until() {
+	tries_left=$(($1 * 20))
+	shift
+	until "$@"; do
+		tries_left=$((tries_left - 1))
+		[ $tries_left -gt 0 ] || fail "gave up waiting for: $*"
+		sleep 0.05
+	done
+}
+
+# Runs a command without root's rights, whoever runs the tests.
+as_ordinary_user() {
+	if [ "$(id -u)" = 0 ]; then
+		setpriv --reuid 65534 --regid 65534 --clear-groups env HOME=/nonexistent "$@"
+	else
+		"$@"
+	fi
+}
+
+run_tests() {
+	suite_folder=$(mktemp -d)
+	trap 'chmod -R u+rwx "$suite_folder"; rm -rf "$suite_folder"' EXIT
+	trap 'exit 1' HUP INT TERM
+	chmod 755 "$suite_folder"
+	suite_status=0
+	test_names=$(sed -n 's/^\(test_[a-z0-9_]*\)() *[{(].*/\1/p' "$0" | grep -e "${ONLY:-.}")
+	for test_name in $test_names; do
+		mkdir -m 777 "$suite_folder/$test_name"
+		(
+			set -e
+			cd "$suite_folder/$test_name"
+			"$test_name"
+		) >"$suite_folder/log" 2>&1
+		case $? in
+		0) echo "ok - $test_name" ;;
+		"$SKIP_STATUS") echo "ok - $test_name # SKIP $(tail -n 1 "$suite_folder/log")" ;;
+		*)
+			echo "not ok - $test_name"
+			sed 's/^/# /' "$suite_folder/log"
+			suite_status=1
+			;;
+		esac
+	done
+	exit $suite_status
+}
