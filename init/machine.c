@@ -1,0 +1,185 @@
+#include "machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "say.h"
+#include "shutdown.h"
+#include "supervise.h"
+#include "util.h"
+#include "volumes.h"
+
+#define MODULE_FOLDER "/machine/modules/"
+
+static void mount_kernel_folder(const char *type, const char *target, const char *options)
+{
+	struct stat folder;
+	struct stat root;
+
+	mkdir(target, 0755);
+	if (strcmp(type, "tmpfs") != 0 && stat(target, &folder) == 0 && stat("/", &root) == 0 &&
+	    folder.st_dev != root.st_dev)
+		return;
+	if (mount(type, target, type, MS_NOSUID, options) != 0 && errno != EBUSY)
+		say_failure("mount", target);
+}
+
+/*
+ * The kernel hands init each boot argument that it does not know as a variable. Anyone can give a
+ * container that variable, so the kernel's own command line must agree.
+ */
+bool machine_is_ours(void)
+{
+	const char *role = getenv("guestbench");
+	char line[8192];
+
+	if (getpid() != 1 || !role || strcmp(role, "machine") != 0)
+		return false;
+	if (access("/proc/cmdline", F_OK) != 0)
+		mount_kernel_folder("proc", "/proc", NULL);
+	read_file("/proc/cmdline", line, sizeof(line));
+	return strstr(line, "guestbench=machine") != NULL;
+}
+
+static void open_console(void)
+{
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/console", O_RDWR) < 0 &&
+		    open("/dev/null", O_RDWR) < 0)
+			open("/", O_RDONLY);
+	/* As a controlling terminal, the console turns Ctrl-C into a signal. */
+	setsid();
+	ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+}
+
+static void mount_standard_folders(void)
+{
+	mount_kernel_folder("sysfs", "/sys", NULL);
+	mount_kernel_folder("devpts", "/dev/pts", NULL);
+	mount_kernel_folder("tmpfs", "/dev/shm", "mode=1777");
+	mount_kernel_folder("tmpfs", "/run", "mode=755");
+	mount_kernel_folder("tmpfs", "/tmp", "mode=1777");
+	symlink("/proc/self/fd", "/dev/fd");
+	symlink("fd/0", "/dev/stdin");
+	symlink("fd/1", "/dev/stdout");
+	symlink("fd/2", "/dev/stderr");
+}
+
+/* Boot arguments must not reach the suite as variables, nor a kernel's defaults as limits. */
+static void fix_surroundings(void)
+{
+	static char *variables[] = {
+		"PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+		"HOME=/root",
+		"TERM=linux",
+		"GUESTBENCH_MACHINE=1",
+		NULL,
+	};
+
+	environ = variables;
+	umask(022);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, 1048576});
+	/* Ctrl-Alt-Del then sends us SIGINT, which ends the run in good order. */
+	reboot(RB_DISABLE_CAD);
+}
+
+/* A driver refuses to load where its hardware is absent, which is no news. */
+static void load_module(const char *name)
+{
+	char path[256] = MODULE_FOLDER;
+
+	strlcat(path, name, sizeof(path));
+
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	if ((file < 0 || syscall(SYS_finit_module, file, "", 0) != 0) && errno != EEXIST &&
+	    errno != ENODEV)
+		say_failure("load", name);
+	if (file >= 0)
+		close(file);
+	/* The file would hold memory that the suite counts as used. */
+	unlink(path);
+}
+
+static void load_modules(void)
+{
+	static char names[16384];
+	char *rest = names;
+
+	read_file(MODULE_FOLDER "order", names, sizeof(names));
+	for (char *name; (name = strsep(&rest, "\n"));)
+		if (*name)
+			load_module(name);
+}
+
+static void bring_up_loopback(void)
+{
+	struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK};
+	int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &request) != 0)
+		say_failure("bring up", "loopback");
+	if (handle >= 0)
+		close(handle);
+}
+
+/* Not from our own arguments: the kernel mixes boot arguments that it does not know into those. */
+static void read_command(struct command *command)
+{
+	static char words[131072];
+	size_t length = read_file("/machine/command", words, sizeof(words));
+
+	if (length == sizeof(words) - 1) {
+		say("/machine/command is too long", NULL);
+		command_add(command, NULL);
+		return;
+	}
+	for (size_t at = 0; at < length; at += strlen(words + at) + 1)
+		command_add(command, words + at);
+	if (length == 0) {
+		command_add_suite(command);
+		command_add(command, "--format=console");
+	}
+}
+
+static void report_status(int status)
+{
+	char digits[4] = "";
+	char *first = digits + 3;
+
+	do {
+		*--first = (char)('0' + status % 10);
+		status /= 10;
+	} while (status > 0);
+	say("status ", first, NULL);
+}
+
+void machine_run(void)
+{
+	static struct command command;
+
+	mount_kernel_folder("devtmpfs", "/dev", NULL);
+	open_console();
+	say("started", NULL);
+	fix_surroundings();
+	mount_standard_folders();
+	load_modules();
+	bring_up_loopback();
+	read_command(&command);
+	volumes_mount(&command);
+	report_status(supervise(command.words));
+	shut_down();
+}
