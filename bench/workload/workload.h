@@ -1,0 +1,22 @@
+/* Command workloads: users' own commands, and those of the image's packs. */
+#pragma once
+
+#include "result/result.h"
+#include "suite/request.h"
+
+struct workloads;
+
+/* The request's files and the image's own. NULL on bad input; an empty set is fine. */
+struct workloads *workloads_load(const struct request *request, struct error *error);
+/* Adds every metric's name for one folder, whatever the filters. */
+void workloads_metric_names(const struct workloads *workloads, const char *folder_label,
+			    struct string_list *names);
+/*
+ * Measures the selected workloads in `scratch`, an existing folder that is left as it was found.
+ * If that is NULL, their metrics are skipped with `skip_reason`. Returns early on
+ * os_interruption().
+ */
+void workloads_measure(const struct workloads *workloads, const struct request *request,
+		       const char *folder_label, const char *scratch, const char *skip_reason,
+		       struct result *result);
+void workloads_free(struct workloads *workloads);
