@@ -1,0 +1,28 @@
+/* Which system calls account for a difference between two traced passes of a workload. */
+#pragma once
+
+#include "result/result.h"
+
+#define CALLS_LISTED 8U
+
+struct call_difference {
+	const char *name;
+	double counts[2];
+	double seconds[2];
+	double share; /* of the whole difference in traced time; 1 is all of it */
+};
+
+struct trace_difference {
+	struct call_difference calls[CALLS_LISTED];
+	size_t count;
+};
+
+/* Sums the result's traces into `traces`, an object by workload and then by folder. */
+void traces_add(json_t *traces, const struct result *result);
+/* NULL if there is none. */
+json_t *traces_find(const json_t *traces, const char *workload, const char *folder);
+/*
+ * The calls that make up most of the difference, largest first, as means of the passes. Without
+ * `from`, those that take most of the time of `to`. The names point into the traces.
+ */
+struct trace_difference traces_explain(const json_t *from, const json_t *to);

@@ -1,0 +1,105 @@
+#include "report/page.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/privacy.h"
+#include "base/unicode.h"
+
+struct string_list *grid_add_row(struct grid *grid)
+{
+	if (!(grid->count & (grid->count - 1)))
+		grid->rows = xreallocarray(grid->rows, 2 * grid->count + 1, sizeof(*grid->rows));
+	grid->rows[grid->count] = (struct string_list){0};
+	return &grid->rows[grid->count++];
+}
+
+bool grid_aligns_right(const struct grid *grid, size_t column)
+{
+	size_t last = strlen(grid->alignment) - 1;
+
+	return grid->alignment[column < last ? column : last] == 'r';
+}
+
+void grid_free(struct grid *grid)
+{
+	for (size_t i = 0; i < grid->count; i++)
+		list_free(&grid->rows[i]);
+	free(grid->rows);
+}
+
+void page_list_section(const struct page *page, const char *title, const struct string_list *items)
+{
+	if (!items->count)
+		return;
+	page->style->heading(page->out, title);
+	page->style->list(page->out, items);
+}
+
+void page_grid_section(const struct page *page, const char *title, const struct grid *grid)
+{
+	if (grid->count < 2)
+		return;
+	page->style->heading(page->out, title);
+	page->style->grid(page->out, grid);
+}
+
+void page_say(const struct page *page, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvformat(format, arguments);
+	va_end(arguments);
+	page->style->paragraph(page->out, text);
+}
+
+char *page_clean(const char *text)
+{
+	AUTO_FREE char *anonymous = without_user_names(text);
+
+	return utf8_printable(anonymous);
+}
+
+PRINTF_LIKE(1, 2) static struct short_text short_format(const char *format, ...)
+{
+	struct short_text made;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(made.text, sizeof(made.text), format, arguments);
+	va_end(arguments);
+	return made;
+}
+
+struct short_text number_text(double value)
+{
+	double size = fabs(value);
+
+	if (isnan(value))
+		return short_format("-");
+	if (size < 1e-4 || size >= 1e12)
+		return short_format("%.4g", value);
+	return short_format("%.*f", size >= 1000 ? 0 : 3 - (int)floor(log10(size)), value);
+}
+
+struct short_text percent_text(double percent)
+{
+	if (!isfinite(percent))
+		return short_format("-");
+	if (fabs(percent) >= 1e7)
+		return short_format("%.1e%%", percent);
+	return short_format("%.*f%%", fabs(percent) < 100, percent);
+}
+
+struct short_text change_text(double percent)
+{
+	if (!isfinite(percent) || fabs(percent) < 0.05)
+		return percent_text(fabs(percent));
+	return short_format("%s%s", percent > 0 ? "+" : "", percent_text(percent).text);
+}
+
+struct short_text count_text(size_t count, const char *noun)
+{
+	return short_format("%u %s%s", (unsigned)count, noun, count == 1 ? "" : "s");
+}
