@@ -1,2 +1,33 @@
+# The image: BusyBox, the staged tree $(BUILD)/root, and its tarball.
+BUILD_PACKAGES += linux-libc-dev
+SHIPPED_SOURCES := busybox jansson libmd musl
+
+$(BUILD)/busybox/busybox: config/busybox scripts/build-busybox.sh $(SOURCES)/busybox/.unpacked $(MUSL)/.built
+	@echo "Building BusyBox"
+	@CROSS=$(CROSS) CODE_FLAGS='$(CODE_FLAGS)' scripts/build-busybox.sh $(SOURCES)/busybox $< $(MUSL) $(@D)
+
+$(BUILD)/image-description: scripts/describe-build.sh Makefile $(SHIPPED_SOURCES:%=config/sources/%) \
+		$(BUILD)/guestbench
+	@$< $(VERSION) $(CC) $(filter config/%,$^) >$@
+
+# All that scripts/stage-image.sh reads. The folders are listed so that a removed file counts.
+STAGE_INPUTS := $(BUILD)/init $(BUILD)/guestbench $(BUILD)/busybox/busybox $(BUILD)/image-description \
+	LICENSE $(shell find rootfs) scripts/stage-image.sh scripts/write-manifest.sh
+STAGED := $(BUILD)/root/etc/guestbench/manifest
+
+$(STAGED): $(STAGE_INPUTS)
+	@scripts/stage-image.sh $(BUILD)/root guestbench
+
+$(BUILD)/guestbench.tar.gz: $(STAGED) scripts/pack-image.sh
+	@scripts/pack-image.sh $(BUILD)/root $@
+
+# Under `prepare` the packages are already there; typed by hand, it installs them first.
 .PHONY: image
-image: $(BUILD)/guestbench
+IMAGE_PRODUCTS := $(BUILD)/guestbench.tar.gz $(BUILD)/guestbench
+ifeq ($(MAKELEVEL),0)
+image: ## Build the image, build/guestbench.tar.gz, and the program
+	+@$(call prepare,,image)
+	@echo "Built $(IMAGE_PRODUCTS)"
+else
+image: $(IMAGE_PRODUCTS)
+endif

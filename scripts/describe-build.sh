@@ -1,0 +1,15 @@
+#!/bin/sh
+# Prints the head of the manifest: what the image is made of, and by which compiler.
+# usage: describe-build.sh VERSION COMPILER PIN...
+set -eu
+
+version=$1 compiler=$2
+shift 2
+
+printf 'version\t%s\n' "$version"
+printf 'arch\t%s\n' "$("$compiler" -dumpmachine | cut -d- -f1)"
+printf 'compiler\t%s\n' "$(LC_ALL=C "$compiler" --version | head -n 1)"
+for pin; do
+	printf 'component\t%s\t%s\t%s\n' "${pin##*/}" "$(sed -n 's/^version=//p' "$pin")" \
+		"$(sed -n 's/^sha256=//p' "$pin")"
+done
