@@ -1,12 +1,39 @@
-/* A folder that file cases and workloads are measured in. */
+/* The folders that file cases and workloads are measured in. */
 #pragma once
+
+#include "harness/scratch.h"
+#include "result/result.h"
+#include "suite/request.h"
+#include "system/mounts.h"
 
 struct folder {
 	char *label;
 	char *path;
-	/* This run's own folder inside `path`, removed when the run ends; NULL if none could be
-	 * made. */
-	char *scratch;
-	/* Why there is none: the reason to skip with. */
+	/* Named with --dir, so a fault in it is the user's to mend, and not a skip. */
+	bool given;
+	bool in_memory;
+	/* Why nothing can be measured here, or NULL. */
 	char *problem;
+	/* It worked at first, and then stopped answering. */
+	bool lost;
+	struct scratch scratch;
 };
+
+struct folders {
+	struct folder *items;
+	size_t count;
+	struct mounts mounts;
+};
+
+/*
+ * Lists tmpfs, root, host and the request's own; touches none. `host_path` and `host_problem` say
+ * what the platform has for a host folder; with neither there is none, unless the request gives it.
+ */
+struct folders folders_list(const struct request *request, const char *host_path,
+			    const char *host_problem);
+/* Makes the scratch folder once, and records the folder's facts. False if it has a problem. */
+bool folder_open(const struct folders *folders, struct folder *folder, double deadline_seconds,
+		 struct result *result);
+/* After a case ran out of time here: marks the folder as lost if it does not answer either. */
+void folder_check(struct folder *folder, double deadline_seconds);
+void folders_close(struct folders *folders, double deadline_seconds, struct result *result);

@@ -77,20 +77,18 @@ char *result_file_stem(const struct result *result)
 	return buffer_take(&name);
 }
 
-char *result_save(const struct result *result, const char *folder, struct error *error)
+/* Puts the text, or else the file, at the first free name. */
+static char *place(const char *text, const char *file, const char *folder, const char *stem,
+		   struct error *error)
 {
-	AUTO_FREE char *text = result_to_text(result);
-	AUTO_FREE char *stem = result_file_stem(result);
-
-	if (!os_make_folders(folder, error))
-		return NULL;
 	for (unsigned copy = 1;; copy++) {
 		AUTO_FREE char *name =
 			copy == 1 ? xformat("%s.json", stem) : xformat("%s-%u.json", stem, copy);
 		char *path = path_join(folder, name);
 
 		if (os_path_kind(path) == PATH_MISSING &&
-		    os_write_file(path, text, strlen(text), KEEP_EXISTING, error))
+		    (text ? os_write_file(path, text, strlen(text), KEEP_EXISTING, error)
+			  : os_rename(file, path, KEEP_EXISTING, error)))
 			return path;
 
 		bool taken = os_path_kind(path) != PATH_MISSING;
@@ -99,4 +97,20 @@ char *result_save(const struct result *result, const char *folder, struct error 
 		if (!taken)
 			return NULL;
 	}
+}
+
+char *result_file_move(const char *file, const char *folder, struct error *error)
+{
+	const char *name = path_name(file);
+	AUTO_FREE char *stem = xstrndup(name, strlen(name) - strlen(".json"));
+
+	return place(NULL, file, folder, stem, error);
+}
+
+char *result_save(const struct result *result, const char *folder, struct error *error)
+{
+	AUTO_FREE char *text = result_to_text(result);
+	AUTO_FREE char *stem = result_file_stem(result);
+
+	return os_make_folders(folder, error) ? place(text, NULL, folder, stem, error) : NULL;
 }

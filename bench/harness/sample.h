@@ -1,0 +1,43 @@
+/* One call of a case's function. It lives in shared memory: the harness reads what the child left.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "bench.h"
+
+enum sample_state {
+	SAMPLE_WAITING,
+	SAMPLE_RUNNING,
+	SAMPLE_MEASURED,
+	SAMPLE_SKIPPED,
+	SAMPLE_FAILED,
+};
+
+struct bench {
+	/* Set by the harness. */
+	const struct bench_case *bench_case;
+	const char *folder; /* the working folder to make and enter, or NULL */
+	uint64_t count;
+	uint64_t target_ns;
+
+	/* Set in the child. */
+	_Atomic(enum sample_state) state;
+	char reason[256];
+	uint64_t began_ns;
+	uint64_t first_start_ns;
+	uint64_t start_ns; /* 0 while time is stopped */
+	uint64_t timed_ns;
+	bool was_timed;
+	bool was_reported;
+	double reported;
+};
+
+/* Notes the CPUs that we may use, and lifts the soft limit on descriptors. Before any sample. */
+void sample_prepare_process(void);
+/* In the child: calls the case, and leaves its outcome in `b`. */
+void sample_run(struct bench *b);
+/* In the case's unit. */
+double sample_value(const struct bench *b);
+/* Gives a running sample its end and the reason; false if it had one already. */
+bool sample_conclude(struct bench *b, enum sample_state state, const char *reason);
