@@ -25,3 +25,9 @@ $(BUILD)/tests/programs/%: $(OBJECTS)/tests/programs/%.o
 	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
 
 TEST_NEEDS += image $(UNIT_TESTS) $(TEST_PROGRAMS)
+
+# guestbench with the cases of tests/cases in place of the suite.
+$(BUILD)/tests/guestbench-misbehaving: $(filter-out $(OBJECTS)/bench/cases/%,$(PROGRAM_OBJECTS)) \
+		$(call objects,$(OBJECTS),$(wildcard tests/cases/*.c))
+	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
+TEST_NEEDS += $(BUILD)/tests/guestbench-misbehaving

@@ -1,0 +1,80 @@
+#!/bin/sh
+# Folders that fill up, crawl or stop answering. The mounts live in a namespace of the test's own.
+if [ -z "${IN_OWN_MOUNTS:-}" ]; then
+	[ "$(id -u)" = 0 ] || set -- --map-root-user
+	IN_OWN_MOUNTS=1 exec unshare --mount "$@" "$0"
+fi
+. tests/support/test.sh
+. tests/support/harness.sh
+
+# Mounts the folder `behind` at `share`; $server answers for it.
+mount_share() {
+	mkdir behind share
+	bindfs -f --no-allow-other "$@" behind share &
+	server=$!
+	trap 'kill -KILL $server; umount -l share' EXIT
+	wait_until 20 mountpoint -q share
+}
+
+test_a_full_output_folder_sends_the_result_elsewhere() {
+	use_misbehaving_cases
+	mkdir out
+	mount -t tmpfs -o size=8k none out
+	trap 'umount out' EXIT
+	echo earlier >out/earlier.json
+	head -c 4096 /dev/zero >out/ballast
+	expect_status 1 env TMPDIR="$PWD" "$PROGRAM" run --filter good/rate --out out
+	expect_text stderr 'No space left'
+	expect_json "$(sed -n 's/^Result: //p' stdout)" '.status == "complete"'
+	expect_equal "$(cat out/earlier.json) $(find out | wc -l)" "earlier 3"
+}
+
+test_a_share_that_stops_answering_costs_its_own_cases() {
+	use_misbehaving_cases
+	mount_share
+	"$PROGRAM" run --filter fs/long/dir=share --filter fs/make/dir=share --filter good/rate \
+		--dir share=share --case-deadline 2 --out out >stdout 2>stderr &
+	run=$!
+	wait_until 60 has_checkpoint out
+	kill -STOP $server
+	expect_exit $run 1
+	expect_json out/*.json '.status == "complete" and (.warnings | any(contains("could not be removed")))'
+	expect_metric out/*.json fs/long/dir=share '.status == "failed"'
+	expect_metric out/*.json fs/make/dir=share '.reason | contains("stopped working")'
+	expect_metric out/*.json good/rate '.status == "measured"'
+	kill -CONT $server
+	wait_until 30 no_process_left
+	expect_status 0 "$PROGRAM" run --filter fs/make/dir=share --dir share=share --out out
+	expect_no_scratch
+}
+
+test_an_output_share_that_stops_answering_sends_the_result_elsewhere() {
+	use_misbehaving_cases
+	mount_share
+	TMPDIR=$PWD "$PROGRAM" run --filter 'long/*' --case-deadline 2 --out share/out >stdout 2>stderr &
+	run=$!
+	wait_until 60 has_checkpoint behind/out
+	kill -STOP $server
+	expect_exit $run 1
+	expect_text stderr 'no answer within 2 s'
+	expect_json "$(sed -n 's/^Result: //p' stdout)" '.status == "complete"'
+}
+
+# A write that the server has taken but not answered cannot be ended even by SIGKILL.
+test_a_case_stuck_in_the_kernel_does_not_hold_the_run() {
+	use_misbehaving_cases
+	mount_share --write-rate=1
+	expect_status 1 "$PROGRAM" run --filter fs/write/dir=share --filter good/rate --dir share=share \
+		--case-deadline 2 --format json
+	expect_metric stdout fs/write/dir=share '.status == "failed" and (.reason | contains("no answer"))'
+	expect_metric stdout good/rate '.status == "measured"'
+}
+
+test_every_file_case_gets_through_a_slow_share() {
+	mount_share --write-rate=8M --read-rate=8M
+	expect_status 0 "$GUESTBENCH" run --profile quick --filter 'fs/*/dir=share' --dir share=share --format json
+	expect_json stdout '[.metrics[] | select(.status == "measured")] | length >= 10'
+	expect_equal "$(find behind -mindepth 1)" ""
+}
+
+run_tests
