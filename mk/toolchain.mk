@@ -19,8 +19,9 @@ $(MUSL)/.built: $(SOURCES)/musl/.unpacked
 	@echo "Building musl"
 	@rm -rf $(MUSL) && mkdir -p $(MUSL)/objects
 	@cd $(MUSL)/objects && ../../sources/musl/configure --prefix=.. --disable-shared \
-		--disable-wrapper CC=$(CC) CROSS_COMPILE=$(CROSS) CFLAGS='-w $(CODE_FLAGS)' >configure.log
-	@$(MAKE) -s -C $(MUSL)/objects install
+		--disable-wrapper CC=$(CC) CROSS_COMPILE=$(CROSS) CPPFLAGS= LDFLAGS= \
+		CFLAGS='-w $(CODE_FLAGS)' >configure.log
+	@$(MAKE) -s -C $(MUSL)/objects install DESTDIR=
 	@rm -rf $(MUSL)/objects && touch $@
 
 MUSL_CFLAGS = -nostdinc -isystem $(MUSL)/include -isystem $(shell $(CC) -print-file-name=include) \
