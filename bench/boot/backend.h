@@ -17,6 +17,7 @@ struct variant {
 	struct string_list settings; /* SECTION.KEY=VALUE */
 	unsigned wsl_version;	     /* --wsl-version: 1, or 2 by default */
 	struct request request;
+	const char *label; /* --label, or NULL; the plan puts it in the result */
 };
 
 enum accelerator {
@@ -37,6 +38,11 @@ struct plan {
 	const char *engine; /* --engine, or NULL */
 	bool yes;
 	bool dry_run;
+	/* No --variant was given: the one variant's name is ours to choose. */
+	bool unnamed;
+	/* `boots` counts from now, not from the results already in the folder. */
+	bool adds_boots;
+	const char *command; /* as typed */
 };
 
 enum boot_end {
@@ -52,6 +58,7 @@ struct boot {
 	struct result *result;
 	struct buffer console; /* kept beside the results if the boot fails */
 	struct error error;
+	bool bad_input; /* with BOOT_ABORTED: the guest refused the options, so the status is 2 */
 };
 
 struct backend {
@@ -75,6 +82,9 @@ struct backend {
 };
 
 void backend_register(struct backend *backend);
+/* NULL, with an error that lists those there are. */
+const struct backend *backend_find(const char *name, struct error *error);
+bool backend_takes(const struct backend *backend, const char *option);
 
 #define BACKEND(...)                                                                               \
 	__attribute__((constructor)) static void register_this_backend(void)                       \
