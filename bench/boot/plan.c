@@ -243,6 +243,8 @@ static enum plan_end take_steps(struct launch *launch)
 				 left);
 		end = worse(end, take_step(launch, step));
 	}
+	for (size_t i = 0; i < launch->plan->variant_count; i++)
+		shelf_remove_if_empty(&launch->sides[i].shelf);
 	if (os_interruption())
 		end = PLAN_STOPPED;
 	if (end == PLAN_STOPPED && !launch->plan->adds_boots)

@@ -198,6 +198,14 @@ void shelf_keep_console(const struct shelf *shelf, const struct buffer *console)
 	}
 }
 
+void shelf_remove_if_empty(const struct shelf *shelf)
+{
+	AUTO_LIST names = {0};
+
+	if (os_list_folder(shelf->folder, &names, NULL) && !names.count)
+		os_remove(shelf->folder, NULL);
+}
+
 void shelf_free(struct shelf *shelf)
 {
 	if (shelf->newest != shelf->oldest)

@@ -38,6 +38,7 @@ bool shelf_add(struct shelf *shelf, struct result *result, struct error *error);
 /* These go to a folder inside, where no comparison looks. Each says where, on standard error. */
 void shelf_set_aside(const struct shelf *shelf, const struct result *result);
 void shelf_keep_console(const struct shelf *shelf, const struct buffer *console);
+void shelf_remove_if_empty(const struct shelf *shelf);
 void shelf_free(struct shelf *shelf);
 
 /* A field of the result's "plan" object, or NULL. */

@@ -338,5 +338,5 @@ static int boot_command(struct arguments *arguments)
 	return status;
 }
 
-COMMAND(.name = "boot", .summary = "boot the image, once or under several variants, and compare",
-	.help = help, .run = boot_command, .rank = 20)
+COMMAND(.name = "boot", .summary = "Boot the image, once or under several variants, and compare",
+	.help = help, .run = boot_command, .rank = 5)
