@@ -44,6 +44,8 @@ static const struct {
 
 struct workloads {
 	struct definitions set;
+	/* The first definitions are the image's. For each, the hash of its pack's files, or "". */
+	struct string_list pack_hashes;
 };
 
 struct sample {
@@ -53,6 +55,7 @@ struct sample {
 /* One workload in one folder. */
 struct trial {
 	const struct definition *definition;
+	const char *pack_hash;
 	const struct request *request;
 	const char *label;
 	struct result *result;
@@ -63,7 +66,18 @@ struct trial {
 	unsigned sample_count;
 };
 
-static bool add_image_files(struct string_list *paths, struct error *error)
+static void add_image_file(const char *name, struct string_list *paths,
+			   struct string_list *pack_hashes)
+{
+	AUTO_FREE char *hash_path = xformat(IMAGE_WORKLOADS "/%s.pack", name);
+	AUTO_FREE char *hash = os_read_text(hash_path, sizeof(struct hash), NULL);
+
+	list_addf(paths, IMAGE_WORKLOADS "/%s", name);
+	list_add(pack_hashes, hash ? text_trim(hash) : "");
+}
+
+static bool add_image_files(struct string_list *paths, struct string_list *pack_hashes,
+			    struct error *error)
 {
 	AUTO_LIST names = {0};
 
@@ -73,7 +87,7 @@ static bool add_image_files(struct string_list *paths, struct error *error)
 		return false;
 	for (size_t i = 0; i < names.count; i++)
 		if (text_ends_with(names.items[i], ".ini"))
-			list_addf(paths, IMAGE_WORKLOADS "/%s", names.items[i]);
+			add_image_file(names.items[i], paths, pack_hashes);
 	return true;
 }
 
@@ -82,7 +96,7 @@ struct workloads *workloads_load(const struct request *request, struct error *er
 	struct workloads *workloads = xcalloc(1, sizeof(*workloads));
 	AUTO_LIST image_files = {0};
 
-	if (add_image_files(&image_files, error) &&
+	if (add_image_files(&image_files, &workloads->pack_hashes, error) &&
 	    definitions_read(&workloads->set, &image_files, error) &&
 	    definitions_read(&workloads->set, &request->workload_files, error))
 		return workloads;
@@ -92,8 +106,10 @@ struct workloads *workloads_load(const struct request *request, struct error *er
 
 void workloads_free(struct workloads *workloads)
 {
-	if (workloads)
-		definitions_free(&workloads->set);
+	if (!workloads)
+		return;
+	definitions_free(&workloads->set);
+	list_free(&workloads->pack_hashes);
 	free(workloads);
 }
 
@@ -141,6 +157,8 @@ static void add_metrics(const struct trial *trial, enum metric_status status, co
 							  quantities[quantity].unit, BETTER_LOWER);
 
 		metric_set_param(metric, "definition", json_string(hash.hex));
+		if (*trial->pack_hash)
+			metric_set_param(metric, "pack", json_text(trial->pack_hash));
 		for (unsigned i = 0; i < trial->sample_count; i++)
 			metric_add_sample(metric, trial->samples[i].values[quantity]);
 		if (status != METRIC_MEASURED)
@@ -295,6 +313,9 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 {
 	for (size_t i = 0; i < workloads->set.count && !os_interruption(); i++) {
 		struct trial trial = {.definition = &workloads->set.items[i],
+				      .pack_hash = i < workloads->pack_hashes.count
+							   ? workloads->pack_hashes.items[i]
+							   : "",
 				      .request = request,
 				      .label = folder_label,
 				      .result = result,

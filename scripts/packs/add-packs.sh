@@ -1,0 +1,78 @@
+#!/bin/sh
+# Builds the image with pack folders added, as docs/packs.md describes.
+# usage: add-packs.sh OUT.tar.gz FOLDER...
+set -eu
+export LC_ALL=C
+
+out=$1
+shift
+build=${BUILD:-build}
+name=$(basename "$out" .tar.gz)
+root=$build/packs/$name.root
+overlay=$build/packs/$name.overlay
+settings=$overlay/etc/guestbench
+trap 'chmod -R u+w "$overlay"; rm -rf "$overlay" "$root"' EXIT
+trap 'exit 1' HUP INT TERM
+
+refuse() {
+	echo "$*" >&2
+	exit 2
+}
+
+# Definitions have a hash of their own, which leaves out what does not change the work.
+hash_content() (
+	cd "$1"
+	{
+		find . -type f \( -path './*/*' -o ! -iname '*.ini' \) -exec sha256sum {} +
+		find . -type l -printf '%P -> %l\n'
+	} | sort | sha256sum | cut -d' ' -f1
+)
+
+link_programs() {
+	for program in "$home"/bin/*; do
+		[ -f "$program" ] || continue
+		if readelf --program-headers "$program" 2>/dev/null | grep -q INTERP; then
+			refuse "$folder/bin/${program##*/}: is linked dynamically, and the image has no loader"
+		fi
+		[ ! -L "$overlay/usr/bin/${program##*/}" ] ||
+			refuse "$folder/bin/${program##*/}: another pack has a program of this name"
+		ln -s "../../opt/$pack/bin/${program##*/}" "$overlay/usr/bin"
+	done
+}
+
+add_definitions() {
+	content_hash=$(hash_content "$home")
+	for definition in "$home"/*.[iI][nN][iI]; do
+		[ -f "$definition" ] || continue
+		installed=$settings/workloads/$pack.$(basename "${definition%.*}").ini
+		cp "$definition" "$installed"
+		echo "$content_hash" >"$installed.pack"
+	done
+}
+
+add_pack() {
+	pack=$(basename "$(realpath -s "$folder")")
+	home=$overlay/opt/$pack
+	[ -d "$folder" ] || refuse "PACKS: $folder is neither dev, go nor a folder"
+	case $pack in
+	*[!A-Za-z0-9_.+-]*) refuse "PACKS: $folder: a pack's name may hold A-Z, a-z, 0-9, _, -, . and +" ;;
+	esac
+	case $(realpath "$overlay") in
+	"$(realpath "$folder")"/*) refuse "PACKS: $folder holds the build folder itself" ;;
+	esac
+	[ ! -e "$home" ] || refuse "PACKS: two packs are named $pack"
+	cp -RP "$folder/." "$home"
+	chmod -R u+w "$home"
+	link_programs
+	add_definitions
+	[ ! -f "$home/components" ] || cat "$home/components" >>"$settings/components"
+	[ ! -d "$home/licenses" ] || cp -R "$home/licenses" "$overlay/usr/share"
+}
+
+rm -rf "$overlay"
+mkdir -p "$settings/workloads" "$overlay/opt" "$overlay/usr/bin" "$overlay/usr/share"
+for folder; do
+	add_pack
+done
+scripts/stage-image.sh "$root" "$name" "$overlay"
+scripts/pack-image.sh "$root" "$out"

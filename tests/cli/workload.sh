@@ -1,0 +1,205 @@
+#!/bin/sh
+# `run --workload`: the steps, the figures, failures, and the trace.
+# shellcheck disable=SC2016 # the workloads' own shells expand these
+. tests/support/test.sh
+
+export BUSY="$BUILD/tests/programs/busy"
+
+# define LINE...: writes w.ini, a workload named w.
+define() { printf '%s\n' 'name = w' "$@" >w.ini; }
+
+# measure STATUS [OPTION]...: measures w.ini in the folder `place`; the result is in stdout.
+measure() {
+	wanted=$1
+	shift
+	mkdir -p place
+	export OUTSIDE="$PWD"
+	expect_status "$wanted" "$GUESTBENCH" run --workload w.ini --dir here=place \
+		--filter 'work/*/dir=here' --out results --format json "$@"
+}
+
+# expect_figure QUANTITY JQ-CONDITION, of its first sample
+expect_figure() {
+	expect_json stdout ".metrics[] | select(.name == \"work/w/$1/dir=here\") | .samples[0] | $2"
+}
+
+expect_failure() {
+	expect_json stdout '[.metrics[] | .status == "failed" and .samples == null] | length == 7 and all'
+	jq -r '.metrics[0].reason' stdout >reason
+	expect_text reason "$1"
+}
+
+is_gone() { [ ! -e "/proc/$(cat "$1")" ]; }
+
+# Starts a measurement that never ends, and waits until it is under way.
+start_endless_run() {
+	define 'command = setsid "$BUSY" cpu 0 "$OUTSIDE/pid" & wait'
+	mkdir place
+	OUTSIDE=$PWD "$GUESTBENCH" run --workload w.ini --dir here=place --filter 'work/*/dir=here' \
+		--out results --format json >stdout &
+	runner=$!
+	wait_until 60 test -s pid
+}
+
+test_steps_run_in_order_in_an_empty_folder_that_is_removed() {
+	define 'samples = 2' 'setup = test -z "$(ls -A)"; pwd -P >"$OUTSIDE/folder"; echo setup >log' \
+		'prepare = echo prepare >>log' 'command = echo command >>log; echo noise' \
+		'check = echo check >>log; cp log "$OUTSIDE"'
+	measure 0
+	expect_equal "$(xargs <log)" 'setup prepare command check prepare command check'
+	expect_text folder "$(pwd -P)/place/"
+	expect_equal "$(ls -A place)" ''
+	expect_json stdout '[.metrics[] | [(.name | split("/")[2]), .unit, (.samples | length)]] | sort == [
+		["context-switches", "count", 2], ["faults", "count", 2], ["peak-memory", "MiB", 2],
+		["system", "s", 2], ["user", "s", 2], ["wait", "s", 2], ["wall", "s", 2]]'
+	expect_json stdout 'has("traces") | not'
+}
+
+test_only_the_command_is_measured() {
+	define 'prepare = "$BUSY" cpu 0.2' 'command = sleep 0.2' 'check = "$BUSY" memory 40'
+	measure 0 --profile quick
+	expect_figure wall '. >= 0.2'
+	expect_figure wait '. >= 0.1'
+	expect_figure user '. < 0.1'
+	expect_figure peak-memory '. > 0 and . < 20'
+	expect_figure context-switches '. >= 1'
+}
+
+test_wait_is_wall_less_cpu_time_over_the_cpus() {
+	for cpus in 1 all; do
+		define "cpus = $cpus" 'command = "$BUSY" cpu 0.1 & "$BUSY" cpu 0.1; wait'
+		measure 0 --profile quick
+		expect_json stdout "[.metrics[] | {(.name | split(\"/\")[2]): .samples[0]}] | add |
+			([0, .wall - (.user + .system) / $([ $cpus = 1 ] && echo 1 || nproc)] | max) - .wait |
+			fabs < 0.001"
+	done
+}
+
+test_orphans_are_counted_and_killed() {
+	define 'command =' '  (setsid "$BUSY" cpu 0.3 "$OUTSIDE/pid" &)' \
+		'  until test -s "$OUTSIDE/pid"; do sleep 0.1; done'
+	measure 0 --profile quick
+	expect_figure user '. >= 0.2'
+	is_gone pid
+	expect_json stdout 'any(.warnings[]; contains("left processes running"))'
+}
+
+test_peak_memory_adds_up_processes_that_live_together() {
+	define 'command =' '  "$BUSY" memory 30 a & "$BUSY" memory 30 b &' \
+		'  until test -s a -a -s b; do sleep 0.1; done; sleep 2.2'
+	measure 0 --profile quick
+	expect_figure peak-memory '. >= 60 and . < 80'
+	define 'command = "$BUSY" memory 30; "$BUSY" memory 30'
+	measure 0 --profile quick
+	expect_figure peak-memory '. >= 29 and . < 45'
+	expect_figure faults '. >= 30'
+}
+
+test_a_failure_gives_the_end_of_the_output_and_no_number() {
+	define 'command =' '  if test -e once; then seq 200000; printf "last\0\33[31m\377" >&2; exit 3; fi' \
+		'  touch once'
+	measure 1
+	expect_failure 'command exited with status 3: ...'
+	expect_text reason '199999 | 200000 | last'
+	expect_no_text reason "$(printf '\33')"
+}
+
+test_any_line_of_any_step_can_fail() {
+	for step in setup prepare check; do
+		define 'command = true' "$step =" '  echo why; false' '  true'
+		measure 1
+		expect_failure "$step exited with status 1: why"
+	done
+	define 'command = kill -9 0'
+	measure 1
+	expect_failure 'command was ended by signal 9'
+}
+
+test_nothing_survives_the_deadline() {
+	define 'deadline = 1' 'command = trap "" TERM; setsid "$BUSY" cpu 0 "$OUTSIDE/pid" & yes'
+	measure 1
+	expect_failure 'command passed its deadline of 1 s'
+	is_gone pid
+}
+
+test_an_interruption_ends_the_command_and_is_no_failure() {
+	start_endless_run
+	kill "$runner"
+	wait "$runner" || expect_equal $? 143
+	is_gone pid
+	expect_json stdout '.status == "partial" and all(.metrics[]; .status != "failed")'
+	expect_equal "$(ls -A place)" ''
+}
+
+test_nothing_survives_a_killed_run() {
+	start_endless_run
+	kill -9 "$runner"
+	wait_until 60 is_gone pid
+}
+
+test_a_notepad_copy_is_the_same_workload() {
+	cp "$DATA/workloads/every-key.ini" w.ini
+	measure 0
+	clean=$(jq -c '[.metrics[].params] | unique' stdout)
+	expect_json stdout '.metrics[0].params.definition | length == 64'
+	for encoding in UTF-8 UTF-16LE UTF-16BE; do
+		{ printf '\357\273\277' && sed 's/$/\r/' "$DATA/workloads/every-key.ini"; } |
+			iconv -f UTF-8 -t $encoding >w.ini
+		measure 0
+		expect_equal "$(jq -c '[.metrics[].params] | unique' stdout)" "$clean"
+	done
+}
+
+test_bad_files_are_refused_before_anything_runs() {
+	define 'command = true' 'sample = 3'
+	measure 2
+	expect_text stderr "w.ini:3: unknown key 'sample'"
+	define 'command = true'
+	cp w.ini twin.ini
+	measure 2 --workload twin.ini
+	expect_text stderr 'twin.ini: the name w is taken by w.ini'
+	measure 2 --workload missing.ini
+	expect_text stderr 'missing.ini: No such file'
+	measure 2 --workload /dev/zero
+	expect_text stderr 'limit of 64 KiB'
+}
+
+test_a_filter_picks_single_figures() {
+	define 'command = true'
+	printf 'name = other\ncommand = touch "%s/ran"\n' "$PWD" >other.ini
+	expect_status 0 "$GUESTBENCH" run --workload w.ini --workload other.ini --dir here=. \
+		--filter 'work/w/wall/dir=here' --out results --format json
+	expect_json stdout '[.metrics[].name] == ["work/w/wall/dir=here"]'
+	[ ! -e ran ]
+}
+
+# The calls of futex depend on how the threads happen to meet.
+test_the_trace_agrees_with_strace() {
+	define 'samples = 2' 'command = "$BUSY" calls'
+	measure 0 --trace
+	expect_json stdout 'all(.metrics[]; .samples | length == 2)'
+	expect_json stdout '.traces | length == 1 and .[0].workload == "w" and .[0].dir == "here"'
+	expect_json stdout '.traces[0].calls | map({(.name): .}) | add | .getpgid.count == 400 and
+		.getpgid.errors == 0 and .fchdir.errors == 400 and .nanosleep.seconds >= 0.2'
+	jq -r '.traces[0].calls[] | "\(.name) \(.count) \(.errors)"' stdout | grep -v '^futex' | sort >ours
+	strace -f -c -w -U name,calls,errors -o table /bin/sh -e -c '"$BUSY" calls'
+	awk '$2 ~ /^[0-9]+$/ && $1 !~ /^(total|futex)$/ { print $1, $2, $3 + 0 }' table | sort >theirs
+	diff ours theirs
+}
+
+test_a_failed_trace_leaves_the_samples() {
+	define 'command = grep -q "^TracerPid:.0" /proc/self/status'
+	measure 0 --trace --profile quick
+	expect_figure wall '. > 0'
+	expect_json stdout '(has("traces") | not) and any(.warnings[]; contains("w has no trace in here"))'
+}
+
+test_nothing_survives_a_trace() {
+	define 'prepare = rm -f "$OUTSIDE/pid"' 'command =' '  setsid "$BUSY" cpu 0 "$OUTSIDE/pid" &' \
+		'  until test -s "$OUTSIDE/pid"; do sleep 0.05; done'
+	measure 0 --trace --profile quick
+	expect_json stdout '.traces | length == 1'
+	is_gone pid
+}
+
+run_tests

@@ -1,0 +1,27 @@
+/* Seeds: tests/data/workloads config/packs/dev config/packs/go */
+#include <string.h>
+
+#include "base/unicode.h"
+#include "workload/variables.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+	AUTO_BUFFER text = {0};
+	AUTO_LIST variables = {0};
+	struct definition definition;
+	struct error error;
+
+	unicode_decode(&text, bytes, length);
+	if (!definition_parse(buffer_text(&text), "input", &definition, &error)) {
+		if (strncmp(error.message, "input:", strlen("input:")) != 0)
+			abort();
+		return 0;
+	}
+	/* A name becomes part of a path and of a metric's name. */
+	if (strpbrk(definition.name, "/*?\n") || !definition.samples)
+		abort();
+	definition_hash(&definition);
+	variables_build(&definition, "/folder", "/tmp", 2, &variables);
+	definition_free(&definition);
+	return 0;
+}
