@@ -69,7 +69,7 @@ unsigned label_find(const char *label, const char *type, struct device *device)
 		struct device candidate = {"/dev/"};
 		char *words[COLUMNS];
 
-		if (split_words(line, words, COLUMNS) < COLUMNS)
+		if (split_words(line, " ", words, COLUMNS) < COLUMNS)
 			continue;
 		strlcat(candidate.path, words[NAME], sizeof(candidate.path));
 		if (is_volume(&candidate, label, type)) {

@@ -41,7 +41,7 @@ static void make_disks_read_only(void)
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		char *words[COLUMNS];
 
-		if (split_words(line, words, COLUMNS) < COLUMNS || words[SOURCE][0] != '/')
+		if (split_words(line, " ", words, COLUMNS) < COLUMNS || words[SOURCE][0] != '/')
 			continue;
 		if (mount(NULL, words[TARGET], NULL, MS_REMOUNT | MS_RDONLY, NULL) != 0)
 			say_failure("remount", words[TARGET]);

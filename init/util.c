@@ -20,11 +20,11 @@ size_t read_file(const char *path, char *text, size_t size)
 	return length;
 }
 
-size_t split_words(char *line, char **words, size_t limit)
+size_t split_words(char *line, const char *separator, char **words, size_t limit)
 {
 	size_t count = 0;
 
-	for (char *word; count < limit && (word = strsep(&line, " "));)
+	for (char *word; count < limit && (word = strsep(&line, separator));)
 		if (*word)
 			words[count++] = word;
 	return count;

@@ -9,7 +9,7 @@
 #include "say.h"
 #include "util.h"
 
-/* The columns of a line. Any further words are the arguments. */
+/* The columns of a line, between tabs. Any further words are the arguments. */
 enum {
 	SOURCE,
 	TARGET,
@@ -64,7 +64,7 @@ void volumes_mount(struct command *command)
 	read_file("/machine/volumes", table, sizeof(table));
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		char *words[WORD_LIMIT];
-		size_t count = split_words(line, words, WORD_LIMIT);
+		size_t count = split_words(line, "\t", words, WORD_LIMIT);
 
 		if (count < FIRST_ARGUMENT || words[0][0] == '#' ||
 		    !mount_volume(words, started_ms))
