@@ -1,14 +1,16 @@
 #!/bin/sh
 # Unpacks one of Debian 12's kernels into FOLDER, without installing it: vmlinuz, and under
 # lib/modules the drivers of disks, shares and keyboards. Delete the cached copy to get a newer one.
-# usage: fetch-kernel.sh 6.1|6.12 FOLDER
+# usage: fetch-kernel.sh 6.1|6.12|6.1-arm64 FOLDER
 set -eu
 
 series=$1
 folder=$2
 cache=${GUESTBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/guestbench}
 cached=$cache/kernel-$series
+architecture=amd64
 case $series in
+6.1-arm64) meta_package=linux-image-cloud-arm64 architecture=arm64 ;;
 6.1) meta_package=linux-image-amd64 ;;
 *) meta_package=linux-image-$series-amd64 ;;
 esac
@@ -16,7 +18,7 @@ esac
 # download [APT-OPTION]...: into the current folder.
 download() {
 	package=$(apt-cache "$@" depends "$meta_package" 2>/dev/null |
-		sed -n "s/^ *Depends: \(linux-image-${series}\.[0-9].*\)/\1/p" | head -n 1)
+		sed -n "s/^ *Depends: \(linux-image-${series%-*}\.[0-9].*\)/\1/p" | head -n 1)
 	[ -n "$package" ] && apt-get -qq "$@" -o APT::Sandbox::User=root download "$package"
 }
 
@@ -24,7 +26,8 @@ download() {
 download_with_fresh_lists() {
 	mkdir -p lists/partial
 	set -- -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Sandbox::User=root \
-		-o Acquire::Languages=none -o APT::Architecture=amd64 -o APT::Architectures=amd64 "$@"
+		-o Acquire::Languages=none -o APT::Architecture=$architecture \
+		-o APT::Architectures=$architecture "$@"
 	apt-get -qq "$@" update && download "$@"
 }
 
@@ -45,8 +48,8 @@ unpack() {
 	for part in arch/x86/crypto block crypto lib net/9p \
 		fs/9p fs/ext4 fs/fat fs/fscache fs/jbd2 'fs/mbcache.ko*' fs/netfs fs/nls \
 		drivers/ata drivers/block drivers/cdrom drivers/hid drivers/hv drivers/input/serio \
-		drivers/message drivers/mmc drivers/nvme drivers/pci drivers/scsi drivers/usb \
-		drivers/virtio; do
+		drivers/message drivers/misc/rpmb-core.ko\* drivers/mmc drivers/nvme drivers/pci \
+		drivers/scsi drivers/usb drivers/virtio; do
 		set -- "$@" "*/kernel/$part"
 	done
 	mkdir -p files kernel/lib
