@@ -85,6 +85,7 @@ static void fix_surroundings(void)
 		"HOME=/root",
 		"TERM=linux",
 		"GUESTBENCH_MACHINE=1",
+		"GUESTBENCH_INIT_SIGNAL_GROUP=1",
 		NULL,
 	};
 

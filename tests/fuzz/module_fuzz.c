@@ -1,0 +1,15 @@
+/* Reads the input as a kernel module, and as a kernel. */
+#include <stdint.h>
+
+#include "boot/qemu/kernel.h"
+#include "boot/qemu/modinfo.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+	struct kernel kernel = {0};
+
+	free(modinfo_field((const char *)bytes, length, "depends"));
+	kernel_identify((const char *)bytes, length, &kernel);
+	kernel_free(&kernel);
+	return 0;
+}
