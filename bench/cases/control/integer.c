@@ -1,0 +1,32 @@
+#include "bench.h"
+#include "cases/support/opaque.h"
+
+#define MULTIPLIER 6364136223846793005U
+#define STEPS 1000
+
+static uint64_t power(uint64_t base, uint64_t exponent)
+{
+	uint64_t product = 1;
+
+	for (; exponent; exponent >>= 1, base *= base) {
+		if (exponent & 1)
+			product *= base;
+	}
+	return product;
+}
+
+static void multiply(struct bench *b)
+{
+	uint64_t product = 1;
+	uint64_t count = bench_start(b);
+
+	for (uint64_t i = 0; i < count * STEPS; i++) {
+		product *= MULTIPLIER;
+		OPAQUE(product);
+	}
+	bench_stop(b);
+	BENCH_VERIFY(b, product == power(MULTIPLIER, count * STEPS));
+}
+
+BENCH(integer, .name = "control/integer", .run = multiply, .params = "steps=1000",
+      .summary = "1,000 dependent multiplications: follows the CPU's clock");

@@ -1,0 +1,108 @@
+/* A small source tree: what a checkout writes, and what a search or a build reads. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cases/support/batch.h"
+#include "cases/support/files.h"
+
+#define FOLDERS 5
+#define FILES 30
+#define TREE_BYTES (FILES / 6 * (200 + 900 + 2500 + 5000 + 11000 + 30000))
+
+static const char *const folders[FOLDERS] = {"tree", "tree/include", "tree/src", "tree/src/core",
+					     "tree/src/core/tests"};
+static const unsigned sizes[] = {200, 900, 2500, 5000, 11000, 30000};
+
+struct paths {
+	char of_file[FILES][40];
+};
+
+struct totals {
+	unsigned files;
+	uint64_t bytes;
+};
+
+static void name_files(struct paths *paths)
+{
+	for (unsigned i = 0; i < FILES; i++)
+		snprintf(paths->of_file[i], sizeof(paths->of_file[i]), "%s/%s", folders[i / 6],
+			 file_name(i).text);
+}
+
+static void write_tree(struct bench *b, const struct paths *paths)
+{
+	for (unsigned i = 0; i < FOLDERS; i++)
+		BENCH_CALL(b, mkdir(folders[i], 0700));
+	for (unsigned i = 0; i < FILES; i++)
+		make_file(b, paths->of_file[i], sizes[i % 6]);
+}
+
+static void remove_tree(struct bench *b, const struct paths *paths)
+{
+	for (unsigned i = 0; i < FILES; i++)
+		BENCH_CALL(b, unlink(paths->of_file[i]));
+	for (unsigned i = FOLDERS; i > 0; i--)
+		BENCH_CALL(b, rmdir(folders[i - 1]));
+}
+
+static void scan(struct bench *b, int folder, const char *name, void *context)
+{
+	static char content[32 * KIB];
+	struct totals *totals = context;
+	struct stat status;
+
+	BENCH_CALL(b, fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW));
+
+	int fd = (int)BENCH_CALL(b, openat(folder, name, O_RDONLY));
+
+	if (S_ISDIR(status.st_mode)) {
+		list_folder(b, fd, scan, totals);
+	} else {
+		totals->files++;
+		for (long length; (length = BENCH_CALL(b, read(fd, content, sizeof(content))));)
+			totals->bytes += (uint64_t)length;
+	}
+	close(fd);
+}
+
+static void time_writing(struct bench *b)
+{
+	struct paths paths;
+
+	name_files(&paths);
+	for (uint64_t done = 0; another_batch(b, &done, 1);) {
+		bench_start(b);
+		write_tree(b, &paths);
+		bench_stop(b);
+		BENCH_VERIFY(b, file_size(b, paths.of_file[FILES - 1]) == sizes[(FILES - 1) % 6]);
+		remove_tree(b, &paths);
+	}
+}
+
+static void time_scanning(struct bench *b)
+{
+	struct paths paths;
+
+	name_files(&paths);
+	if (fixture_is_due(b)) {
+		write_tree(b, &paths);
+		settle(b, folders[0]);
+	}
+	for (uint64_t done = 0; another_batch(b, &done, 1);) {
+		struct totals totals = {0};
+
+		bench_start(b);
+		scan(b, AT_FDCWD, folders[0], &totals);
+		bench_stop(b);
+		BENCH_VERIFY(b, totals.files == FILES && totals.bytes == TREE_BYTES);
+	}
+}
+
+#define TREE .disk_bytes = 2 * MIB, .params = "folders=5 files=30 bytes=248000"
+
+BENCH(write, .name = "fs/tree-write", .run = time_writing, TREE,
+      .summary = "Writes a source-like tree of 30 files in 5 folders");
+BENCH(scan, .name = "fs/tree-scan", .run = time_scanning, TREE, .keep_files = true,
+      .summary = "Lists that tree, and stats and reads each of its files");

@@ -1,0 +1,74 @@
+/*
+ * What it costs to use memory that the host may not back. docs/memory.md explains the method.
+ *
+ * The large buffers are held meanwhile. They have soaked up the pages that earlier cases freed,
+ * and the scraps too small to be reported, which the kernel would otherwise hand out first.
+ */
+#include <errno.h>
+#include <time.h>
+
+#include "cases/support/buffers.h"
+#include "cases/support/pages.h"
+
+#define FIRST_BYTES (64 * MIB)
+#define FIRST_SAMPLES 3
+#define AGAIN_BYTES (256 * MIB)
+#define TOUCH_MEMORY USES_LARGE_BUFFERS(FIRST_SAMPLES *FIRST_BYTES + AGAIN_BYTES)
+/* The kernel reports a part of the free pages every 2 s. This is two such passes. */
+#define REPORTING_WAIT_MS 4300
+
+static char *time_touch(struct bench *b, size_t bytes)
+{
+	char *memory = bench_map(b, bytes);
+	uint64_t faults = fault_count(b);
+
+	bench_start(b);
+	touch_pages(memory, bytes, 1);
+	bench_stop(b);
+	verify_faults(b, faults, 1);
+	BENCH_VERIFY(b, pages_are_marked(memory, bytes, 1));
+	return memory;
+}
+
+/* The memory is never freed, so no sample gets the pages of another. */
+static void first_touch(struct bench *b)
+{
+	large_buffers(b);
+	bench_pin(b, 0);
+	time_touch(b, FIRST_BYTES);
+}
+
+static void touch_after_free(struct bench *b)
+{
+	static char *held;
+	struct timespec wait = {(time_t)(bench_argument(b) / 1000),
+				(long)(bench_argument(b) % 1000 * 1000000)};
+
+	large_buffers(b);
+	/* Freed pages go first to a list that only the same CPU draws from. */
+	bench_pin(b, 0);
+	if (!held) {
+		held = bench_map(b, AGAIN_BYTES);
+		touch_pages(held, AGAIN_BYTES, 1);
+	}
+	unmap(b, held, AGAIN_BYTES);
+	held = NULL;
+	while (nanosleep(&wait, &wait) != 0 && errno == EINTR)
+		continue;
+	held = time_touch(b, AGAIN_BYTES);
+}
+
+#define AFTER_FREE(wait_ms)                                                                        \
+	.run = touch_after_free, .argument = (wait_ms), TOUCH_MEMORY, .unit = BENCH_GIB_PER_S,     \
+	.bytes_per_op = AGAIN_BYTES, .fixed_count = 1
+
+BENCH(first, .name = "mem/first-touch", .run = first_touch, TOUCH_MEMORY, .unit = BENCH_GIB_PER_S,
+      .bytes_per_op = FIRST_BYTES, .fixed_count = 1, .samples = FIRST_SAMPLES,
+      .params = "bytes=67108864",
+      .summary = "Touches each page of 64 MiB that nothing has used lately");
+BENCH(at_once, .name = "mem/touch-after-free/wait=none", AFTER_FREE(0), .samples = 3,
+      .params = "bytes=268435456 wait_ms=0",
+      .summary = "Frees 256 MiB, and touches as much again at once");
+BENCH(later, .name = "mem/touch-after-free", AFTER_FREE(REPORTING_WAIT_MS), .samples = 1,
+      .params = "bytes=268435456 wait_ms=4300",
+      .summary = "Frees 256 MiB, lets the kernel report it to the host, and touches as much again");

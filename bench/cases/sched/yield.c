@@ -1,0 +1,17 @@
+#include <sched.h>
+
+#include "bench.h"
+
+static void yield(struct bench *b)
+{
+	uint64_t succeeded = 0;
+
+	for (uint64_t left = bench_start(b); left; left--)
+		succeeded += sched_yield() == 0;
+	bench_stop(b);
+	BENCH_VERIFY(b, succeeded == bench_count(b));
+}
+
+BENCH(yield, .name = "sched/yield", .run = yield,
+      .summary = "sched_yield with nothing else to run: one pass through the scheduler",
+      .peer = "will-it-scale sched_yield");

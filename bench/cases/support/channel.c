@@ -1,0 +1,120 @@
+#include "cases/support/channel.h"
+
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define WARM_UP_ROUNDS 16
+
+int loopback_socket(struct bench *b, int type, struct sockaddr_in *address)
+{
+	int fd = (int)BENCH_CALL(b, socket(AF_INET, type, 0));
+	socklen_t length = sizeof(*address);
+
+	*address = (struct sockaddr_in){.sin_family = AF_INET,
+					.sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	BENCH_CALL(b, bind(fd, (struct sockaddr *)address, length));
+	BENCH_CALL(b, getsockname(fd, (struct sockaddr *)address, &length));
+	return fd;
+}
+
+static void open_tcp(struct bench *b, int pair[2])
+{
+	struct sockaddr_in address;
+	int listener = loopback_socket(b, SOCK_STREAM, &address);
+	const int on = 1;
+
+	BENCH_CALL(b, listen(listener, 1));
+	pair[0] = (int)BENCH_CALL(b, socket(AF_INET, SOCK_STREAM, 0));
+	BENCH_CALL(b, connect(pair[0], (struct sockaddr *)&address, sizeof(address)));
+	pair[1] = (int)BENCH_CALL(b, accept(listener, NULL, NULL));
+	for (int i = 0; i < 2; i++)
+		BENCH_CALL(b, setsockopt(pair[i], IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
+}
+
+static void open_udp(struct bench *b, int pair[2])
+{
+	struct sockaddr_in addresses[2];
+
+	for (int i = 0; i < 2; i++)
+		pair[i] = loopback_socket(b, SOCK_DGRAM, &addresses[i]);
+	for (int i = 0; i < 2; i++)
+		BENCH_CALL(b, connect(pair[i], (struct sockaddr *)&addresses[1 - i],
+				      sizeof(addresses[0])));
+}
+
+struct channel channel_open(struct bench *b, enum channel_kind kind)
+{
+	int pair[2] = {-1, -1};
+	int back[2];
+
+	switch (kind) {
+	case CHANNEL_PIPES:
+		BENCH_CALL(b, pipe(pair));
+		BENCH_CALL(b, pipe(back));
+		return (struct channel){{back[0], pair[1]}, {pair[0], back[1]}};
+	case CHANNEL_EVENTFD:
+		for (int i = 0; i < 2; i++)
+			pair[i] = (int)BENCH_CALL(b, eventfd(0, 0));
+		return (struct channel){{pair[0], pair[1]}, {pair[1], pair[0]}};
+	case CHANNEL_UNIX:
+		BENCH_CALL(b, socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+		break;
+	case CHANNEL_TCP:
+		open_tcp(b, pair);
+		break;
+	case CHANNEL_UDP:
+		open_udp(b, pair);
+		break;
+	}
+	return (struct channel){{pair[0], pair[0]}, {pair[1], pair[1]}};
+}
+
+void channel_ping(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds)
+{
+	for (uint64_t i = 0; i < rounds; i++) {
+		/* Fits one byte, and is never 0, which an eventfd would not pass on. */
+		const uint64_t sent = (i & 0x7F) + 1;
+		uint64_t answer = 0;
+
+		BENCH_CALL(b, write(end.output, &sent, bytes));
+		BENCH_CALL(b, read(end.input, &answer, bytes));
+		BENCH_VERIFY(b, answer == sent + 1);
+	}
+}
+
+pid_t channel_start_echo(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds,
+			 enum placement placement)
+{
+	pid_t child = start_process(b);
+
+	if (child)
+		return child;
+	place(b, placement, 1);
+	for (uint64_t i = 0; i < rounds; i++) {
+		uint64_t number = 0;
+
+		BENCH_CALL(b, read(end.input, &number, bytes));
+		number++;
+		BENCH_CALL(b, write(end.output, &number, bytes));
+	}
+	_exit(0);
+}
+
+void channel_time_round_trips(struct bench *b, enum channel_kind kind, size_t bytes,
+			      enum placement placement)
+{
+	struct channel channel = channel_open(b, kind);
+	/* One round more, so that the partner's exit is not timed. */
+	uint64_t rounds = WARM_UP_ROUNDS + bench_count(b) + 1;
+	pid_t partner = channel_start_echo(b, channel.theirs, bytes, rounds, placement);
+
+	place(b, placement, 0);
+	channel_ping(b, channel.ours, bytes, WARM_UP_ROUNDS);
+	channel_ping(b, channel.ours, bytes, bench_start(b));
+	bench_stop(b);
+	channel_ping(b, channel.ours, bytes, 1);
+	reap(b, partner, 0);
+}

@@ -1,0 +1,43 @@
+/* Files in the scratch folder. Each call ends the sample if it fails. */
+#pragma once
+
+#include "bench.h"
+
+/* Few enough for a folder in which each call takes milliseconds. */
+#define FILE_BATCH 16
+#define FILE_BATCH_DISK_BYTES MIB
+
+/* The name of the index-th of up to 100 files. It costs next to nothing, so it may be timed. */
+struct file_name {
+	char text[12];
+};
+
+static inline struct file_name file_name(unsigned index)
+{
+	struct file_name name = {"file-00.c"};
+
+	name.text[5] = (char)('0' + index / 10);
+	name.text[6] = (char)('0' + index % 10);
+	return name;
+}
+
+/* Opens a file that must not exist yet. */
+int create_file(struct bench *b, const char *path);
+/* All of it: a short write is tried again, and so shows its cause. */
+void write_fully(struct bench *b, int fd, const void *bytes, size_t length);
+/* A new file of up to 64 KiB. */
+void make_file(struct bench *b, const char *path, size_t bytes);
+void make_files(struct bench *b, unsigned count, size_t bytes);
+void remove_files(struct bench *b, unsigned count);
+uint64_t file_size(struct bench *b, const char *path);
+bool file_exists(const char *path);
+
+/* For keep_files: true at the first call for a scratch folder, when the fixture must be made. */
+bool fixture_is_due(struct bench *b);
+/* Flushes a file or a folder where that is possible, so that no later sample pays for it. */
+void settle(struct bench *b, const char *path);
+
+/* Calls `visit` for each name but . and .., read with getdents64 into 32 KiB, as glibc does. */
+void list_folder(struct bench *b, int folder,
+		 void (*visit)(struct bench *b, int folder, const char *name, void *context),
+		 void *context);

@@ -1,0 +1,26 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+static int open_and_close(struct bench *b)
+{
+	int fd = (int)BENCH_CALL(b, open("/dev/null", O_RDONLY));
+
+	BENCH_CALL(b, close(fd));
+	return fd;
+}
+
+static void open_path(struct bench *b)
+{
+	int first = open_and_close(b);
+	int last = -1;
+
+	for (uint64_t left = bench_start(b); left; left--)
+		last = open_and_close(b);
+	bench_stop(b);
+	BENCH_VERIFY(b, last == first);
+}
+
+BENCH(open, .name = "syscall/open", .run = open_path, .summary = "Opens and closes /dev/null",
+      .peer = "lmbench lat_syscall open");

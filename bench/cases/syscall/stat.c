@@ -1,0 +1,16 @@
+#include <sys/stat.h>
+
+#include "bench.h"
+
+static void stat_path(struct bench *b)
+{
+	struct stat status = {0};
+
+	for (uint64_t left = bench_start(b); left; left--)
+		BENCH_CALL(b, stat("/dev/null", &status));
+	bench_stop(b);
+	BENCH_VERIFY(b, S_ISCHR(status.st_mode));
+}
+
+BENCH(stat, .name = "syscall/stat", .run = stat_path, .summary = "stat of /dev/null",
+      .peer = "lmbench lat_syscall stat");
