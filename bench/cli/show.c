@@ -1,7 +1,35 @@
 #include "cli/command.h"
+#include "cli/sides.h"
+#include "os/file.h"
 #include "os/log.h"
 #include "report/table.h"
 #include "result/reader.h"
+
+static bool show_file(const char *path, struct error *error)
+{
+	struct result *result = result_load(path, error);
+
+	if (!result)
+		return false;
+	report_result(result, stdout);
+	result_free(result);
+	return true;
+}
+
+static bool show_folder(const char *path, struct error *error)
+{
+	AUTO_LIST paths = {0};
+	AUTO_SIDES sides = {0};
+
+	list_add(&paths, path);
+	if (!sides_load(&sides, &paths, error))
+		return false;
+	for (size_t i = 0; i < sides.count; i++) {
+		fputs(i ? "\n" : "", stdout);
+		sides_show(&sides.items[i]);
+	}
+	return true;
+}
 
 static int run_show(struct arguments *arguments)
 {
@@ -12,18 +40,15 @@ static int run_show(struct arguments *arguments)
 		if (path || !take_operand(arguments, &path))
 			reject_argument(arguments);
 	if (!path)
-		usage_error(arguments, "show needs a result file");
-
-	struct result *result = result_load(path, &error);
-
-	if (!result) {
-		log_error("%s", error.message);
-		return EXIT_BAD_INPUT;
-	}
-	report_result(result, stdout);
-	result_free(result);
-	return EXIT_DONE;
+		usage_error(arguments, "show needs a result file, or a folder of them");
+	if (os_path_kind(path) == PATH_FOLDER ? show_folder(path, &error) : show_file(path, &error))
+		return EXIT_DONE;
+	log_error("%s", error.message);
+	return EXIT_BAD_INPUT;
 }
 
 COMMAND(.name = "show", .summary = "Print a result as a table", .run = run_show, .rank = 30,
-	.help = "usage: guestbench show RESULT\n\nPrints a result file as a table.\n")
+	.help = "usage: guestbench show RESULT\n\n"
+		"Prints a result file as a table. For a folder of results, prints the median and "
+		"the\n"
+		"spread of its boots.\n")

@@ -10,8 +10,8 @@
 static bool only_waits(const char *call)
 {
 	static const char *const calls[] = {
-		"wait4", "waitid",	  "futex*",	     "*poll", "*select*", "epoll_*wait*",
-		"pause", "rt_sigsuspend", "rt_sigtimedwait", "vfork", "total"};
+		"wait4", "waitid",	  "futex*",	     "*poll", "*select*",   "epoll_*wait*",
+		"pause", "rt_sigsuspend", "rt_sigtimedwait", "vfork", "*nanosleep", "total"};
 
 	for (size_t i = 0; i < COUNT_OF(calls); i++)
 		if (text_matches(calls[i], call))
@@ -77,6 +77,35 @@ static double mean_of(const json_t *sums, const char *figure, const char *call)
 	double sum = member_number(json_object_get(sums, figure), call);
 
 	return sums ? sum / member_number(sums, "passes") : 0;
+}
+
+static json_t *mean_calls(const json_t *sums)
+{
+	json_t *calls = json_array();
+	const char *name;
+	json_t *unused;
+
+	json_object_foreach(json_object_get(sums, "seconds"), name, unused)
+		json_array_append_new(calls, json_pack("{ss sf sf}", "name", name, "count",
+						       mean_of(sums, "counts", name), "seconds",
+						       mean_of(sums, "seconds", name)));
+	return calls;
+}
+
+json_t *traces_as_means(json_t *traces)
+{
+	json_t *means = json_array();
+	const char *workload;
+	const char *folder;
+	json_t *by_folder;
+	json_t *sums;
+
+	json_object_foreach(traces, workload, by_folder)
+		json_object_foreach(by_folder, folder, sums)
+			json_array_append_new(means,
+					      json_pack("{ss ss so}", "workload", workload, "dir",
+							folder, "calls", mean_calls(sums)));
+	return means;
 }
 
 static int larger_share_first(const void *left, const void *right)

@@ -19,6 +19,8 @@ struct trace_difference {
 
 /* Sums the result's traces into `traces`, an object by workload and then by folder. */
 void traces_add(json_t *traces, const struct result *result);
+/* Back in the form of a result's "traces", each the mean of its passes. */
+json_t *traces_as_means(json_t *traces);
 /* NULL if there is none. */
 json_t *traces_find(const json_t *traces, const char *workload, const char *folder);
 /*

@@ -12,7 +12,6 @@ struct traced_side {
 	/* The value of the named metric, or NAN. */
 	double (*value)(const struct traced_side *side, const char *metric);
 	const void *context;
-	size_t index;
 };
 
 /* Sets each other folder against the workload's first. With one folder, lists its calls. */

@@ -44,6 +44,34 @@ void page_grid_section(const struct page *page, const char *title, const struct 
 	page->style->grid(page->out, grid);
 }
 
+void reasons_add(json_t *by_reason, const char *metric, const char *reason)
+{
+	if (!json_object_get(by_reason, reason))
+		json_object_set_new_nocheck(by_reason, reason, json_object());
+	json_object_set_new_nocheck(json_object_get(by_reason, reason), metric, json_null());
+}
+
+void page_reasons_section(const struct page *page, const char *title, json_t *by_reason)
+{
+	AUTO_LIST items = {0};
+	const char *reason;
+	json_t *metrics;
+
+	json_object_foreach(by_reason, reason, metrics) {
+		AUTO_LIST names = {0};
+		const char *name;
+		json_t *unused;
+
+		json_object_foreach(metrics, name, unused)
+			list_add(&names, name);
+
+		AUTO_FREE char *joined = list_join(&names, ", ");
+
+		list_addf(&items, "%s: %s", joined, reason);
+	}
+	page_list_section(page, title, &items);
+}
+
 void page_say(const struct page *page, const char *format, ...)
 {
 	va_list arguments;
@@ -61,7 +89,7 @@ char *page_clean(const char *text)
 	return utf8_printable(anonymous);
 }
 
-PRINTF_LIKE(1, 2) static struct short_text short_format(const char *format, ...)
+struct short_text short_format(const char *format, ...)
 {
 	struct short_text made;
 	va_list arguments;

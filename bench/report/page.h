@@ -1,6 +1,7 @@
 /* What a report is made of, whatever its format. Each style escapes the text that it is given. */
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "base/list.h"
@@ -43,6 +44,9 @@ struct page {
 /* A heading with its list, or with its table; nothing if there are no items, or no rows. */
 void page_list_section(const struct page *page, const char *title, const struct string_list *items);
 void page_grid_section(const struct page *page, const char *title, const struct grid *grid);
+/* Metrics with one reason share an item: a missing folder would otherwise fill the screen. */
+void reasons_add(json_t *by_reason, const char *metric, const char *reason);
+void page_reasons_section(const struct page *page, const char *title, json_t *by_reason);
 void page_say(const struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* A valid copy without control characters or user names. All text in a report goes through it. */
@@ -53,6 +57,7 @@ struct short_text {
 	char text[64];
 };
 
+struct short_text short_format(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Four significant digits, or all those before the point. "-" for NAN, here and below. */
 struct short_text number_text(double value);
 /* "2.5%", and with its sign, "+2.5%". */

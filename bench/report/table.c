@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "compare/names.h"
@@ -160,29 +159,15 @@ static void print_traces(const struct page *page, const struct result *result)
 		page_say(page, TRACED_NOTICE);
 }
 
-/* Metrics with one reason share a line: a missing folder would otherwise fill the screen. */
 static void print_unmeasured(const struct page *page, const struct metric *metrics, size_t count,
 			     enum metric_status status, const char *title)
 {
 	json_auto_t *by_reason = json_object();
-	AUTO_LIST items = {0};
-	const char *reason;
-	json_t *names;
 
-	for (const struct metric *metric = metrics; metric < metrics + count; metric++) {
-		if (metric->status != status)
-			continue;
-
-		AUTO_FREE char *valid = page_clean(metric->reason);
-		const char *before = json_string_value(json_object_get(by_reason, valid));
-		AUTO_FREE char *joined =
-			xformat("%s%s%s", before ? before : "", before ? ", " : "", metric->name);
-
-		json_object_set_new(by_reason, valid, json_text(joined));
-	}
-	json_object_foreach(by_reason, reason, names)
-		list_addf(&items, "%s: %s", json_string_value(names), reason);
-	page_list_section(page, title, &items);
+	for (const struct metric *metric = metrics; metric < metrics + count; metric++)
+		if (metric->status == status)
+			reasons_add(by_reason, metric->name, metric->reason);
+	page_reasons_section(page, title, by_reason);
 }
 
 void report_boots(const struct result *summary, size_t boots, FILE *out)

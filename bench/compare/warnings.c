@@ -1,0 +1,203 @@
+#include "compare/warnings.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "compare/boots.h"
+#include "compare/facts.h"
+
+#define QUOTED_PER_SIDE 5U
+/* A value stands apart at ten times the median deviation, if that is a tenth of the median too. */
+#define OUTLIER_DEVIATIONS 10
+#define OUTLIER_SHARE 0.1
+#define OUTLIERS_IN_A_BOOT 0.25
+
+static void count_outliers(const struct series *series, size_t boots, size_t *outliers)
+{
+	AUTO_FREE double *deviations = xcalloc(series->count, sizeof(double));
+
+	for (size_t i = 0; i < series->count; i++)
+		deviations[i] = fabs(series->values[i] - series->median);
+
+	double limit = fmax(OUTLIER_DEVIATIONS * numbers_median(deviations, series->count),
+			    OUTLIER_SHARE * series->median);
+
+	for (size_t boot = 0; boot < boots; boot++)
+		outliers[boot] += fabs(series->by_boot[boot] - series->median) > limit;
+}
+
+static void warn_of_outliers(const struct side *side, struct string_list *warnings)
+{
+	AUTO_FREE size_t *outliers = xcalloc(side->boot_count, sizeof(size_t));
+	size_t metrics = 0;
+	size_t worst = 0;
+
+	for (size_t i = 0; i < side->series_count; i++) {
+		if (side->series[i].count >= LEAST_BOOTS) {
+			count_outliers(&side->series[i], side->boot_count, outliers);
+			metrics++;
+		}
+	}
+	for (size_t boot = 0; boot < side->boot_count; boot++)
+		worst = outliers[boot] > outliers[worst] ? boot : worst;
+	if (outliers[worst] && (double)outliers[worst] >= OUTLIERS_IN_A_BOOT * (double)metrics)
+		list_addf(warnings,
+			  "%s: the boot of %s stands far from the others in %u of %u metrics; it "
+			  "is kept, and may hide a change",
+			  side->name, side->boots[worst].started, (unsigned)outliers[worst],
+			  (unsigned)metrics);
+}
+
+void warnings_of_side(const struct side *side, struct string_list *warnings)
+{
+	facts_mixed(side, warnings);
+	if (side->result_count > side->boot_count)
+		list_addf(
+			warnings,
+			"%s: results with one boot id count once, so its %u results are %u boot%s",
+			side->name, (unsigned)side->result_count, (unsigned)side->boot_count,
+			side->boot_count == 1 ? "" : "s");
+	if (side->partial_count)
+		list_addf(warnings, "%s: %u of %u results are partial; what they measured is used",
+			  side->name, (unsigned)side->partial_count, (unsigned)side->result_count);
+	warn_of_outliers(side, warnings);
+}
+
+/* A metric that fails in its slowest boots looks better than it is. */
+static void warn_of_failures(const struct side *side, struct string_list *warnings)
+{
+	const struct series *example = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < side->series_count; i++) {
+		if (side->series[i].failed && !count++)
+			example = &side->series[i];
+	}
+	if (example)
+		list_addf(warnings, "%s: %u metric%s failed in some or all boots, %s%s: %s",
+			  side->name, (unsigned)count, count == 1 ? "" : "s",
+			  count == 1 ? "" : "among them ", example->name, example->reason);
+}
+
+static bool all_warn_of(const struct comparison *comparison, const char *warning)
+{
+	for (size_t i = 0; i < comparison->side_count; i++)
+		if (!list_contains(&comparison->sides[i].warnings, warning))
+			return false;
+	return true;
+}
+
+static void quote_results(const struct comparison *comparison, const struct side *side,
+			  struct string_list *warnings)
+{
+	size_t own = 0;
+
+	for (size_t i = 0; i < side->warnings.count; i++) {
+		const char *warning = side->warnings.items[i];
+
+		if (all_warn_of(comparison, warning)) {
+			if (side == comparison->sides)
+				list_addf(warnings, "every side: %s", warning);
+		} else if (own++ < QUOTED_PER_SIDE) {
+			list_addf(warnings, "%s: %s", side->name, warning);
+		}
+	}
+	if (own > QUOTED_PER_SIDE)
+		list_addf(warnings,
+			  "%s: its results hold further warnings; `guestbench show` lists them",
+			  side->name);
+}
+
+static void warn_of_control(const struct comparison *comparison, const struct pair *pair,
+			    struct string_list *warnings)
+{
+	const struct change *most = NULL;
+
+	for (size_t i = 0; i < comparison->names.count; i++) {
+		const struct change *change = &pair->changes[i];
+		bool may_be_zero = change->low <= 0 && change->high >= 0;
+
+		if (change_is_of_control(change) && !may_be_zero &&
+		    fabs(change->percent) > (most ? fabs(most->percent) : comparison->margin))
+			most = change;
+	}
+	if (most)
+		list_addf(warnings,
+			  "%s: the control moved (%s, %+.1f%%). It does not use the kernel, so the "
+			  "host's speed may have changed",
+			  pair->other->name, most->name, most->percent);
+}
+
+static void warn_of_order(const struct pair *pair, struct string_list *warnings)
+{
+	if (pair->interleaved)
+		return;
+	list_addf(warnings,
+		  "%s and %s were not interleaved, so changes are confounded with any drift of the "
+		  "host%s",
+		  pair->base->name, pair->other->name,
+		  isnan(pair->drift) ? ", and no control/ metric shows how large that was" : "");
+}
+
+static size_t shared_boots(const struct side *base, const struct side *other)
+{
+	size_t shared = 0;
+
+	for (size_t i = 0; i < base->boot_count; i++)
+		for (size_t j = 0; j < other->boot_count; j++)
+			shared += text_equal_nocase(base->boots[i].id, other->boots[j].id);
+	return shared;
+}
+
+static void warn_of_pair(const struct comparison *comparison, const struct pair *pair,
+			 struct string_list *warnings)
+{
+	size_t shared = shared_boots(pair->base, pair->other);
+	AUTO_LIST changed = {0};
+
+	facts_changed(pair->base, pair->other, &changed);
+
+	AUTO_FREE char *things = list_join(&changed, ", ");
+
+	if (pair->verdicts[VERDICT_NOT_COMPARED] == comparison->names.count)
+		list_addf(warnings, "%s and %s have no metric that can be compared",
+			  pair->base->name, pair->other->name);
+	warn_of_order(pair, warnings);
+	warn_of_control(comparison, pair, warnings);
+	if (changed.count > 1)
+		list_addf(warnings,
+			  "%s: several things changed at once (%s), so a difference cannot be put "
+			  "down to one of them",
+			  pair->other->name, things);
+	if (shared)
+		list_addf(warnings,
+			  "%s and %s have %u boot id%s in common: they are not independent, and "
+			  "may be the same results",
+			  pair->base->name, pair->other->name, (unsigned)shared,
+			  shared == 1 ? "" : "s");
+}
+
+void warnings_gather(const struct comparison *comparison, struct string_list *warnings)
+{
+	bool one_kernel_boot = false;
+
+	facts_mismatched(comparison->sides, comparison->side_count, warnings);
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		warn_of_pair(comparison, &comparison->pairs[i], warnings);
+	for (size_t i = 0; i < comparison->side_count; i++) {
+		const struct side *side = &comparison->sides[i];
+
+		warnings_of_side(side, warnings);
+		warn_of_failures(side, warnings);
+		one_kernel_boot |= side_has_fact(side, "boot.new_kernel", "false") ||
+				   (!side_fact(side, "boot.new_kernel") &&
+				    (side_has_fact(side, "platform", "container") ||
+				     side_has_fact(side, "platform", "wsl1")));
+	}
+	if (one_kernel_boot)
+		list_add(warnings, "some launches booted no kernel of their own, so variation "
+				   "between boots is not covered");
+	for (size_t i = 0; i < comparison->side_count; i++)
+		quote_results(comparison, &comparison->sides[i], warnings);
+}
