@@ -4,12 +4,14 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/sides.h"
 #include "compare/facts.h"
 #include "os/log.h"
 #include "report/formats.h"
+#include "report/sources.h"
 
 #define FORMAT_NAMES "text|markdown|json|csv|benchstat|html"
+#define FORMAT_TEXT 0
+#define FORMAT_JSON 2
 
 struct format {
 	void (*write)(const struct comparison *comparison, FILE *out);
@@ -29,9 +31,7 @@ struct options {
 	bool fail_if_worse;
 };
 
-static const struct options defaults = {.margin = DEFAULT_MARGIN_PERCENT};
-
-static bool refuse_mismatch(const struct sides *sides)
+static bool refuse_mismatch(const struct sources *sides)
 {
 	AUTO_LIST lines = {0};
 
@@ -44,7 +44,7 @@ static bool refuse_mismatch(const struct sides *sides)
 	return lines.count > 0;
 }
 
-static int compare_sides(const struct sides *sides, const struct options *options)
+static int compare_sides(const struct sources *sides, const struct options *options)
 {
 	if (!options->allow_mismatch && refuse_mismatch(sides))
 		return EXIT_BAD_INPUT;
@@ -62,26 +62,23 @@ static int compare_sides(const struct sides *sides, const struct options *option
 	return worse && options->fail_if_worse ? EXIT_REGRESSION : EXIT_DONE;
 }
 
-static bool load(struct sides *sides, const struct string_list *paths)
+static bool load(struct sources *sides, const struct string_list *paths)
 {
 	struct error error;
-	bool loaded = sides_load(sides, paths, &error);
+	bool loaded = sources_load(sides, paths, &error);
 
 	if (!loaded)
 		log_error("%s", error.message);
 	return loaded;
 }
 
-int compare_and_print(const struct string_list *paths)
+int compare_and_print(const struct string_list *paths, bool json)
 {
-	AUTO_SIDES sides = {0};
+	struct options options = {.format = json ? FORMAT_JSON : FORMAT_TEXT,
+				  .margin = DEFAULT_MARGIN_PERCENT};
+	AUTO_SOURCES sides = {0};
 
-	if (!load(&sides, paths))
-		return EXIT_BAD_INPUT;
-	if (sides.count > 1)
-		return compare_sides(&sides, &defaults);
-	sides_show(&sides.items[0]);
-	return EXIT_DONE;
+	return load(&sides, paths) ? compare_sides(&sides, &options) : EXIT_BAD_INPUT;
 }
 
 static bool take_margin(struct arguments *arguments, double *margin)
@@ -102,9 +99,9 @@ static bool take_margin(struct arguments *arguments, double *margin)
 
 static int run_compare(struct arguments *arguments)
 {
-	struct options options = defaults;
+	struct options options = {.margin = DEFAULT_MARGIN_PERCENT};
 	AUTO_LIST paths = {0};
-	AUTO_SIDES sides = {0};
+	AUTO_SOURCES sides = {0};
 	const char *path;
 
 	while (arguments_remain(arguments)) {

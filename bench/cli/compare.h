@@ -3,5 +3,5 @@
 
 #include "base/list.h"
 
-/* The base comes first. With one side, prints the table of its boots. Returns an exit status. */
-int compare_and_print(const struct string_list *paths);
+/* Takes two paths or more, the base first. Returns an exit status. */
+int compare_and_print(const struct string_list *paths, bool json);

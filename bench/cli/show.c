@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "cli/sides.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "report/sources.h"
 #include "report/table.h"
 #include "result/reader.h"
 
@@ -19,14 +19,14 @@ static bool show_file(const char *path, struct error *error)
 static bool show_folder(const char *path, struct error *error)
 {
 	AUTO_LIST paths = {0};
-	AUTO_SIDES sides = {0};
+	AUTO_SOURCES sides = {0};
 
 	list_add(&paths, path);
-	if (!sides_load(&sides, &paths, error))
+	if (!sources_load(&sides, &paths, error))
 		return false;
 	for (size_t i = 0; i < sides.count; i++) {
 		fputs(i ? "\n" : "", stdout);
-		sides_show(&sides.items[i]);
+		report_side(&sides.items[i], stdout);
 	}
 	return true;
 }

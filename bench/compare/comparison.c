@@ -64,7 +64,7 @@ static double shift_of(const struct scale *scale, double percent)
 	return scale->logarithmic ? log1p(percent / 100) : scale->base * percent / 100;
 }
 
-static char *why_unusable(const struct side *side, const struct series *series)
+static char *why_unusable(const struct compared_side *side, const struct series *series)
 {
 	if (!series)
 		return xformat("not in %s", side->name);
@@ -295,7 +295,7 @@ static void gather_names(struct comparison *comparison)
 		      name_order_of_items);
 }
 
-struct comparison *comparison_new(const struct side *sides, size_t count, double margin)
+struct comparison *comparison_new(const struct compared_side *sides, size_t count, double margin)
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
 
@@ -339,7 +339,8 @@ size_t comparison_count(const struct comparison *comparison, enum verdict verdic
 	return count;
 }
 
-size_t comparison_boots_lacking(const struct comparison *comparison, const struct side *side)
+size_t comparison_boots_lacking(const struct comparison *comparison,
+				const struct compared_side *side)
 {
 	size_t needed = boots_needed(comparison->side_count);
 

@@ -35,8 +35,8 @@ struct change {
 
 /* One side against the base. */
 struct pair {
-	const struct side *base;
-	const struct side *other;
+	const struct compared_side *base;
+	const struct compared_side *other;
 	bool interleaved;
 	/* What the margin was widened by; NAN if it should have been, but there is no control. */
 	double drift;
@@ -46,7 +46,7 @@ struct pair {
 };
 
 struct comparison {
-	const struct side *sides;
+	const struct compared_side *sides;
 	size_t side_count;
 	struct pair *pairs;
 	size_t pair_count;
@@ -58,12 +58,14 @@ struct comparison {
 };
 
 /* Takes two finished sides or more, which must outlive the comparison. */
-NEVER_NULL struct comparison *comparison_new(const struct side *sides, size_t count, double margin);
+NEVER_NULL struct comparison *comparison_new(const struct compared_side *sides, size_t count,
+					     double margin);
 void comparison_free(struct comparison *comparison);
 
 size_t comparison_count(const struct comparison *comparison, enum verdict verdict);
 /* How many more boots of a side it would take to give verdicts. */
-size_t comparison_boots_lacking(const struct comparison *comparison, const struct side *side);
+size_t comparison_boots_lacking(const struct comparison *comparison,
+				const struct compared_side *side);
 /* Whether both sides traced the workload in this folder, and it is the same work on both. */
 bool pair_traces_match(const struct pair *pair, const char *workload, const char *folder);
 bool change_is_of_control(const struct change *change);

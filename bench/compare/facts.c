@@ -38,7 +38,8 @@ static bool ranges_are_apart(struct range a, struct range b, double tolerance)
 	return a.most * (1 + tolerance) < b.least || b.most * (1 + tolerance) < a.least;
 }
 
-bool fact_differs(const struct side *left, const struct side *right, const char *key)
+bool fact_differs(const struct compared_side *left, const struct compared_side *right,
+		  const char *key)
 {
 	json_t *values = side_fact(left, key);
 	struct range a = range_of(values);
@@ -54,7 +55,7 @@ bool fact_differs(const struct side *left, const struct side *right, const char 
 	return json_object_size(values) != json_object_size(side_fact(right, key));
 }
 
-void facts_that_differ(const struct side *sides, size_t count, struct string_list *keys)
+void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys)
 {
 	json_auto_t *all = json_object();
 	const char *key;
@@ -73,7 +74,7 @@ void facts_that_differ(const struct side *sides, size_t count, struct string_lis
 	list_sort(keys);
 }
 
-void facts_mismatched(const struct side *sides, size_t count, struct string_list *lines)
+void facts_mismatched(const struct compared_side *sides, size_t count, struct string_list *lines)
 {
 	static const struct topic topics[] = {
 		{"image.id", "images"}, {"profile", "profiles"}, {"arch", "architectures"}};
@@ -96,7 +97,8 @@ void facts_mismatched(const struct side *sides, size_t count, struct string_list
 	}
 }
 
-static bool was_changed(const struct side *base, const struct side *other, const char *key)
+static bool was_changed(const struct compared_side *base, const struct compared_side *other,
+			const char *key)
 {
 	if (!side_fact(other, key))
 		return false;
@@ -106,7 +108,8 @@ static bool was_changed(const struct side *base, const struct side *other, const
 	return fact_differs(base, other, key);
 }
 
-void facts_changed(const struct side *base, const struct side *other, struct string_list *things)
+void facts_changed(const struct compared_side *base, const struct compared_side *other,
+		   struct string_list *things)
 {
 	static const struct topic topics[] = {
 		{"kernel.release", "the kernel"},
@@ -139,7 +142,7 @@ void facts_changed(const struct side *base, const struct side *other, struct str
 				list_add(things, topic->words);
 }
 
-void facts_mixed(const struct side *side, struct string_list *lines)
+void facts_mixed(const struct compared_side *side, struct string_list *lines)
 {
 	static const struct topic topics[] = {
 		{"machine.id", "machines"},

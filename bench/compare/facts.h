@@ -3,12 +3,14 @@
 
 #include "compare/side.h"
 
-bool fact_differs(const struct side *left, const struct side *right, const char *key);
+bool fact_differs(const struct compared_side *left, const struct compared_side *right,
+		  const char *key);
 /* Adds the keys in which any side differs from the first, sorted. */
-void facts_that_differ(const struct side *sides, size_t count, struct string_list *keys);
+void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys);
 /* Adds a line for each of image, profile and architecture that is not the same in all results. */
-void facts_mismatched(const struct side *sides, size_t count, struct string_list *lines);
+void facts_mismatched(const struct compared_side *sides, size_t count, struct string_list *lines);
 /* Adds what was changed between two sides, in words, leaving out mere consequences. */
-void facts_changed(const struct side *base, const struct side *other, struct string_list *things);
+void facts_changed(const struct compared_side *base, const struct compared_side *other,
+		   struct string_list *things);
 /* Adds what a side mixes: machines, kernels and the like. */
-void facts_mixed(const struct side *side, struct string_list *lines);
+void facts_mixed(const struct compared_side *side, struct string_list *lines);

@@ -12,7 +12,7 @@
 #define SHARE_IN_OTHER_SESSIONS 0.2
 #define ROUNDING 1e-9
 
-static double share_in_session(const struct side *side, const char *session)
+static double share_in_session(const struct compared_side *side, const char *session)
 {
 	size_t count = 0;
 
@@ -21,7 +21,7 @@ static double share_in_session(const struct side *side, const char *session)
 	return (double)count / (double)side->boot_count;
 }
 
-static bool share_sessions(const struct side *base, const struct side *other)
+static bool share_sessions(const struct compared_side *base, const struct compared_side *other)
 {
 	double unmatched = 0;
 
@@ -36,7 +36,7 @@ static bool share_sessions(const struct side *base, const struct side *other)
 	return unmatched <= SHARE_IN_OTHER_SESSIONS + ROUNDING;
 }
 
-static double share_started_by(const struct side *side, const char *time)
+static double share_started_by(const struct compared_side *side, const char *time)
 {
 	size_t count = 0;
 
@@ -46,7 +46,7 @@ static double share_started_by(const struct side *side, const char *time)
 }
 
 /* The most by which the side was ever ahead, as a share of its boots; 1 if that is not known. */
-static double greatest_lead(const struct side *side, const struct side *rival)
+static double greatest_lead(const struct compared_side *side, const struct compared_side *rival)
 {
 	double lead = 0;
 
@@ -61,7 +61,7 @@ static double greatest_lead(const struct side *side, const struct side *rival)
 	return lead;
 }
 
-bool sides_are_interleaved(const struct side *base, const struct side *other)
+bool sides_are_interleaved(const struct compared_side *base, const struct compared_side *other)
 {
 	double fewer = fmin((double)base->boot_count, (double)other->boot_count);
 	double allowed = fmin(BOOTS_AHEAD / fewer, fewer == 2 ? 0.5 : SHARE_AHEAD) + ROUNDING;

@@ -4,4 +4,4 @@
 #include "compare/side.h"
 
 /* True if one plan booted both, or if their start times alternate. */
-bool sides_are_interleaved(const struct side *base, const struct side *other);
+bool sides_are_interleaved(const struct compared_side *base, const struct compared_side *other);

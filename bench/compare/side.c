@@ -44,7 +44,7 @@ static char *definition_of(const struct metric *metric)
 	return xformat("%s, %s is better%s", metric->unit, better_name(metric->better), joined);
 }
 
-static void add_fact(struct side *side, const char *key, json_t *value)
+static void add_fact(struct compared_side *side, const char *key, json_t *value)
 {
 	AUTO_FREE char *text = value_text(value);
 
@@ -53,14 +53,14 @@ static void add_fact(struct side *side, const char *key, json_t *value)
 	json_object_set(json_object_get(side->facts, key), text, value);
 }
 
-static void add_text_fact(struct side *side, const char *key, const char *text)
+static void add_text_fact(struct compared_side *side, const char *key, const char *text)
 {
 	json_auto_t *value = json_text(text);
 
 	add_fact(side, key, value);
 }
 
-static void add_facts(struct side *side, const struct result *result)
+static void add_facts(struct compared_side *side, const struct result *result)
 {
 	const char *key;
 	json_t *value;
@@ -84,7 +84,7 @@ static void add_once(struct string_list *list, const char *text)
 		list_add(list, text);
 }
 
-static size_t find_or_add_boot(struct side *side, const struct result *result)
+static size_t find_or_add_boot(struct compared_side *side, const struct result *result)
 {
 	const char *session = plan_text(result, "session");
 
@@ -100,14 +100,14 @@ static size_t find_or_add_boot(struct side *side, const struct result *result)
 	return side->boot_count++;
 }
 
-static struct series *find_series(const struct side *side, const char *name)
+static struct series *find_series(const struct compared_side *side, const char *name)
 {
 	const json_t *position = json_object_get(side->positions, name);
 
 	return position ? &side->series[json_integer_value(position)] : NULL;
 }
 
-static struct series *add_series(struct side *side, const struct metric *metric)
+static struct series *add_series(struct compared_side *side, const struct metric *metric)
 {
 	size_t position = side->series_count++;
 
@@ -138,7 +138,7 @@ static void add_reading(struct series *series, const struct metric *metric, size
 	series->readings[count] = (struct reading){boot, metric_value(metric)};
 }
 
-static bool add_metric(struct side *side, const struct metric *metric, size_t boot,
+static bool add_metric(struct compared_side *side, const struct metric *metric, size_t boot,
 		       struct error *error)
 {
 	struct series *series = find_series(side, metric->name);
@@ -157,7 +157,7 @@ static bool add_metric(struct side *side, const struct metric *metric, size_t bo
 	return true;
 }
 
-bool side_add(struct side *side, const struct result *result, struct error *error)
+bool side_add(struct compared_side *side, const struct result *result, struct error *error)
 {
 	if (side->result_count == SIDE_RESULT_LIMIT)
 		return error_set(error, "its side has more than the limit of %u results",
@@ -169,11 +169,12 @@ bool side_add(struct side *side, const struct result *result, struct error *erro
 	}
 
 	size_t boot = find_or_add_boot(side, result);
+	const char *variant = plan_text(result, "variant");
 
 	side->partial_count += result->partial;
 	add_facts(side, result);
 	traces_add(side->traces, result);
-	add_once(&side->labels, result->label);
+	add_once(&side->labels, variant ? variant : result->label);
 	add_once(&side->commands, plan_text(result, "command"));
 	for (size_t i = 0; i < result->warnings.count && side->warnings.count < WARNINGS_KEPT; i++)
 		add_once(&side->warnings, result->warnings.items[i]);
@@ -214,13 +215,13 @@ static void finish_series(struct series *series, size_t boots)
 	series->median = series->count ? numbers_median(series->values, series->count) : NAN;
 }
 
-void side_finish(struct side *side)
+void side_finish(struct compared_side *side)
 {
 	for (size_t i = 0; i < side->series_count; i++)
 		finish_series(&side->series[i], side->boot_count);
 }
 
-void side_free(struct side *side)
+void side_free(struct compared_side *side)
 {
 	for (size_t i = 0; i < side->series_count; i++) {
 		struct series *series = &side->series[i];
@@ -250,22 +251,22 @@ void side_free(struct side *side)
 	list_free(&side->warnings);
 }
 
-const struct series *side_find(const struct side *side, const char *metric)
+const struct series *side_find(const struct compared_side *side, const char *metric)
 {
 	return find_series(side, metric);
 }
 
-json_t *side_fact(const struct side *side, const char *key)
+json_t *side_fact(const struct compared_side *side, const char *key)
 {
 	return json_object_get(side->facts, key);
 }
 
-bool side_has_fact(const struct side *side, const char *key, const char *value)
+bool side_has_fact(const struct compared_side *side, const char *key, const char *value)
 {
 	return json_object_get(side_fact(side, key), value) != NULL;
 }
 
-char *side_fact_text(const struct side *side, const char *key)
+char *side_fact_text(const struct compared_side *side, const char *key)
 {
 	json_t *values = side_fact(side, key);
 	struct buffer line = {0};
@@ -283,7 +284,7 @@ char *side_fact_text(const struct side *side, const char *key)
 	return buffer_take(&line);
 }
 
-static void set_from_fact(char **field, const struct side *side, const char *key)
+static void set_from_fact(char **field, const struct compared_side *side, const char *key)
 {
 	free(*field);
 	*field = side_fact_text(side, key);
@@ -306,7 +307,7 @@ static void summarize_series(struct result *summary, const struct series *series
 		result_warn(summary, "%s failed in some boots: %s", series->name, series->reason);
 }
 
-struct result *side_summary(const struct side *side)
+struct result *side_summary(const struct compared_side *side)
 {
 	struct result *summary = result_new();
 	const char *key;

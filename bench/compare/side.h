@@ -41,7 +41,7 @@ struct series {
 };
 
 /* Start from {0}, add each result, then finish. */
-struct side {
+struct compared_side {
 	char *name;
 	struct side_boot *boots;
 	size_t boot_count;
@@ -53,21 +53,21 @@ struct side {
 	/* For each key of the environment, an object that maps its values as text to themselves. */
 	json_t *facts;
 	json_t *traces;
-	struct string_list labels;
+	struct string_list labels; /* the variant's name stands for the label, if there is one */
 	struct string_list commands;
 	struct string_list warnings;
 };
 
 /* Keeps nothing of the result but copies. False past a limit. */
-bool side_add(struct side *side, const struct result *result, struct error *error);
-void side_finish(struct side *side);
-void side_free(struct side *side);
+bool side_add(struct compared_side *side, const struct result *result, struct error *error);
+void side_finish(struct compared_side *side);
+void side_free(struct compared_side *side);
 
-const struct series *side_find(const struct side *side, const char *metric);
+const struct series *side_find(const struct compared_side *side, const char *metric);
 /* The values that the fact takes, as the keys of an object; NULL if it has none. */
-json_t *side_fact(const struct side *side, const char *key);
-bool side_has_fact(const struct side *side, const char *key, const char *value);
+json_t *side_fact(const struct compared_side *side, const char *key);
+bool side_has_fact(const struct compared_side *side, const char *key, const char *value);
 /* Those values on one line; "unknown" if there is none. */
-NEVER_NULL char *side_fact_text(const struct side *side, const char *key);
+NEVER_NULL char *side_fact_text(const struct compared_side *side, const char *key);
 /* A finished side as one result, whose samples are the boots. */
-NEVER_NULL struct result *side_summary(const struct side *side);
+NEVER_NULL struct result *side_summary(const struct compared_side *side);

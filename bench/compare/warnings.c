@@ -27,7 +27,7 @@ static void count_outliers(const struct series *series, size_t boots, size_t *ou
 		outliers[boot] += fabs(series->by_boot[boot] - series->median) > limit;
 }
 
-static void warn_of_outliers(const struct side *side, struct string_list *warnings)
+static void warn_of_outliers(const struct compared_side *side, struct string_list *warnings)
 {
 	AUTO_FREE size_t *outliers = xcalloc(side->boot_count, sizeof(size_t));
 	size_t metrics = 0;
@@ -49,7 +49,7 @@ static void warn_of_outliers(const struct side *side, struct string_list *warnin
 			  (unsigned)metrics);
 }
 
-void warnings_of_side(const struct side *side, struct string_list *warnings)
+void warnings_of_side(const struct compared_side *side, struct string_list *warnings)
 {
 	facts_mixed(side, warnings);
 	if (side->result_count > side->boot_count)
@@ -65,7 +65,7 @@ void warnings_of_side(const struct side *side, struct string_list *warnings)
 }
 
 /* A metric that fails in its slowest boots looks better than it is. */
-static void warn_of_failures(const struct side *side, struct string_list *warnings)
+static void warn_of_failures(const struct compared_side *side, struct string_list *warnings)
 {
 	const struct series *example = NULL;
 	size_t count = 0;
@@ -88,7 +88,7 @@ static bool all_warn_of(const struct comparison *comparison, const char *warning
 	return true;
 }
 
-static void quote_results(const struct comparison *comparison, const struct side *side,
+static void quote_results(const struct comparison *comparison, const struct compared_side *side,
 			  struct string_list *warnings)
 {
 	size_t own = 0;
@@ -140,7 +140,7 @@ static void warn_of_order(const struct pair *pair, struct string_list *warnings)
 		  isnan(pair->drift) ? ", and no control/ metric shows how large that was" : "");
 }
 
-static size_t shared_boots(const struct side *base, const struct side *other)
+static size_t shared_boots(const struct compared_side *base, const struct compared_side *other)
 {
 	size_t shared = 0;
 
@@ -186,7 +186,7 @@ void warnings_gather(const struct comparison *comparison, struct string_list *wa
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		warn_of_pair(comparison, &comparison->pairs[i], warnings);
 	for (size_t i = 0; i < comparison->side_count; i++) {
-		const struct side *side = &comparison->sides[i];
+		const struct compared_side *side = &comparison->sides[i];
 
 		warnings_of_side(side, warnings);
 		warn_of_failures(side, warnings);

@@ -52,7 +52,7 @@ static json_t *change_to_json(const struct pair *pair, const struct change *chan
 			 "other", series_to_json(change->other));
 }
 
-static json_t *side_to_json(const struct comparison *comparison, const struct side *side)
+static json_t *side_to_json(const struct comparison *comparison, const struct compared_side *side)
 {
 	return json_pack("{so si si si so}", "name", json_text(side->name), "boots",
 			 (int)side->boot_count, "results", (int)side->result_count,
@@ -71,7 +71,7 @@ static json_t *pair_to_json(const struct comparison *comparison, const struct pa
 	return object;
 }
 
-static json_t *fact_to_json(const struct side *side, const char *key)
+static json_t *fact_to_json(const struct compared_side *side, const char *key)
 {
 	json_t *values = json_array();
 	const char *text;

@@ -185,7 +185,7 @@ static void tell_answer(const struct page *page, const struct comparison *compar
 	story_explain(page, comparison, pair);
 }
 
-static void split_fact(struct string_list *words, const struct side *side, const char *key,
+static void split_fact(struct string_list *words, const struct compared_side *side, const char *key,
 		       const char *separator)
 {
 	AUTO_FREE char *text = side_fact_text(side, key);
@@ -207,7 +207,7 @@ static bool on_every_side(const struct comparison *comparison, const char *key,
 }
 
 /* Of a command line or of mount options, "..." stands for the words that all sides have. */
-static char *differing_part(const struct comparison *comparison, const struct side *side,
+static char *differing_part(const struct comparison *comparison, const struct compared_side *side,
 			    const char *key)
 {
 	const char *separator = text_ends_with(key, ".options") ? "," : " ";
@@ -227,7 +227,7 @@ static char *differing_part(const struct comparison *comparison, const struct si
 }
 
 static void tell_differences(const struct page *page, const struct comparison *comparison,
-			     const struct side *sides, size_t count)
+			     const struct compared_side *sides, size_t count)
 {
 	AUTO_GRID grid = {.alignment = "l"};
 	struct string_list *row = grid_add_row(&grid);
@@ -370,7 +370,7 @@ static double value_on_side(const struct traced_side *side, const char *name)
 	return series && !series->conflict ? series->median : NAN;
 }
 
-static struct traced_side traced(const struct side *side)
+static struct traced_side traced(const struct compared_side *side)
 {
 	return (struct traced_side){side->name, side->traces, value_on_side, side};
 }

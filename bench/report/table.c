@@ -5,8 +5,10 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "compare/facts.h"
 #include "compare/names.h"
 #include "compare/traces.h"
+#include "compare/warnings.h"
 #include "report/calls.h"
 #include "report/folders.h"
 #include "report/terminal.h"
@@ -170,7 +172,7 @@ static void print_unmeasured(const struct page *page, const struct metric *metri
 	page_reasons_section(page, title, by_reason);
 }
 
-void report_boots(const struct result *summary, size_t boots, FILE *out)
+static void print_table(const struct result *summary, size_t boots, FILE *out)
 {
 	struct page page = {&terminal_style, out};
 	size_t count = summary->metric_count;
@@ -193,5 +195,15 @@ void report_boots(const struct result *summary, size_t boots, FILE *out)
 
 void report_result(const struct result *result, FILE *out)
 {
-	report_boots(result, 1, out);
+	print_table(result, 1, out);
+}
+
+void report_side(const struct compared_side *side, FILE *out)
+{
+	struct result *summary = side_summary(side);
+
+	facts_mismatched(side, 1, &summary->warnings);
+	warnings_of_side(side, &summary->warnings);
+	print_table(summary, side->boot_count, out);
+	result_free(summary);
 }

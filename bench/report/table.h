@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "result/result.h"
+#include "compare/side.h"
 
 /* The metrics by group, folders side by side, then traces, what was not measured, and warnings. */
 void report_result(const struct result *result, FILE *out);
-/* The same for a result that sums up several boots: each of its samples is one boot's median. */
-void report_boots(const struct result *summary, size_t boots, FILE *out);
+/* The same for a finished side: the median and the spread of its boots. */
+void report_side(const struct compared_side *side, FILE *out);

@@ -1,14 +1,11 @@
-#include "cli/sides.h"
+#include "report/sources.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "compare/comparison.h"
-#include "compare/facts.h"
-#include "compare/warnings.h"
 #include "os/file.h"
 #include "os/system.h"
-#include "report/table.h"
 #include "result/reader.h"
 
 struct contents {
@@ -85,7 +82,7 @@ static bool expand_all(const struct string_list *paths, struct string_list *foun
 	       error_set(error, "there are more than the limit of %u sides", SIDE_LIMIT);
 }
 
-static bool load_file(struct side *side, const char *path, struct error *error)
+static bool load_file(struct compared_side *side, const char *path, struct error *error)
 {
 	struct result *result = result_load(path, error);
 	bool added = result && (side_add(side, result, error) ||
@@ -95,7 +92,7 @@ static bool load_file(struct side *side, const char *path, struct error *error)
 	return added;
 }
 
-static bool load_side(struct side *side, const char *path, struct error *error)
+static bool load_side(struct compared_side *side, const char *path, struct error *error)
 {
 	AUTO_CONTENTS contents = {0};
 
@@ -141,7 +138,8 @@ enum naming {
 	BY_POSITION,
 };
 
-static char *name_for(const struct side *side, const char *path, size_t position, enum naming rule)
+static char *name_for(const struct compared_side *side, const char *path, size_t position,
+		      enum naming rule)
 {
 	if (rule == BY_LABEL)
 		return xstrdup(side->labels.count == 1 ? side->labels.items[0] : "");
@@ -154,13 +152,13 @@ static char *name_for(const struct side *side, const char *path, size_t position
 }
 
 /* By the first rule that tells all the sides apart. */
-static void name_sides(struct sides *sides, const struct string_list *paths)
+static void name_sides(struct sources *sides, const struct string_list *paths)
 {
 	for (enum naming rule = BY_LABEL; rule <= BY_POSITION; rule++) {
 		AUTO_LIST names = {0};
 
 		for (size_t i = 0; i < sides->count; i++) {
-			struct side *side = &sides->items[i];
+			struct compared_side *side = &sides->items[i];
 
 			free(side->name);
 			side->name = name_for(side, paths->items[i], i, rule);
@@ -173,7 +171,7 @@ static void name_sides(struct sides *sides, const struct string_list *paths)
 }
 
 /* Where the side's plan named it among its variants; 0 if it did not. */
-static size_t place_in_plan(const struct side *side)
+static size_t place_in_plan(const struct compared_side *side)
 {
 	AUTO_FREE char *quoted = text_shell_quote(side->labels.items[0]);
 	AUTO_FREE char *command =
@@ -188,7 +186,7 @@ static size_t place_in_plan(const struct side *side)
 	return found ? (size_t)(found - command) : 0;
 }
 
-static bool comes_before(const struct side *side, const struct side *rival)
+static bool comes_before(const struct compared_side *side, const struct compared_side *rival)
 {
 	size_t place = place_in_plan(side);
 	size_t rivals_place = place_in_plan(rival);
@@ -198,10 +196,10 @@ static bool comes_before(const struct side *side, const struct side *rival)
 	return strcmp(side->boots[0].started, rival->boots[0].started) < 0;
 }
 
-static void put_in_order(struct sides *sides)
+static void put_in_order(struct sources *sides)
 {
 	for (size_t sorted = 1; sorted < sides->count; sorted++) {
-		struct side side = sides->items[sorted];
+		struct compared_side side = sides->items[sorted];
 		size_t at = sorted;
 
 		for (; at > 0 && comes_before(&side, &sides->items[at - 1]); at--)
@@ -210,7 +208,7 @@ static void put_in_order(struct sides *sides)
 	}
 }
 
-bool sides_load(struct sides *sides, const struct string_list *paths, struct error *error)
+bool sources_load(struct sources *sides, const struct string_list *paths, struct error *error)
 {
 	AUTO_LIST found = {0};
 
@@ -226,19 +224,9 @@ bool sides_load(struct sides *sides, const struct string_list *paths, struct err
 	return true;
 }
 
-void sides_free(struct sides *sides)
+void sources_free(struct sources *sides)
 {
 	for (size_t i = 0; i < sides->count; i++)
 		side_free(&sides->items[i]);
 	free(sides->items);
-}
-
-void sides_show(const struct side *side)
-{
-	struct result *summary = side_summary(side);
-
-	facts_mismatched(side, 1, &summary->warnings);
-	warnings_of_side(side, &summary->warnings);
-	report_boots(summary, side->boot_count, stdout);
-	result_free(summary);
 }
