@@ -24,24 +24,31 @@ addresses() {
 
 wanted=$(field sha256)
 archive=$cache/$(basename "$(field debian)")
+download=$archive.part
 
-if [ -e "$archive" ]; then
+finish_if_cached() {
+	[ -e "$archive" ] || return 0
 	if [ "$(hash_of "$archive")" != "$wanted" ]; then
 		echo "$archive: its SHA-256 is not the one in $pin; delete it to fetch it again" >&2
 		exit 1
 	fi
 	echo "$archive"
 	exit 0
-fi
+}
 
+finish_if_cached
+# One download at a time, so that the next one replaces what a killed one left.
 mkdir -p "$cache"
-download=$(mktemp "$archive.XXXXXX")
+exec 9<"$cache"
+flock 9
+finish_if_cached
+
 trap 'rm -f "$download"' EXIT
 trap 'exit 1' HUP INT TERM
 echo "Fetching $(basename "$archive")" >&2
 for address in $(addresses); do
-	curl --fail --silent --location --connect-timeout 15 --output "$download" "$address" ||
-		continue
+	curl --fail --silent --location --connect-timeout 15 --speed-time 60 --output "$download" \
+		"$address" || continue
 	if [ "$(hash_of "$download")" = "$wanted" ]; then
 		chmod 644 "$download"
 		mv "$download" "$archive"

@@ -21,25 +21,25 @@ test_the_shipped_program_is_the_built_one() {
 test_every_shipped_component_has_its_pin_and_its_licence() {
 	unpack_image "$IMAGE"
 	manifest=root/etc/guestbench/manifest
-	expect_equal "$(sed -n 's/^component\t\([^\t]*\).*/\1/p' $manifest | xargs)" "busybox jansson libmd musl"
+	expect_equal "$(sed -n 's/^component\t\([^\t]*\).*/\1/p' "$manifest" | xargs)" "busybox jansson libmd musl"
 	for name in busybox jansson libmd musl; do
 		pin=$TOP/config/sources/$name
-		expect_text $manifest "$(printf 'component\t%s\t%s\t%s' $name \
+		expect_text "$manifest" "$(printf 'component\t%s\t%s\t%s' "$name" \
 			"$(sed -n 's/^version=//p' "$pin")" "$(sed -n 's/^sha256=//p' "$pin")")"
-		expect_text root/usr/share/licenses/$name Copyright
+		expect_text root/usr/share/licenses/"$name" Copyright
 	done
 	expect_text root/usr/share/licenses/busybox "GNU GENERAL PUBLIC LICENSE"
 	expect_text root/usr/share/licenses/libmd "SUCH DAMAGE"
 	cmp root/usr/share/licenses/guestbench "$TOP/LICENSE"
-	expect_text $manifest "$(gcc --version | head -n 1)"
+	expect_text "$manifest" "$(gcc --version | head -n 1)"
 }
 
 test_the_manifest_lists_every_entry_with_its_hash() {
 	unpack_image "$IMAGE"
 	manifest=root/etc/guestbench/manifest
-	awk -F '\t' '$1 == "file" { print $5 "  root" $2 }' $manifest | sha256sum --check --quiet
-	awk -F '\t' '$1 ~ /^(file|link|folder)$/ { print "root" $2 }' $manifest | sort >listed
-	find root -mindepth 1 ! -path $manifest | sort | diff - listed
+	awk -F '\t' '$1 == "file" { print $5 "  root" $2 }' "$manifest" | sha256sum --check --quiet
+	awk -F '\t' '$1 ~ /^(file|link|folder)$/ { print "root" $2 }' "$manifest" | sort >listed
+	find root -mindepth 1 ! -path "$manifest" | sort | diff - listed
 }
 
 test_the_oci_archive_holds_the_same_tarball_and_id() {
@@ -73,9 +73,9 @@ test_an_overlay_replaces_a_link_and_adds_its_components() {
 	stage
 	cmp staged/bin/busybox "$BUILD/busybox/busybox"
 	manifest=staged/etc/guestbench/manifest
-	expect_text $manifest "$(printf 'name\tguestbench-extra')"
-	expect_text $manifest "$(printf 'component\tsed\t4.9\tabc')"
-	expect_text $manifest "$(printf 'file\t/bin/two words é\t644\t5\t%s' "$(echo text | sha256sum | cut -c 1-64)")"
+	expect_text "$manifest" "$(printf 'name\tguestbench-extra')"
+	expect_text "$manifest" "$(printf 'component\tsed\t4.9\tabc')"
+	expect_text "$manifest" "$(printf 'file\t/bin/two words é\t644\t5\t%s' "$(echo text | sha256sum | cut -c 1-64)")"
 }
 
 test_a_name_that_would_break_the_manifest_is_refused() {

@@ -78,7 +78,7 @@ cat "$work/stdout" &
 cat "$work/stderr" >&2 &
 
 set --
-[ -z "$drive" ] || set -- -device 'virtio-9p-pci,fsdev=c,mount_tag=C:\' \
+[ -z "$drive" ] || set -- -device "virtio-9p-pci,fsdev=c,mount_tag=C:\\" \
 	-fsdev "local,id=c,security_model=none,path=$(printf '%s\n' "$drive" | sed 's/,/,,/g')"
 # The shell opens the two pipes, so that their readers end even if QEMU cannot start.
 timeout 900 qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp "$cpus" -m "$memory" \

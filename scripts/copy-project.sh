@@ -1,0 +1,20 @@
+#!/bin/sh
+# Copies the project's own files into FOLDER, and nothing that was built or measured.
+# usage: copy-project.sh FOLDER
+set -eu
+
+list_files() {
+	if [ -e .git ]; then
+		git ls-files -z
+	else
+		find . \( -path "./${BUILD:-build}" -o -path ./build -o -path ./results -o \
+			-path ./third-party -o -name guestbench-results \) -prune -o ! -type d -print0
+	fi
+}
+
+list=$(mktemp)
+trap 'rm -f "$list" "$list.tar"' EXIT
+list_files >"$list"
+tar --create --file "$list.tar" --null --files-from "$list"
+mkdir -p "$1"
+tar --extract --file "$list.tar" --no-same-owner --directory "$1"

@@ -1,0 +1,49 @@
+#!/bin/sh
+# The man page and the bash completion, which are made from --help.
+. tests/support/test.sh
+
+commands() { "$GUESTBENCH" --help | awk '/^  [a-z]/ { print $1 }'; }
+options_of() { "$GUESTBENCH" "$1" --help | awk '/^  --/ { print $1 }' | tr -d ,; }
+
+# Prints what bash would offer for the last of the words.
+offers() {
+	# shellcheck disable=SC2016 # the text is for bash
+	bash -euc '. "$0"; COMP_WORDS=(guestbench "$@"); COMP_CWORD=$#
+		_guestbench guestbench "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"' \
+		"$BUILD/manual/guestbench.bash" "$@"
+}
+
+test_the_man_page_has_every_command_and_option() {
+	expect_status 0 groff -man -Tascii -P-cbou -wall -rLL=200n "$BUILD/manual/guestbench.1"
+	expect_equal "$(cat stderr)" ""
+	expect_text stdout "--profile full|quick"
+	for command in $(commands); do
+		expect_text stdout "usage: guestbench $command"
+		for option in $(options_of "$command"); do
+			expect_text stdout " $option"
+		done
+	done
+}
+
+test_completion_offers_commands_options_and_values() {
+	expect_equal "$(offers ru)" run
+	expect_equal "$(offers --v)" --version
+	expect_equal "$(offers run --profile '')" "full quick"
+	expect_equal "$(offers run --label x --prof)" --profile
+	expect_equal "$(offers boot --on sa)" sandbox
+	expect_equal "$(offers compare a b --format ht)" html
+	expect_equal "$(offers show -)" --help
+	for command in $(commands); do
+		offers "$command" -- | tr ' ' '\n' >offered
+		for option in $(options_of "$command"); do
+			grep -qx -e "$option" offered || fail "$command: $option is not offered"
+		done
+	done
+}
+
+test_completion_leaves_file_names_to_bash() {
+	expect_equal "$(offers show '')" ""
+	expect_equal "$(offers run --out '')" ""
+}
+
+run_tests
