@@ -32,14 +32,15 @@ enum quantity {
 static const struct {
 	const char *name;
 	const char *unit;
+	const char *summary;
 } quantities[QUANTITY_COUNT] = {
-	[WALL] = {"wall", "s"},
-	[USER] = {"user", "s"},
-	[SYSTEM] = {"system", "s"},
-	[WAIT] = {"wait", "s"},
-	[PEAK_MEMORY] = {"peak-memory", "MiB"},
-	[FAULTS] = {"faults", "count"},
-	[CONTEXT_SWITCHES] = {"context-switches", "count"},
+	[WALL] = {"wall", "s", "From the command's start to its end"},
+	[USER] = {"user", "s", "CPU time of all its processes in user mode"},
+	[SYSTEM] = {"system", "s", "CPU time of all its processes in the kernel"},
+	[WAIT] = {"wait", "s", "Wall time less CPU time over the CPUs used"},
+	[PEAK_MEMORY] = {"peak-memory", "MiB", "The largest sum of its processes' resident sets"},
+	[FAULTS] = {"faults", "count", "Minor and major page faults"},
+	[CONTEXT_SWITCHES] = {"context-switches", "count", "Voluntary and forced context switches"},
 };
 
 struct workloads {
@@ -55,7 +56,7 @@ struct sample {
 /* One workload in one folder. */
 struct trial {
 	const struct definition *definition;
-	const char *pack_hash;
+	json_t *params;
 	const struct request *request;
 	const char *label;
 	struct result *result;
@@ -132,6 +133,37 @@ void workloads_metric_names(const struct workloads *workloads, const char *folde
 	}
 }
 
+/* Metrics whose params differ are never compared. */
+static json_t *params_of(const struct workloads *workloads, size_t index)
+{
+	struct hash hash = definition_hash(&workloads->set.items[index]);
+	json_t *params = json_pack("{ss}", "definition", hash.hex);
+
+	if (index < workloads->pack_hashes.count && *workloads->pack_hashes.items[index])
+		json_object_set_new(params, "pack", json_text(workloads->pack_hashes.items[index]));
+	return params;
+}
+
+json_t *workloads_describe(const struct workloads *workloads)
+{
+	json_t *metrics = json_array();
+
+	for (size_t i = 0; i < workloads->set.count; i++) {
+		for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
+			AUTO_FREE char *name =
+				metric_name(&workloads->set.items[i], quantity, "LABEL");
+
+			json_array_append_new(
+				metrics, json_pack("{ss ss ss ss sn so sb}", "name", name, "unit",
+						   quantities[quantity].unit, "better",
+						   better_name(BETTER_LOWER), "summary",
+						   quantities[quantity].summary, "peer", "params",
+						   params_of(workloads, i), "heavy", false));
+		}
+	}
+	return metrics;
+}
+
 static bool is_selected(const struct trial *trial)
 {
 	for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
@@ -145,8 +177,6 @@ static bool is_selected(const struct trial *trial)
 
 static void add_metrics(const struct trial *trial, enum metric_status status, const char *reason)
 {
-	struct hash hash = definition_hash(trial->definition);
-
 	for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
 		AUTO_FREE char *name = metric_name(trial->definition, quantity, trial->label);
 
@@ -156,9 +186,7 @@ static void add_metrics(const struct trial *trial, enum metric_status status, co
 		struct metric *metric = result_add_metric(trial->result, name,
 							  quantities[quantity].unit, BETTER_LOWER);
 
-		metric_set_param(metric, "definition", json_string(hash.hex));
-		if (*trial->pack_hash)
-			metric_set_param(metric, "pack", json_text(trial->pack_hash));
+		metric->params = json_copy(trial->params);
 		for (unsigned i = 0; i < trial->sample_count; i++)
 			metric_add_sample(metric, trial->samples[i].values[quantity]);
 		if (status != METRIC_MEASURED)
@@ -312,10 +340,9 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 		       struct result *result)
 {
 	for (size_t i = 0; i < workloads->set.count && !os_interruption(); i++) {
+		json_auto_t *params = params_of(workloads, i);
 		struct trial trial = {.definition = &workloads->set.items[i],
-				      .pack_hash = i < workloads->pack_hashes.count
-							   ? workloads->pack_hashes.items[i]
-							   : "",
+				      .params = params,
 				      .request = request,
 				      .label = folder_label,
 				      .result = result,

@@ -11,6 +11,8 @@ struct workloads *workloads_load(const struct request *request, struct error *er
 /* Adds every metric's name for one folder, whatever the filters. */
 void workloads_metric_names(const struct workloads *workloads, const char *folder_label,
 			    struct string_list *names);
+/* An array with an object for each metric, as `guestbench list --format json` prints it. */
+json_t *workloads_describe(const struct workloads *workloads);
 /*
  * Measures the selected workloads in `scratch`, an existing folder that is left as it was found.
  * If that is NULL, their metrics are skipped with `skip_reason`. Returns early on

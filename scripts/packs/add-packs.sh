@@ -47,6 +47,7 @@ add_definitions() {
 		installed=$settings/workloads/$pack.$(basename "${definition%.*}").ini
 		cp "$definition" "$installed"
 		echo "$content_hash" >"$installed.pack"
+		echo "$folder/${definition##*/}" >>"$overlay/definitions"
 	done
 }
 
@@ -69,10 +70,21 @@ add_pack() {
 	[ ! -d "$home/licenses" ] || cp -R "$home/licenses" "$overlay/usr/share"
 }
 
+check_definitions() {
+	set --
+	while IFS= read -r definition; do
+		set -- "$@" --workload "$definition"
+	done <"$overlay/definitions"
+	rm "$overlay/definitions"
+	[ -n "${CROSS:-}" ] || "$build/guestbench" list "$@" >/dev/null
+}
+
 rm -rf "$overlay"
 mkdir -p "$settings/workloads" "$overlay/opt" "$overlay/usr/bin" "$overlay/usr/share"
+: >"$overlay/definitions"
 for folder; do
 	add_pack
 done
+check_definitions
 scripts/stage-image.sh "$root" "$name" "$overlay"
 scripts/pack-image.sh "$root" "$out"

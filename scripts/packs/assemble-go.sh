@@ -30,10 +30,10 @@ copy_tree() {
 	chmod -R u+w "$to"
 }
 
-# Only what `go build` reads: a third of the whole.
+# Only what the build reads: half of the whole.
 copy_toolchain() {
 	copy_tree "$root" "$out" --exclude=testdata --exclude='*_test.go' --exclude='*.syso' \
-		--exclude=src/cmd/compile --exclude=src/cmd/link VERSION bin/go pkg/include src
+		--exclude=src/cmd/compile ${module:+--exclude=src/cmd} VERSION bin/go pkg/include src
 	for tool in "$root"/pkg/tool/*/asm "$root"/pkg/tool/*/compile "$root"/pkg/tool/*/link; do
 		install -D "$tool" "$out/${tool#"$root"/}"
 	done

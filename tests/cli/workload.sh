@@ -164,6 +164,18 @@ test_bad_files_are_refused_before_anything_runs() {
 	expect_text stderr 'limit of 64 KiB'
 }
 
+test_list_checks_a_file_without_running_it() {
+	define "command = touch '$PWD/ran'"
+	expect_status 0 "$GUESTBENCH" list --workload w.ini
+	expect_text stdout 'work/w/peak-memory/dir=LABEL (MiB)'
+	expect_status 0 "$GUESTBENCH" list --workload w.ini --format json
+	expect_json stdout '(map(keys) | unique | length == 1) and .[-1].params.definition != null'
+	[ ! -e ran ]
+	define 'command'
+	expect_status 2 "$GUESTBENCH" list --workload w.ini
+	expect_text stderr 'w.ini:2: '
+}
+
 test_a_filter_picks_single_figures() {
 	define 'command = true'
 	printf 'name = other\ncommand = touch "%s/ran"\n' "$PWD" >other.ini
