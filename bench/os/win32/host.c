@@ -7,8 +7,6 @@
 
 #define SNAPSHOT_BYTE_LIMIT (256U << 20)
 
-NTSTATUS NTAPI RtlGetVersion(OSVERSIONINFOW *version);
-
 /* The VM's process cannot be opened without an administrator's rights, but this list has it. */
 static char *process_snapshot(void)
 {
@@ -88,22 +86,14 @@ const char *host_power_source(void)
 	return power.ACLineStatus ? "mains" : "battery";
 }
 
-char *host_windows_build(void)
-{
-	OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof(version)};
-	DWORD revision = 0;
-	DWORD size = sizeof(revision);
-
-	RtlGetVersion(&version);
-	RegGetValueW(HKEY_LOCAL_MACHINE, L"SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion", L"UBR",
-		     RRF_RT_REG_DWORD, NULL, &revision, &size);
-	return xformat("%lu.%lu.%lu.%lu", version.dwMajorVersion, version.dwMinorVersion,
-		       version.dwBuildNumber, revision);
-}
-
 void host_keep_awake(bool awake)
 {
 	/* With Modern Standby, a screen that goes dark is sleep. */
 	SetThreadExecutionState(ES_CONTINUOUS |
 				(awake ? ES_SYSTEM_REQUIRED | ES_DISPLAY_REQUIRED : 0));
+}
+
+void host_discard_typed_input(void)
+{
+	FlushConsoleInputBuffer(GetStdHandle(STD_INPUT_HANDLE));
 }

@@ -29,6 +29,5 @@ void host_processes_free(struct host_processes *all);
 bool host_has_ancestor(const char *name);
 /* "mains", "battery", or NULL if unknown. */
 const char *host_power_source(void);
-/* As in 10.0.26100.1742. The caller frees it. */
-char *host_windows_build(void);
 void host_keep_awake(bool awake);
+void host_discard_typed_input(void);
