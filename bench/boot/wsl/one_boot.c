@@ -203,6 +203,12 @@ static void add_failed_time(struct attempt *attempt, const char *name)
 
 static void add_start_metrics(struct attempt *attempt)
 {
+	double used_bytes = result_fact_number(attempt->boot->result, "start.memory_used_bytes");
+
+	/* WSL1 shows Windows' own memory. */
+	if (used_bytes > 0 && attempt->setup->wanted.wsl_version == 2)
+		metric_add_sample(add_boot_metric(attempt, "boot/memory-used", "MiB"),
+				  used_bytes / MIB);
 	metric_add_sample(add_boot_metric(attempt, "boot/cold-start", "s"),
 			  attempt->cold_start_seconds);
 

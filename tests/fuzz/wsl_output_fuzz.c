@@ -1,0 +1,45 @@
+/* Seeds: tests/data/wsl-version tests/data/wsl-list tests/data/proc-version */
+#include <string.h>
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "wsl/failure.h"
+#include "wsl/invocation.h"
+#include "wsl/output.h"
+#include "wsl/proof.h"
+
+static void read_as_probe(const char *text)
+{
+	static const char *const files[] = {"version", "boot_id", "cmdline",
+					    "online",  "meminfo", "mounts"};
+	const struct wanted_guest wanted = {.wsl_version = 2, .cmdline = "a", .drives = "c"};
+	AUTO_BUFFER output = {0};
+	struct probe probe;
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		buffer_printf(&output, "== /proc/%s\n%s\n", files[i], text);
+	if (probe_parse(output.data, &probe))
+		probe_check(&probe, &wanted, &error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+	AUTO_FREE char *text = wsl_decode(bytes, length);
+	AUTO_FREE char *repaired = utf8_repair(text);
+	AUTO_FREE char *guest_path = wsl_guest_path(text);
+	AUTO_DISTRIBUTIONS all = wsl_parse_distributions(text);
+	struct kernel_banner banner;
+	struct wsl_versions versions;
+	struct error error;
+
+	/* A name of ours goes on a command line unquoted. */
+	if (!text_equal(text, repaired) || (wsl_is_own_name(text) && strpbrk(text, " \t\"")))
+		abort();
+	wsl_parse_versions(text, &versions);
+	wsl_explain_failure(text, &error);
+	wsl_serves_path(text);
+	kernel_banner_find(bytes, length, &banner);
+	read_as_probe(text);
+	return 0;
+}

@@ -1,0 +1,100 @@
+#!/bin/sh
+# guestbench.exe under Wine, with a real kernel behind the stand-in; and its reports beside Linux's.
+. tests/support/test.sh
+. tests/support/wine.sh
+
+# In the guest: makes each launch that the stand-in asks for, until the VM is shut down.
+write_guest_agent() {
+	cat >"$WSL/qemu/agent" <<-'END'
+		cd /mnt/c/stand-in/qemu
+		while ls .. | grep -qx vm; do
+			if mv launch taken 2>/dev/null; then
+				sh taken >stdout 2>stderr
+				echo $? >ended && mv ended status
+			fi
+			sleep 0.1
+		done
+	END
+}
+
+linux_path() {
+	echo "$DRIVE$(printf %s "${1#C:}" | tr '\134' /)"
+}
+
+# Boots the disk that was imported, as the .wslconfig that the stand-in found describes.
+serve_one_vm() {
+	wait_until 300 test -e "$WSL/qemu/machine"
+	{ read -r disk && read -r kernel && read -r cpus && read -r memory && read -r cmdline; } \
+		<"$WSL/qemu/machine"
+	# Debian's kernel needs its modules, where WSL's has all built in.
+	cp "$(linux_path "$kernel")" vmlinuz
+	ln -s "$BUILD/kernels/6.1/lib" lib
+	"$TOP/tests/support/wsl-boot.sh" --image "$(linux_path "$disk")" --kernel "$PWD/vmlinuz" \
+		--cpus "$cpus" --memory "$memory" --cmdline "$cmdline" --drive "$DRIVE" \
+		-e /bin/sh /mnt/c/stand-in/qemu/agent || echo 1 >"$WSL/qemu/status"
+	rm "$WSL/qemu/machine"
+}
+
+test_the_imported_tarball_boots_with_the_variants_kernel_and_resources() {
+	new_machine
+	mkdir "$WSL/qemu" 'my földer'
+	write_guest_agent
+	cp "$BUILD/kernels/6.1/vmlinuz" 'my földer/bzImage'
+	serve_one_vm &
+	expect_status 0 guestbench boot --out out --boots 1 --profile quick \
+		--filter syscall/basic --filter 'fs/dd-1k/dir=mine' --dir 'mine=C:\work\my földer' \
+		--variant mine --kernel 'my földer\bzImage' --cmdline mitigations=off \
+		--set wsl2.processors=1 --set wsl2.memory=1GB
+	wait
+	cp out/mine/*.json result
+	expect_json result '.environment | .platform == "wsl2" and ."cpu.count" == 1 and
+		."memory.total_bytes" > 0.8e9 and ."memory.total_bytes" < 1.08e9 and
+		(."kernel.release" | startswith("6.1.")) and ."dir.mine.type" == "9p" and
+		(."kernel.cmdline" | endswith("mitigations=off"))'
+	expect_json result '[.metrics[] | select(.status == "measured") | .name] |
+		contains(["syscall/basic", "fs/dd-1k/dir=mine", "boot/restart", "boot/memory-used"])'
+	expect_machine_as_it_was
+}
+
+# Six boots a side, whose metrics span many sizes and differ by more and more.
+write_side() {
+	mkdir "$1"
+	for boot in 1 2 3 4 5 6; do
+		jq --arg side "$1" --argjson shift "$2" --argjson boot $boot '
+			.label = $side | .boot_id = "\($side)-\($boot)" | .environment."cpu.model" = $side |
+			.metrics += [range(40) as $n | {name: "mem/é<\($n)>", unit: "ns/op",
+				better: "lower", status: "measured", samples: [range(3) as $i |
+				pow(10; $n / 3 - 4) * (1 + $shift * $n / 300 + ($boot * 7 + $n * $shift + $i | sin) / 50)]}]' \
+			"$DATA/results/minimal.json" >"$1/$boot.json"
+	done
+}
+
+expect_same_output() {
+	"$GUESTBENCH" "$@" >linux || true
+	guestbench "$@" >windows || true
+	[ -s linux ] || fail "no output from: $*"
+	diff linux windows || fail "the builds differ on: $*"
+}
+
+test_reports_from_the_two_builds_match() {
+	new_machine
+	write_side base 0
+	write_side öther 1
+	expect_same_output show base/1.json
+	for format in text markdown json csv benchstat html; do
+		expect_same_output compare base öther --format $format
+	done
+	for file in "$DATA"/wslconfig/*; do
+		cp "$file" wslconfig
+		expect_same_output check wslconfig --format json
+	done
+}
+
+test_check_finds_the_profile_as_wsl_does() {
+	new_machine
+	printf '[wsl2]\r\nmemory=4gb\r\n' >"$CONFIG"
+	expect_status 1 env USERPROFILE='C:\work' wine "$EXE" check
+	expect_text stdout memory=4GB
+}
+
+run_tests_in_wine

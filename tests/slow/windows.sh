@@ -1,0 +1,242 @@
+#!/bin/sh
+# guestbench.exe under Wine: boots, the proof of what booted, and wsl.exe's failures.
+. tests/support/test.sh
+. tests/support/wine.sh
+
+# expect_failed_boot TEXT OPTION...
+expect_failed_boot() {
+	cause=$1
+	shift
+	expect_status 1 boot_once "$@"
+	expect_text stderr "$cause"
+	expect_equal "$(count_results out)" 0
+	expect_machine_as_it_was
+}
+
+# expect_refusal TEXT OPTION...
+expect_refusal() {
+	cause=$1
+	shift
+	expect_status 2 boot_once "$@"
+	expect_text stderr "$cause"
+	expect_nothing_stopped
+	expect_machine_as_it_was
+}
+
+test_one_command_goes_from_tarball_to_verdict() {
+	new_machine
+	expect_status 0 guestbench boot --out out --boots 5 --filter syscall/basic \
+		--variant stock --variant nomit --cmdline mitigations=off
+	expect_text stdout better
+	"$GUESTBENCH" compare out/stock out/nomit --format json >verdicts
+	expect_json verdicts '.comparisons[] | select(.name == "syscall/basic") | .verdict == "better"'
+	expect_equal "$(count_results out)" 10
+	cmp "$CONFIG" "$WSL/config-during-suite"
+	expect_machine_as_it_was
+}
+
+test_windows_side_facts_and_metrics_are_recorded() {
+	new_machine
+	cp "$BUILD/tests/wsl.exe" "$WSL/vmmemWSL"
+	set_state Ubuntu Running
+	expect_status 0 guestbench boot --out out --boots 1 --profile quick --yes --variant stock
+	cp out/stock/*.json result
+	expect_json result '.environment | ."wsl.version" == "2.7.8.0" and
+		."windows.build" == "10.0.19045.6001" and ."start.other_distributions" == "Ubuntu" and
+		."run.host_elapsed_s" > 0 and (."host.power" | IN("mains", "battery"))'
+	expect_json result '[.metrics[] | select(.samples[0] > 0) | .name] | contains(["boot/import",
+		"boot/cold-start", "boot/restart", "fs/win-list/dir=wsl.localhost"]) and length == 12'
+	expect_json result '.metrics[] | select(.name == "boot/host-memory") | .samples[0] >= 64'
+	expect_equal "$(find "$WSL/roots" -path '*/var/tmp/*')" ''
+	expect_machine_as_it_was
+}
+
+test_a_filter_may_name_only_windows_side_metrics() {
+	new_machine
+	touch "$WSL/fault-no-file-server"
+	expect_status 0 guestbench boot --out out --boots 1 --filter 'fs/win-stat/dir=wsl.localhost' --variant a
+	expect_text "$WSL/suite-arguments" 'control/*'
+	expect_json out/a/*.json '[.metrics[] | select(.name | startswith("fs/")) | .status] == ["skipped"]'
+}
+
+test_paths_may_hold_spaces_and_any_letters() {
+	new_machine
+	mkdir 'Jürgen 日本' 'Jürgen 日本/a b'
+	fake_kernel 'Jürgen 日本/bz Image'
+	echo modules >'Jürgen 日本/m.VHD'
+	cp "$EXE" "$IMAGE" 'Jürgen 日本'
+	echo '*--exec /sbin/init*' >"$WSL/pause-after"
+	wine 'C:\work\Jürgen 日本\guestbench.exe' boot --boots 1 --out "Jürgen 日本\\out ä\\" \
+		--filter 'a "b" \"c\ *' --dir 'é=C:\work\Jürgen 日本\a b' --dir run=/run \
+		--variant mine --kernel 'Jürgen 日本\bz Image' --modules 'Jürgen 日本\m.VHD' \
+		--cmdline 'a="b c" d=#' --set wsl2.processors=4 >stdout 2>stderr &
+	launcher=$!
+	wait_until 120 test -e "$WSL/paused"
+	cp "$WSL/vm" config
+	go_on
+	expect_launcher_status 0
+	expect_equal "$(count_results 'Jürgen 日本/out ä/mine')" 1
+	for word in 'é=/mnt/c/work/Jürgen 日本/a b' 'a "b" \"c\ *' run=/run --expect-cpus=4; do
+		grep -qxFe "$word" "$WSL/suite-arguments" || fail "the guest did not get: $word"
+	done
+	expect_text config 'guestbench-staging\\modules-1.vhd'
+	expect_no_text config Jürgen
+	expect_machine_as_it_was
+}
+
+test_wsl1_gets_an_import_of_its_own_and_no_config() {
+	new_machine
+	expect_status 0 boot_once --set wsl2.processors=4 --variant two --variant one --wsl-version 1
+	expect_text stderr '--set does not apply'
+	expect_json out/one/*.json '.environment.platform == "wsl1"'
+	expect_json out/two/*.json '.environment.platform == "wsl2"'
+	expect_machine_as_it_was
+}
+
+test_an_upgrade_is_two_commands_into_one_folder() {
+	new_machine
+	expect_status 0 boot_once --variant before
+	cp "$DATA/wsl-version/en-upgrade-notice-first.txt" "$WSL/version"
+	expect_status 0 boot_once --variant after
+	expect_status 0 guestbench compare 'out\before' 'out\after'
+	expect_text stdout 2.7.8.0
+	expect_text stdout 3.0.3.0
+}
+
+test_a_first_user_has_no_distribution_and_no_config() {
+	new_machine
+	rm "$CONFIG" "$WSL"/distributions/*
+	remember_machine
+	expect_status 0 boot_once
+	expect_machine_as_it_was
+}
+
+test_a_kernel_or_argument_that_policy_drops_fails_the_boot() {
+	new_machine
+	touch "$WSL/fault-policy"
+	fake_kernel bzImage
+	expect_failed_boot 'not the build in --kernel' --kernel bzImage
+	expect_failed_boot 'lacks mitigations=off' --cmdline mitigations=off
+}
+
+test_clamped_resources_fail_the_boot() {
+	new_machine
+	expect_failed_boot 'has 8 CPUs, not 9' --set wsl2.processors=9
+	expect_failed_boot 'of memory, not 32768' --set wsl2.memory=32GB
+}
+
+test_a_transport_that_falls_back_fails_the_boot() {
+	new_machine
+	touch "$WSL/fault-only-9p"
+	expect_failed_boot 'mounted by 9p, not virtiofs' --set wsl2.virtiofs=true
+	rm "$WSL/fault-only-9p"
+	expect_status 0 boot_once --set wsl2.virtiofs=true
+}
+
+test_a_setting_that_this_wsl_does_not_know_fails_the_boot() {
+	new_machine
+	touch "$WSL/fault-old-wsl"
+	expect_failed_boot 'Unbekannter Schlüssel' --set wsl2.isolateDistroCgroup=false
+	expect_status 0 boot_once --variant a
+	expect_json out/a/*.json '.warnings[0] | test("Schlüssel.*users.USER")'
+}
+
+test_a_vm_that_is_not_new_or_not_the_checked_one_fails_the_boot() {
+	new_machine
+	touch "$WSL/fault-vm-restarts"
+	expect_failed_boot 'started again after it was checked'
+	mv "$WSL/fault-vm-restarts" "$WSL/fault-same-boot-id"
+	expect_status 1 boot_once --variant a --variant b
+	expect_text stderr "an earlier boot's"
+	expect_equal "$(count_results out)" 1
+}
+
+test_a_failed_case_and_a_wrong_clock_keep_the_result() {
+	new_machine
+	touch "$WSL/fault-case-fails" "$WSL/fault-fast-clock"
+	expect_status 1 boot_once --variant a
+	expect_json out/a/*.json '.warnings[0] | contains("the guest counted 1000.0 s")'
+}
+
+test_each_failure_of_wsl_has_a_remedy() {
+	new_machine
+	fake_kernel bzImage
+	echo CreateInstance/CreateVm/WSL_E_VM_CRASHED >"$WSL/fail-start"
+	expect_failed_boot 'the VM crashed. Check --cmdline' --kernel bzImage
+	expect_text "$(find out -name '*.log' | head -n 1)" 'nicht ausgeführt'
+	touch "$WSL/fault-vm-dies"
+	expect_failed_boot 'ended with status 1'
+	echo RegisterDistro/CreateVm/HCS/HCS_E_HYPERV_NOT_INSTALLED >"$WSL/fail-import"
+	expect_failed_boot 'virtualization is off. Turn it on'
+}
+
+test_a_guest_that_hangs_meets_the_deadline() {
+	new_machine
+	echo '*--exec /sbin/init*' >"$WSL/pause-before"
+	expect_failed_boot 'raise --deadline' --deadline 8
+}
+
+test_a_missing_wsl_is_named() {
+	new_machine
+	cp "$DATA/wsl-version/not-installed.txt" "$WSL/version"
+	touch "$WSL/fault-not-installed"
+	expect_refusal 'wsl --install'
+	rm "$DRIVE/windows/system32/wsl.exe"
+	expect_refusal 'wsl --install'
+}
+
+test_bad_options_are_refused_before_any_change() {
+	new_machine
+	fake_kernel bzImage
+	echo text >notes.txt
+	expect_refusal 'no Linux version banner' --kernel notes.txt
+	expect_refusal 'only with --kernel' --modules notes.txt
+	expect_refusal 'WSL1 has no Linux kernel' --wsl-version 1 --kernel bzImage
+	expect_refusal 4GB --set wsl2.memory=4gb
+	expect_refusal 'no such folder' --dir 'x=C:\missing'
+	expect_status 2 boot_once --filter matches/nothing
+	expect_machine_as_it_was
+}
+
+test_files_inside_wsl_are_copied_first() {
+	new_machine
+	mkdir "$WSL/roots/Ubuntu"
+	fake_kernel "$WSL/roots/Ubuntu/bzImage"
+	cp "$IMAGE" "$WSL/roots/Ubuntu/image.tar.gz"
+	start_until before '*--shutdown' --image '\\wsl.localhost\Ubuntu\image.tar.gz' \
+		--kernel '\\wsl.localhost\Ubuntu\bzImage' --boots 2
+	rm -r "$WSL/roots/Ubuntu"
+	go_on
+	expect_launcher_status 0
+	expect_equal "$(count_results out)" 2
+}
+
+test_all_else_inside_wsl_is_refused() {
+	new_machine
+	mkdir "$WSL/roots/Ubuntu"
+	cp "$EXE" "$IMAGE" "$WSL/roots/Ubuntu"
+	expect_refusal '--out is inside WSL' --out '\\WSL$\Ubuntu\out'
+	expect_refusal '--dir is inside WSL' --dir x=//wsl.localhost/Ubuntu
+	expect_status 2 wine '\\wsl.localhost\Ubuntu\guestbench.exe' boot
+	expect_text stderr 'guestbench.exe is inside WSL'
+	expect_status 2 wine start /b /wait /d '\\wsl.localhost\Ubuntu' 'C:\tools\guestbench.exe' boot
+	expect_text stderr 'the working folder is inside WSL'
+	expect_status 2 wine wsl.exe --from-a-shell cmd /c 'C:\tools\guestbench.exe' boot
+	expect_text stderr 'started from a WSL shell'
+	expect_nothing_stopped
+}
+
+test_a_dry_run_names_every_step_and_changes_nothing() {
+	new_machine
+	set_state Ubuntu Running
+	fake_kernel bzImage
+	expect_status 0 boot_once --dry-run --variant a --kernel bzImage --cmdline mitigations=off
+	for step in 'copy bzImage' 'now Ubuntu' --import mitigations=off --shutdown /sbin/init --unregister; do
+		expect_text stdout "$step"
+	done
+	[ ! -e out ] || fail "--out was made"
+	expect_nothing_stopped
+	expect_machine_as_it_was
+}
+
+run_tests_in_wine

@@ -1,0 +1,104 @@
+# Sourced after test.sh by the scripts that run guestbench.exe under Wine. Each script has a Wine
+# prefix of its own, where tests/wsl-stand-in is wsl.exe; its header lists the files that steer it.
+
+WINEPREFIX=$(mktemp -d)
+export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
+unset DISPLAY WAYLAND_DISPLAY
+DRIVE=$WINEPREFIX/drive_c
+WSL=$DRIVE/stand-in
+PROFILE=$DRIVE/users/$(id -un)
+CONFIG=$PROFILE/.wslconfig
+EXE=$DRIVE/tools/guestbench.exe
+export EXE
+
+# Runs the script's tests, and then ends the Wine server that it started.
+run_tests_in_wine() {
+	trap 'wineserver --kill; wineserver --wait; rm -rf "$WINEPREFIX"' EXIT
+	trap 'exit 1' HUP INT TERM
+	wineserver --persistent
+	wine wineboot --init >"$WINEPREFIX/wineboot.log" 2>&1 || fail "$(cat "$WINEPREFIX/wineboot.log")"
+	mkdir -p "$DRIVE/tools" "$WINEPREFIX/dosdevices/unc"
+	cp "$BUILD/guestbench.exe" "$IMAGE" "$DRIVE/tools"
+	ln -s "$WSL/roots" "$WINEPREFIX/dosdevices/unc/wsl.localhost"
+	(run_tests)
+}
+
+# A user with two stopped distributions and a .wslconfig as Notepad may save it. The working folder
+# becomes a new one on C:.
+new_machine() {
+	rm -rf "$WSL" "$CONFIG"* "$DRIVE/work" "$PROFILE/AppData/Local/guestbench-staging"
+	mkdir -p "$WSL/distributions" "$WSL/roots" "$DRIVE/work"
+	cd "$DRIVE/work" || exit
+	cp "$BUILD/tests/wsl.exe" "$DRIVE/windows/system32/wsl.exe"
+	cp "$DATA/wsl-version/de-2.7-utf16le.txt" "$WSL/version"
+	set_state Ubuntu Stopped
+	set_state guestbench Stopped
+	cp "$DATA/wslconfig/04-utf16le-bom-crlf.wslconfig" "$CONFIG"
+	touch -d 2020-02-02 "$CONFIG"
+	remember_machine
+}
+
+set_state() {
+	echo "$2 2" >"$WSL/distributions/$1"
+}
+
+describe_machine() {
+	(cd "$PROFILE" && find . -maxdepth 1 -name '.wslconfig*' -printf '%p %y %T@ ' -exec sha256sum {} \; | sort)
+	ls "$WSL/distributions"
+	find "$PROFILE/AppData/Local" "$DRIVE/ProgramData" -maxdepth 1 -name 'guestbench*'
+}
+
+remember_machine() {
+	describe_machine >"$WINEPREFIX/before"
+}
+
+# The same .wslconfig and distributions, nothing of ours, and no VM with our settings.
+expect_machine_as_it_was() {
+	describe_machine | diff "$WINEPREFIX/before" - || fail "the machine has changed"
+	if grep -qs guestbench "$WSL/vm"; then fail "a VM with the test's settings lives on"; fi
+}
+
+expect_nothing_stopped() {
+	if grep -se --shutdown -e --unregister -e --import "$WSL/log"; then fail "WSL was changed"; fi
+}
+
+guestbench() {
+	wine "$EXE" "$@"
+}
+
+boot_once() {
+	guestbench boot --out out --boots 1 --profile quick --filter syscall/basic "$@"
+}
+
+# start_until WHEN PATTERN OPTION...: starts a boot, and returns once the stand-in has paused there.
+start_until() {
+	echo "$2" >"$WSL/pause-$1"
+	shift 2
+	wine "$EXE" boot --out out --boots 1 --profile quick --filter syscall/basic "$@" >stdout 2>stderr &
+	launcher=$!
+	wait_until 120 test -e "$WSL/paused"
+}
+
+go_on() {
+	rm "$WSL/paused"
+}
+
+expect_launcher_status() {
+	launcher_status=0
+	wait "$launcher" || launcher_status=$?
+	[ $launcher_status = "$1" ] || fail "exit status $launcher_status, not $1: $(cat stderr)"
+}
+
+# The paused stand-in ends with the launcher, whose job it is in.
+kill_launcher() {
+	kill -KILL "$launcher"
+	wait "$launcher" || true
+}
+
+fake_kernel() {
+	echo "Linux version 6.6.1-mine (me@home) (gcc 13) #${2:-7} SMP Tue Mar 11 20:00:00 CET 2025" >"$1"
+}
+
+count_results() {
+	find "$1" -name '*.json' 2>/dev/null | wc -l
+}
