@@ -1,7 +1,7 @@
 /* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
 #include "boot/qemu/initramfs.h"
 #include "boot/qemu/modules.h"
-#include "boot/qemu/scratch.h"
+#include "boot/qemu/tool.h"
 #include "cli/command.h"
 #include "os/file.h"
 #include "os/log.h"
@@ -52,7 +52,7 @@ static bool write_initramfs(const struct options *options, struct error *error)
 		return error_set(error, "%s: not a regular file", options->out);
 
 	bool written = kernel_open(options->kernel, options->modules, &kernel, error) &&
-		       (scratch = qemu_scratch_make(folder, error)) &&
+		       (scratch = tool_make_folder(folder, error)) &&
 		       build(options, &kernel, scratch, error);
 
 	if (written && !kernel.modules)

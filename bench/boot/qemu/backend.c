@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "boot/hosted/scratch.h"
 #include "boot/qemu/accelerator.h"
 #include "boot/qemu/initramfs.h"
-#include "boot/qemu/scratch.h"
 #include "boot/qemu/tool.h"
 #include "boot/qemu/verdict.h"
 #include "os/file.h"
@@ -22,7 +22,7 @@
 
 struct session {
 	const struct plan *plan;
-	char *scratch;
+	struct scratch scratch;
 	/* One file for all variants, since an image can be large: each boot rewrites its end. */
 	char *initramfs;
 	off_t image_bytes;
@@ -67,9 +67,9 @@ static bool check_room(const struct session *session, const struct qemu_guest *g
 static bool prepare_guests(struct session *session, struct error *error)
 {
 	for (size_t i = 0; i < session->plan->variant_count; i++) {
-		AUTO_FREE char *overlay = xformat("%s/variant-%zu", session->scratch, i);
+		AUTO_FREE char *overlay = xformat("%s/variant-%zu", session->scratch.path, i);
 
-		if (!qemu_guest_prepare(&session->plan->variants[i], overlay, session->scratch,
+		if (!qemu_guest_prepare(&session->plan->variants[i], overlay, session->scratch.path,
 					&session->guests[i], error))
 			return false;
 	}
@@ -79,11 +79,11 @@ static bool prepare_guests(struct session *session, struct error *error)
 static bool prepare_image(struct session *session, struct error *error)
 {
 	const struct plan *plan = session->plan;
-	AUTO_FREE char *root = path_join(session->scratch, "root");
+	AUTO_FREE char *root = path_join(session->scratch.path, "root");
 	enum architecture architecture;
 	struct stat archive;
 
-	session->initramfs = path_join(session->scratch, "initramfs");
+	session->initramfs = path_join(session->scratch.path, "initramfs");
 	if (!initramfs_from_image(plan->image, root, session->initramfs, &architecture, error))
 		return false;
 	if (stat(session->initramfs, &archive) != 0)
@@ -100,12 +100,11 @@ static bool prepare_image(struct session *session, struct error *error)
 static bool close_session(void *opened, struct error *error)
 {
 	struct session *session = opened;
-	bool removed = !session->scratch || os_remove(session->scratch, error);
+	bool removed = scratch_remove(&session->scratch, error);
 
 	for (size_t i = 0; i < session->plan->variant_count; i++)
 		qemu_guest_free(&session->guests[i]);
 	free(session->guests);
-	free(session->scratch);
 	free(session->initramfs);
 	free(session->hypervisor);
 	free(session->engine);
@@ -119,9 +118,8 @@ static void *open_session(const struct plan *plan, struct error *error)
 
 	session->plan = plan;
 	session->guests = xcalloc(plan->variant_count, sizeof(*session->guests));
-	session->scratch = qemu_scratch_make(NULL, error);
-	if (!session->scratch || !prepare_guests(session, error) ||
-	    !prepare_image(session, error)) {
+	if (!scratch_make(&session->scratch, "qemu", NULL, NULL, error) ||
+	    !prepare_guests(session, error) || !prepare_image(session, error)) {
 		close_session(session, NULL);
 		return NULL;
 	}
@@ -189,7 +187,7 @@ static bool make_files(const struct session *session, struct launch *launch, str
 	const struct string_list *parents = &launch->guest->share_parents;
 
 	for (size_t i = 0; i < parents->count; i++) {
-		AUTO_FREE char *share = qemu_scratch_make(parents->items[i], error);
+		AUTO_FREE char *share = tool_make_folder(parents->items[i], error);
 
 		if (!share)
 			return false;
@@ -262,8 +260,8 @@ static enum boot_end boot_guest(void *opened, struct boot *boot)
 		.guest = guest_of(session, boot->variant),
 		.emulated = session->emulated,
 		.initramfs = session->initramfs,
-		.disk = path_join(session->scratch, "disk"),
-		.results = path_join(session->scratch, "results"),
+		.disk = path_join(session->scratch.path, "disk"),
+		.results = path_join(session->scratch.path, "results"),
 	};
 	enum boot_end end = make_files(session, &launch, &boot->error)
 				    ? run_guest(session, &launch, boot)

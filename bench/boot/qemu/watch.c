@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "os/log.h"
 #include "os/system.h"
 
 /* Time for the rest of a panic's report, or for a power-off that the kernel may be unable to do. */
@@ -14,7 +15,7 @@ static const struct {
 	const char *text;
 } signs[] = {
 	{SIGN_INIT_STARTED, "guestbench-init: started"},
-	{SIGN_BAD_REQUEST, "guestbench-init: status 2\r"},
+	{SIGN_BAD_REQUEST, "guestbench-init: status 2\n"},
 	{SIGN_POWERING_OFF, "guestbench-init: powering off"},
 	{SIGN_PANIC, "Kernel panic - not syncing"},
 	{SIGN_KERNEL_FAULT, "] Oops"},
@@ -29,8 +30,25 @@ bool watch_saw(const struct watch *watch, enum sign sign)
 	return watch->seconds_to[sign] > 0;
 }
 
+/* The console is a terminal, so the guest draws log_progress's bar on it. */
+static void relay_progress(const char *line)
+{
+	const char *bar_end = *line == '[' ? line + 1 + strspn(line + 1, "#.") : line;
+	char *rest;
+
+	if (bar_end <= line + 1 || *bar_end != ']')
+		return;
+
+	long percent = strtol(bar_end + 1, &rest, 10);
+
+	if (*rest == '%')
+		log_progress((double)percent / 100, "measuring in the guest");
+}
+
 static void read_line(struct watch *watch)
 {
+	buffer_add_char(&watch->line, '\n');
+	relay_progress(watch->line.data);
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
 		if (!watch_saw(watch, signs[i].sign) &&
 		    strstr(buffer_text(&watch->line), signs[i].text))
@@ -46,7 +64,7 @@ static void on_output(void *context, enum process_stream stream, const char *byt
 		return;
 	watch->last_output = os_seconds() - watch->launched;
 	for (size_t i = 0; i < length; i++) {
-		if (bytes[i] == '\n')
+		if (bytes[i] == '\n' || bytes[i] == '\r')
 			read_line(watch);
 		else if (bytes[i] && watch->line.length < LINE_BYTE_LIMIT)
 			buffer_add_char(&watch->line, bytes[i]);
@@ -96,7 +114,11 @@ bool watch_run(const struct string_list *arguments, struct watch_limits limits, 
 	};
 
 	*watch = (struct watch){.limits = limits, .launched = os_seconds()};
-	return os_run(&process, &watch->outcome, error);
+
+	bool started = os_run(&process, &watch->outcome, error);
+
+	log_progress_end();
+	return started;
 }
 
 char *watch_quote(const struct watch *watch, const char *text)
