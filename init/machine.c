@@ -23,16 +23,22 @@
 
 #define MODULE_FOLDER "/machine/modules/"
 
+static bool is_mount_point(const char *path)
+{
+	char parent_path[32];
+	struct stat folder;
+	struct stat parent;
+
+	strlcpy(parent_path, path, sizeof(parent_path));
+	strlcat(parent_path, "/..", sizeof(parent_path));
+	return stat(path, &folder) == 0 && stat(parent_path, &parent) == 0 &&
+	       folder.st_dev != parent.st_dev;
+}
+
 static void mount_kernel_folder(const char *type, const char *target, const char *options)
 {
-	struct stat folder;
-	struct stat root;
-
 	mkdir(target, 0755);
-	if (strcmp(type, "tmpfs") != 0 && stat(target, &folder) == 0 && stat("/", &root) == 0 &&
-	    folder.st_dev != root.st_dev)
-		return;
-	if (mount(type, target, type, MS_NOSUID, options) != 0 && errno != EBUSY)
+	if (!is_mount_point(target) && mount(type, target, type, MS_NOSUID, options) != 0)
 		say_failure("mount", target);
 }
 
@@ -47,8 +53,7 @@ bool machine_is_ours(void)
 
 	if (getpid() != 1 || !role || strcmp(role, "machine") != 0)
 		return false;
-	if (access("/proc/cmdline", F_OK) != 0)
-		mount_kernel_folder("proc", "/proc", NULL);
+	mount_kernel_folder("proc", "/proc", NULL);
 	read_file("/proc/cmdline", line, sizeof(line));
 	return strstr(line, "guestbench=machine") != NULL;
 }

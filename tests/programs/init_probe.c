@@ -11,10 +11,9 @@
 #define ORPHANS 50
 #define PATIENCE_MS 30000
 
-/* Abandons children that all die at one moment. 0 if our parent adopts and reaps each of them. */
-static int abandon_children(void)
+/* Abandons children that all die at one moment. 0 if `init` adopts and reaps each of them. */
+static int abandon_children(pid_t init)
 {
-	pid_t init = getppid();
 	pid_t orphans[ORPHANS][2];
 	int reports[2], release[2], orphaned[2];
 	char byte;
@@ -122,7 +121,7 @@ int main(int argc, char **argv)
 	const char *mode = argc > 1 ? argv[1] : "";
 
 	if (strcmp(mode, "orphans") == 0)
-		return abandon_children();
+		return abandon_children(argc > 2 ? atoi(argv[2]) : getppid());
 	if (strcmp(mode, "preset-signals") == 0)
 		return run_with_preset_signals(argv + 2);
 	if (strcmp(mode, "terminal") == 0)

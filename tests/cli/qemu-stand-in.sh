@@ -1,0 +1,171 @@
+#!/bin/sh
+# The QEMU back end with a stand-in for QEMU, which hangs, fails, or replays a real guest's console.
+# shellcheck disable=SC2016 # the quoted text is the stand-in's
+. tests/support/test.sh
+. tests/support/qemu.sh
+
+# stand_in SCRIPT: `replay` prints the saved console.
+stand_in() {
+	mkdir -p bin temporary
+	cat >bin/qemu-system-x86_64 <<-END
+		#!/bin/sh
+		[ "\$1" != --version ] || exec echo "QEMU emulator version 0.0"
+		replay() { cat "\$DATA/consoles/qemu.log"; }
+		echo "\$*" >>"$PWD/launches"
+		echo \$\$ >"$PWD/pid"
+		$1
+	END
+	chmod +x bin/qemu-system-x86_64
+	export PATH="$PWD/bin:$PATH" TMPDIR="$PWD/temporary"
+	fake_kernel 6.1.0-59-amd64
+}
+
+# fake_kernel RELEASE: a bzImage's header, in the file vmlinuz.
+fake_kernel() {
+	{
+		head -c 514 /dev/zero
+		printf 'HdrS\0\0\0\0\0\0\0\0\020\0%s (a@b) #1 SMP\0' "$1"
+	} >vmlinuz
+}
+
+is_gone() { ! grep -qs '^State:.[^Z]' "/proc/$(cat pid)/status"; }
+
+test_takes_the_result_from_the_console_and_adds_no_network() {
+	stand_in replay
+	boot_qemu 0 --kernel vmlinuz
+	expect_metric out/default/2*.json syscall/basic measured
+	expect_text launches "-nic none"
+	expect_text launches "-smp 2 -m 4096M"
+}
+
+test_refuses_a_guest_that_is_not_the_one_asked_for() {
+	stand_in replay
+	refused() {
+		reason=$1
+		shift
+		rm -rf out
+		boot_qemu 1 --kernel vmlinuz "$@"
+		expect_text stderr "$reason"
+		expect_equal "$(find out/default -maxdepth 1 -name '2*.json')" ""
+	}
+	refused "the kernel's command line is" --cmdline pti=on
+	refused "could use 2 CPUs, not 4" --set wsl2.processors=4
+	refused "of memory, not 8192" --set wsl2.memory=8GB
+	refused "of memory, not 2048" --set wsl2.memory=2GB
+	fake_kernel 6.6.0
+	refused "Linux 6.1.0-59-amd64 booted, not 6.6.0"
+}
+
+test_a_repeated_boot_id_does_not_count() {
+	stand_in replay
+	boot_qemu 1 --kernel vmlinuz --boots 2
+	expect_equal "$(find out/default -maxdepth 1 -name '2*.json' | wc -l)" 1
+}
+
+test_a_damaged_frame_is_no_result() {
+	stand_in 'replay | grep -v "^@gb1 [0-9a-f]* 00002 "'
+	boot_qemu 1 --kernel vmlinuz
+	expect_text stderr "the result on the console is damaged: 1 of its"
+}
+
+test_stops_a_hang_at_the_deadline_and_keeps_its_console() {
+	stand_in 'case $* in *stuck*) echo last words; exec sleep 600 ;; esac; replay'
+	boot_qemu 1 --kernel vmlinuz --boots 1 --deadline 3 --variant good --variant bad --cmdline stuck
+	expect_text stderr "did not finish within the deadline of 3 s"
+	grep -rq "last words" out/bad/unfinished || fail "the console was not kept"
+	expect_metric out/good/2*.json syscall/basic measured
+	is_gone
+}
+
+test_no_qemu_outlives_the_command() {
+	stand_in 'exec sleep 600'
+	for signal in KILL TERM; do
+		rm -f pid
+		"$GUESTBENCH" boot --on qemu --accel tcg --kernel vmlinuz --out out 2>stderr &
+		wait_until 60 test -s pid
+		kill -s $signal $!
+		wait $! || true
+		wait_until 30 is_gone
+	done
+	# The second command swept up after the first.
+	expect_equal "$(ls -A temporary)" ""
+}
+
+test_auto_falls_back_when_kvm_is_missing_or_never_boots() {
+	stand_in 'case $* in *"-accel kvm"*) echo "no KVM here" >&2; exit 1 ;; esac; replay'
+	boot_qemu 0 --kernel vmlinuz --accel auto
+	expect_text stderr "warning: KVM is not available (no KVM here)"
+	rm -r out
+	stand_in 'case $* in *"-accel kvm"*) exec sleep 600 ;; esac; replay'
+	boot_qemu 0 --kernel vmlinuz --accel auto --deadline 3
+	expect_text stderr "warning: KVM opens, but did not boot"
+	expect_json out/default/2*.json '.environment.emulated'
+}
+
+test_auto_uses_a_kvm_that_boots_and_kvm_never_falls_back() {
+	stand_in 'case $* in *-initrd*) replay ;; *) echo "VFS: Unable to mount root fs" ;; esac'
+	boot_qemu 0 --kernel vmlinuz --accel auto
+	expect_json out/default/2*.json '.environment | .["host.accelerator"] == "kvm" and (.emulated | not)'
+	rm -r out
+	stand_in 'echo "no KVM here" >&2; exit 1'
+	boot_qemu 1 --kernel vmlinuz --accel kvm
+	expect_text stderr "QEMU ended with status 1: no KVM here"
+	expect_no_text launches tcg
+}
+
+test_refuses_bad_input_before_any_boot() {
+	stand_in replay
+	bad() {
+		reason=$1
+		shift
+		boot_qemu 2 "$@"
+		expect_text stderr "$reason"
+	}
+	mkdir empty
+	echo text >text
+	tar -czf other.tar.gz text
+	bad "text: not a Linux kernel" --kernel text
+	bad "other.tar.gz: not a guestbench image" --kernel vmlinuz --image other.tar.gz
+	bad "empty: holds no kernel module" --kernel vmlinuz --modules empty
+	bad "--modules takes a folder" --kernel vmlinuz --modules text
+	bad "root is inside the guest" --kernel vmlinuz --dir root=empty
+	bad "missing" --kernel vmlinuz --dir mine=missing
+	bad "wsl2.swap" --kernel vmlinuz --set wsl2.swap=1GB
+	bad "text" --kernel vmlinuz --workload text
+	fake_kernel 6.6.0
+	bad "vmlinuz is 6.6.0" --kernel vmlinuz --modules "$BUILD/kernels/6.1"
+	if [ -e launches ] || [ -e out ]; then fail "bad input was acted on"; fi
+	expect_equal "$(ls -A temporary)" ""
+}
+
+test_dry_run_prints_the_command_and_boots_nothing() {
+	stand_in replay
+	boot_qemu 0 --kernel "$KERNEL" --dry-run
+	expect_text stdout "with modules from $BUILD/kernels/6.1/lib/modules/6.1."
+	expect_text stdout "virtio-9p-pci,fsdev=share0"
+	[ ! -e launches ]
+}
+
+test_unpacks_each_kind_of_module_after_those_it_needs() {
+	mkdir packed
+	for name in 9p 9pnet netfs fscache; do
+		cp "$(find "$BUILD/kernels/6.1" -name $name.ko)" packed
+	done
+	# Under the name of a driver that `initramfs` asks for.
+	mv packed/9p.ko packed/vfat.ko
+	xz -0 packed/vfat.ko
+	zstd -q --rm packed/9pnet.ko
+	gzip -1 packed/netfs.ko
+	"$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$KERNEL" --modules packed --out archive
+	mkdir root
+	(cd root && cpio --quiet -id && cpio --quiet -id) <archive
+	expect_equal "$(wc -l <root/machine/modules/order) $(tail -n 1 root/machine/modules/order)" "4 vfat.ko"
+	for name in 9pnet netfs; do
+		cmp root/machine/modules/$name.ko "$(find "$BUILD/kernels/6.1" -name $name.ko)"
+	done
+	rm packed/fscache.ko
+	expect_status 2 "$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$KERNEL" --modules packed --out archive
+	expect_text stderr "needs the module fscache"
+}
+
+run_tests

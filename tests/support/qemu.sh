@@ -1,0 +1,27 @@
+# For tests that boot a real kernel. They ask for emulation by name: KVM may open and not work.
+
+KERNEL=$BUILD/kernels/6.1/vmlinuz
+PATH=$PATH:/usr/sbin:/sbin
+export KERNEL
+
+# boot_qemu STATUS OPTION...: writes to the folder out.
+boot_qemu() {
+	status_wanted=$1
+	shift
+	expect_status "$status_wanted" "$GUESTBENCH" boot --on qemu --accel tcg --profile quick \
+		--out out "$@"
+}
+
+# expect_metric RESULT NAME STATUS
+expect_metric() {
+	expect_json "$1" "[.metrics[] | select(.name == \"$2\") | .status] == [\"$3\"]"
+}
+
+# run_qemu LOG OPTION...: QEMU alone, until the guest powers off.
+run_qemu() {
+	serial_log=$1
+	shift
+	timeout 900 qemu-system-x86_64 -nodefaults -display none -no-reboot -accel tcg,thread=multi \
+		-cpu max -smp 2 -m 1G -serial "file:$serial_log" "$@" ||
+		fail "QEMU ended with status $?: $(tail -n 30 "$serial_log")"
+}
