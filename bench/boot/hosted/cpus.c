@@ -1,5 +1,8 @@
 #include "boot/hosted/cpus.h"
 
+#include <errno.h>
+#include <string.h>
+
 #include "base/list.h"
 #include "system/procfs.h"
 
@@ -35,4 +38,22 @@ char *cpus_as_list(const cpu_set_t *cpus)
 		if (CPU_ISSET(cpu, cpus))
 			list_addf(&numbers, "%zu", cpu);
 	return list_join(&numbers, ",");
+}
+
+/* A child inherits the CPUs of the thread that starts it. */
+bool cpus_run(const struct process *process, unsigned count, struct process_outcome *outcome,
+	      struct error *error)
+{
+	cpu_set_t before;
+	cpu_set_t chosen;
+
+	if (sched_getaffinity(0, sizeof(before), &before) != 0 || !cpus_choose(count, &chosen) ||
+	    sched_setaffinity(0, sizeof(chosen), &chosen) != 0)
+		return error_set(error, "cannot limit the guest to %u CPUs: %s", count,
+				 strerror(errno));
+
+	bool ran = os_run(process, outcome, error);
+
+	sched_setaffinity(0, sizeof(before), &before);
+	return ran;
 }

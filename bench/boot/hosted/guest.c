@@ -9,6 +9,7 @@
 #include "os/file.h"
 #include "os/system.h"
 #include "result/reader.h"
+#include "system/environment.h"
 
 #define EXCHANGE_IN_GUEST "/mnt/guestbench"
 #define RESULTS_NAME "results"
@@ -165,12 +166,24 @@ static bool judge(const struct process_outcome *outcome, const struct result *re
 	       error_set(error, "it ended with status %d", outcome->status);
 }
 
+/* The guest cannot see which machine it is on. */
+static void copy_machine_id(struct result *result)
+{
+	struct result *host = result_new();
+
+	environment_record(host);
+	result_set_fact(result, "machine.id", result_fact(host, "machine.id"));
+	result_free(host);
+}
+
 enum boot_end guest_collect(const struct guest *guest, const struct process_outcome *outcome,
 			    struct boot *boot)
 {
 	buffer_add(&boot->console, buffer_text(&outcome->errors));
 	buffer_add(&boot->console, buffer_text(&outcome->output));
 	boot->result = fetch_result(guest, &boot->error);
+	if (boot->result)
+		copy_machine_id(boot->result);
 	if (!boot->result && outcome->end == PROCESS_EXITED &&
 	    outcome->status == STATUS_BAD_INPUT) {
 		boot->bad_input = true;

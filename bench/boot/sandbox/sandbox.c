@@ -139,24 +139,6 @@ static void add_command(const struct sandbox *sandbox, const struct guest *guest
 	list_extend(words, &guest->init_arguments);
 }
 
-/* A child inherits the CPUs of the thread that starts it. */
-static bool run_on_cpus(const struct process *process, unsigned count,
-			struct process_outcome *outcome, struct error *error)
-{
-	cpu_set_t before;
-	cpu_set_t chosen;
-
-	if (sched_getaffinity(0, sizeof(before), &before) != 0 || !cpus_choose(count, &chosen) ||
-	    sched_setaffinity(0, sizeof(chosen), &chosen) != 0)
-		return error_set(error, "cannot limit the sandbox to %u CPUs: %s", count,
-				 strerror(errno));
-
-	bool ran = os_run(process, outcome, error);
-
-	sched_setaffinity(0, sizeof(before), &before);
-	return ran;
-}
-
 static bool launch(const struct sandbox *sandbox, const struct guest *guest, struct boot *boot,
 		   struct process_outcome *outcome)
 {
@@ -177,8 +159,7 @@ static bool launch(const struct sandbox *sandbox, const struct guest *guest, str
 				  .on_output = guest_show_progress,
 				  .on_tick = keep_going,
 				  .context = &stopper};
-	bool ran =
-		run_on_cpus(&process, guest_resources(boot->variant).cpus, outcome, &boot->error);
+	bool ran = cpus_run(&process, guest_resources(boot->variant).cpus, outcome, &boot->error);
 
 	close(info);
 	if (stopper.asked_at > 0)

@@ -1,0 +1,75 @@
+#!/bin/sh
+# guestbench boot --on container, against a stand-in for Docker. tests/slow/container.sh has Podman.
+. tests/support/test.sh
+. tests/support/boot.sh
+
+# ./bin/docker logs its arguments to ./calls, and its container leaves a result with these facts.
+act_as_docker() {
+	mkdir bin
+	jq ".environment += $1" "$DATA/results/minimal.json" >result.json
+	cat >bin/docker <<-'SCRIPT'
+		#!/bin/sh
+		echo "$*" >>calls
+		case $1 in
+		--version) echo "Docker version 28.2.2, build e6534b4" ;;
+		info) echo "28.2.2|6.10.14-linuxkit|8|[${CPUSET-cpuset}]" ;;
+		container) exit 1 ;;
+		run)
+			for word; do
+				case $word in --volume=*:/mnt/guestbench) folder=${word#*=} ;; esac
+			done
+			cp result.json "${folder%:*}/results"
+			;;
+		esac
+	SCRIPT
+	chmod +x bin/docker
+}
+
+boot_in_docker() {
+	"$GUESTBENCH" boot --on container --engine bin/docker --out out "$@"
+}
+
+test_docker_gets_the_resources_of_the_variant() {
+	act_as_docker '{"cpu.count": 4, "cgroup.memory_bytes": 1073741824}'
+	expect_status 0 boot_in_docker --set wsl2.processors=4 --set wsl2.memory=1GB
+	expect_text calls "--cpuset-cpus=0,1,2,3 --memory=1073741824 --memory-swap=1073741824"
+	expect_text calls "--env=container=docker"
+	expect_text calls "image rm --force localhost/guestbench-docker-"
+	expect_json out/default/*.json '.environment["host.engine_version"] == "28.2.2"'
+}
+
+test_an_engine_that_cannot_pin_rations_the_cpus() {
+	act_as_docker '{"cpu.count": 8, "cgroup.cpus": 2, "cgroup.memory_bytes": 4294967296}'
+	export CPUSET=
+	expect_status 0 boot_in_docker
+	expect_text calls "--cpus=2"
+}
+
+test_a_limit_that_was_not_applied_is_no_measurement() {
+	act_as_docker '{"cpu.count": 2}'
+	expect_status 1 boot_in_docker
+	expect_text stderr "did not fix the container's memory"
+	jq '.environment += {"cpu.count": 8, "cgroup.memory_bytes": 4294967296}' \
+		"$DATA/results/minimal.json" >result.json
+	expect_status 1 boot_in_docker
+	expect_text stderr "did not fix the container's CPUs"
+	expect_equal "$(count out/default/*.json)" 0
+}
+
+test_a_dry_run_only_asks_the_engine() {
+	act_as_docker '{}'
+	expect_status 0 boot_in_docker --dry-run
+	expect_equal "$(cut -d ' ' -f 1 calls | xargs)" "--version info"
+}
+
+test_what_a_container_cannot_do_is_refused() {
+	act_as_docker '{}'
+	mkdir a:b empty
+	expect_status 2 boot_in_docker --set wsl2.virtiofs=true
+	expect_status 2 boot_in_docker --dir x=a:b
+	expect_text stderr colon
+	expect_status 2 env PATH="$PWD/empty" "$GUESTBENCH" boot --on container
+	expect_text stderr "neither podman nor docker"
+}
+
+run_tests
