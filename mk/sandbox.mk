@@ -1,3 +1,3 @@
 # What `boot --on sandbox` runs, and what its tests use.
 RUN_PACKAGES += bubblewrap tar gzip
-TEST_PACKAGES += util-linux bsdutils procps
+TEST_PACKAGES += util-linux procps

@@ -9,7 +9,6 @@
 
 #define LOCK_NAME ".guestbench-lock"
 #define ASIDE_NAME "unfinished"
-#define TIME_COLUMNS 40
 
 json_t *plan_field(const struct result *result, const char *key)
 {
@@ -74,15 +73,41 @@ static bool is_result_name(const char *name)
 	return name[0] != '.' && extension && text_equal_nocase(extension, ".json");
 }
 
-static void take_over(struct shelf *shelf, struct result *result, const char *path)
+/* A line that sorts as the boots ran, even those within one second. */
+static char *moment_of(const struct result *result)
 {
-	list_add(&shelf->boot_ids, result->boot_id);
+	return xformat("%-30.30s%015.0f\n", result->started,
+		       result_fact_number(result, "run.first_sample_unix_ms"));
+}
+
+static bool ran_before(const struct result *left, const struct result *right)
+{
+	AUTO_FREE char *left_moment = moment_of(left);
+	AUTO_FREE char *right_moment = moment_of(right);
+
+	return strcmp(left_moment, right_moment) < 0;
+}
+
+static void set_newest(struct shelf *shelf, struct result *result, const char *path)
+{
 	if (shelf->newest != shelf->oldest)
 		result_free(shelf->newest);
 	if (!shelf->oldest)
 		shelf->oldest = result;
 	shelf->newest = result;
 	result_set_text(&shelf->newest_path, path);
+}
+
+static void take_stored(struct shelf *shelf, struct result *result, const char *path)
+{
+	bool counts = !result->partial && !list_contains(&shelf->boot_ids, result->boot_id);
+
+	if (counts)
+		list_add(&shelf->boot_ids, result->boot_id);
+	if (counts && !(shelf->newest && ran_before(result, shelf->newest)))
+		set_newest(shelf, result, path);
+	else
+		result_free(result);
 }
 
 bool shelf_read(struct shelf *shelf, const char *out, const char *name, const char *plan_id,
@@ -111,10 +136,7 @@ bool shelf_read(struct shelf *shelf, const char *out, const char *name, const ch
 			shelf->stranger_path = xstrdup(path);
 			break;
 		}
-		if (result->partial || list_contains(&shelf->boot_ids, result->boot_id))
-			result_free(result);
-		else
-			take_over(shelf, result, path);
+		take_stored(shelf, result, path);
 	}
 	return true;
 }
@@ -144,14 +166,16 @@ void store_list_variants(const char *out, const struct result *like, struct stri
 		struct error error;
 
 		if (shelf_read(&shelf, out, names.items[i], NULL, 1, &error) &&
-		    is_comparable(&shelf, like))
-			list_addf(&dated, "%-*.*s%s", TIME_COLUMNS, TIME_COLUMNS,
-				  shelf.oldest->started, shelf.folder);
+		    is_comparable(&shelf, like)) {
+			AUTO_FREE char *moment = moment_of(shelf.oldest);
+
+			list_addf(&dated, "%s%s", moment, shelf.folder);
+		}
 		shelf_free(&shelf);
 	}
 	list_sort(&dated);
 	for (size_t i = 0; i < dated.count; i++)
-		list_add(folders, dated.items[i] + TIME_COLUMNS);
+		list_add(folders, strchr(dated.items[i], '\n') + 1);
 }
 
 bool shelf_add(struct shelf *shelf, struct result *result, struct error *error)
@@ -160,7 +184,8 @@ bool shelf_add(struct shelf *shelf, struct result *result, struct error *error)
 
 	if (!path)
 		return false;
-	take_over(shelf, result, path);
+	list_add(&shelf->boot_ids, result->boot_id);
+	set_newest(shelf, result, path);
 	shelf->has_grown = true;
 	return true;
 }

@@ -1,13 +1,13 @@
-#include <string.h>
-
 #include "base/privacy.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "boot/inputs.h"
 #include "boot/plan.h"
 #include "cli/command.h"
+#include "cli/compare.h"
 #include "os/log.h"
 #include "os/system.h"
+#include "report/sources.h"
 #include "report/table.h"
 #include "result/writer.h"
 
@@ -21,7 +21,8 @@ static const char help[] =
 	"take turns, and are compared at the end. After an interruption, the same command "
 	"resumes.\n\n"
 	"For the whole plan:\n"
-	"  --on BACKEND          sandbox (the default), qemu or container; on Windows, wsl\n"
+	"  --on sandbox|qemu|container|wsl\n"
+	"                        default: wsl on Windows, sandbox elsewhere\n"
 	"  --image FILE          default: guestbench.tar.gz beside the program, or the installed "
 	"one\n"
 	"  --boots N             of each variant; default: 5 with --variant, else one more\n"
@@ -29,7 +30,9 @@ static const char help[] =
 	"  --format text|json    of the comparison, or of the one result\n"
 	"  --deadline SECONDS    stop a boot that takes longer\n"
 	"  --accel auto|kvm|tcg  qemu: auto falls back to emulation\n"
-	"  --engine PROGRAM      container: podman or docker\n"
+	"  --engine podman|docker\n"
+	"                        container: or the path of either; default: the first that "
+	"answers\n"
 	"  --dry-run             print the steps and change nothing\n"
 	"  --yes                 wsl: stop other distributions without asking\n\n"
 	"For one variant, or for all if before the first --variant:\n"
@@ -216,21 +219,21 @@ static char *command_as_typed(const struct arguments *arguments)
 	return buffer_take(&command);
 }
 
-static bool print_comparison(const struct string_list *folders, bool json)
+static bool print_boots(const struct shelf *shelf)
 {
-	const struct command *compare = command_table();
-	AUTO_LIST words = {0};
+	AUTO_FREE char *folder = utf8_printable(shelf->folder);
+	AUTO_SOURCES sources = {0};
+	AUTO_LIST paths = {0};
+	struct error error;
 
-	while (compare && !text_equal(compare->name, "compare"))
-		compare = compare->next;
-	list_add_many(&words, "guestbench", "compare", "--format", json ? "json" : "text", "--",
-		      NULL);
-	list_extend(&words, folders);
-
-	struct arguments arguments = {
-		.command = "compare", .all = words.items, .next = words.items + 2};
-
-	return compare && compare->run(&arguments) == EXIT_DONE;
+	list_add(&paths, shelf->folder);
+	if (!sources_load(&sources, &paths, &error)) {
+		log_error("%s", error.message);
+		return false;
+	}
+	report_side(sources.items, stdout);
+	printf("\nResults: %s\n", folder);
+	return true;
 }
 
 static void print_newest(const struct shelf *shelf, bool json)
@@ -247,7 +250,7 @@ static void print_newest(const struct shelf *shelf, bool json)
 	}
 }
 
-/* False if a comparison was due and could not be made. */
+/* False if the report could not be made. */
 static bool print_outcome(const struct options *options, const struct side *sides,
 			  enum plan_end end)
 {
@@ -271,8 +274,11 @@ static bool print_outcome(const struct options *options, const struct side *side
 		store_list_variants(plan->out, last->newest, &folders);
 	}
 	if (folders.count > 1)
-		return print_comparison(&folders, options->json);
-	print_newest(last, options->json);
+		return compare_and_print(&folders, options->json) == EXIT_DONE;
+	if (options->json || plan->adds_boots || last->boot_ids.count == 1)
+		print_newest(last, options->json);
+	else if (!print_boots(last))
+		return false;
 	fflush(stdout);
 	if (plan->variant_count == 1 && !plan->unnamed)
 		log_note("To compare, boot a variant of another name into the same --out.");

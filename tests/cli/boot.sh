@@ -1,0 +1,149 @@
+#!/bin/sh
+# guestbench boot: its options and its plan, in the sandbox. tests/unit/plan_test.c has failed boots.
+. tests/support/test.sh
+. tests/support/boot.sh
+
+# The smallest run there is.
+small_boot() {
+	"$GUESTBENCH" boot --profile quick --filter control/integer "$@"
+}
+
+sessions() {
+	jq -r .plan.session "$@" | sort -u
+}
+
+test_a_plain_boot_prints_the_table_and_the_path() {
+	expect_status 0 small_boot
+	expect_text stdout control/integer
+	result=$(sed -n 's/^Result: //p' stdout)
+	expect_equal "$(find guestbench-results -type f)" "$result"
+	expect_json "$result" '.status == "complete" and .label == "default"'
+	expect_json "$result" '.plan.command == "guestbench boot --profile quick --filter control/integer"'
+}
+
+test_each_plain_boot_adds_a_result_and_plans_do_not_mix() {
+	expect_status 0 small_boot --label mine
+	expect_status 0 small_boot --label mine --format json
+	expect_json stdout '.label == "mine"'
+	expect_status 0 small_boot --label mine --filter control/float
+	expect_equal "$(count guestbench-results/mine/*.json)" 2
+	expect_equal "$(count guestbench-results/mine-*/*.json)" 1
+}
+
+test_several_boots_without_a_variant_show_their_spread() {
+	expect_status 0 small_boot --out out --boots 2
+	expect_text stdout "2 boots"
+	expect_text stdout "Results: out/default"
+}
+
+test_variants_take_turns_and_are_compared() {
+	expect_status 0 small_boot --out out --format json --variant 'b é' --variant a --set wsl2.processors=1
+	expect_json stdout '.comparisons[0] | .name == "control/integer" and .variant == "a"'
+	expect_equal "$(count out/a/*.json) $(count 'out/b é'/*.json)" "5 5"
+	expect_equal "$(sessions out/*/*.json | wc -l)" 1
+	expect_equal "$(jq '.environment["cpu.count"]' out/a/*.json | sort -u)" 1
+	expect_equal "$(jq -sc 'sort_by(.environment["run.first_sample_unix_ms"]) | map(.plan.block)' out/*/*.json)" \
+		'[1,1,2,2,3,3,4,4,5,5]'
+	grep -q '^Boot 10 of 10: .* left)$' stderr || fail "no time left in: $(cat stderr)"
+	expect_no_text stderr "cannot give a verdict"
+}
+
+test_a_plan_resumes_and_repeats_no_boot() {
+	set -- --out out --boots 2 --variant a --variant b
+	expect_status 0 small_boot "$@"
+	expect_text stderr "--boots 2 cannot give a verdict on 2 variants"
+	rm "$(find out/b -name '*.json' | sort | tail -n 1)"
+	# A copy is the same boot, not another.
+	cp out/b/*.json out/b/copy.json
+	expect_status 0 small_boot "$@"
+	expect_text stderr "Boot 1 of 1: b"
+	expect_equal "$(sessions out/*/*.json | wc -l)" 1
+	expect_status 0 small_boot "$@"
+	expect_text stderr "Nothing to boot"
+	expect_text stdout control/integer
+}
+
+test_before_and_after_are_compared_but_not_interleaved() {
+	expect_status 0 small_boot --out out
+	expect_status 0 small_boot --out out --boots 1 --variant old
+	expect_text stderr "boot a variant of another name"
+	expect_status 0 small_boot --out out --boots 1 --variant new --format json
+	expect_json stdout '[.comparisons[].variant] == ["new"]'
+	[ "$(sessions out/old/*.json)" != "$(sessions out/new/*.json)" ]
+}
+
+test_another_plan_is_kept_out_of_a_folder() {
+	expect_status 0 small_boot --out out --boots 1 --variant a
+	expect_status 2 small_boot --out out --boots 2 --variant a --set wsl2.processors=1
+	expect_text stderr "differs in: settings"
+	expect_status 2 small_boot --out out --variant A
+	expect_text stderr "letter case"
+	cp "$IMAGE" moved.tar.gz
+	expect_status 0 small_boot --out out --boots 2 --image moved.tar.gz --variant a --set wsl2.processors=0x2
+	expect_equal "$(count out/*/*.json)" 2
+	cp "$DATA/results/minimal.json" out/a
+	expect_status 2 small_boot --out out --variant a
+	expect_text stderr "minimal.json was not made by this plan"
+}
+
+test_a_dry_run_changes_nothing() {
+	expect_status 0 small_boot --dry-run --out out --variant a --variant b
+	expect_text stdout "Boot 10 of 10"
+	expect_equal "$(count out)" 0
+}
+
+test_one_launcher_at_a_time_in_a_folder() {
+	write_waiting_workload
+	start_waiting "$GUESTBENCH" boot --out out
+	expect_status 2 small_boot --out out
+	expect_text stderr "another \`guestbench boot\`"
+	touch shared/go
+	wait "$launcher"
+}
+
+test_unsafe_names_are_refused() {
+	for name in '' .. .hidden -x a/b 'a\b' a:b 'a?' 'a ' a. NUL com1.txt "$(printf 'a\033b')" \
+		"$(printf '%065d' 0)"; do
+		expect_status 2 small_boot --variant "$name"
+	done
+	expect_status 2 small_boot --variant stock --variant Stock
+	expect_text stderr "given twice"
+	expect_equal "$(count guestbench-results)" 0
+}
+
+test_bad_options_are_refused_before_any_boot() {
+	echo '[workload' >broken.ini
+	while IFS='|' read -r options cause; do
+		# shellcheck disable=SC2086
+		expect_status 2 small_boot $options
+		expect_text stderr "$cause"
+	done <<-'ROWS'
+		--on wsl|container|qemu|sandbox
+		--kernel broken.ini|--kernel does not apply with --on sandbox
+		--set wsl2.memory=4gb|Write wsl2.memory=4GB
+		--set wsl2.memory=1GB|cannot apply it
+		--set wsl2.processors=4000|needs 4000 CPUs
+		--boots 0|from 1 to 1000
+		--image absent|--image absent: no such file
+		--image broken.ini|--image broken.ini:
+		--out broken.ini|not a folder
+		--dir x=absent|no such folder
+		--workload broken.ini|broken.ini:1
+		--variant a --variant b --profile full|different profiles
+	ROWS
+	expect_equal "$(count guestbench-results)" 0
+	expect_status 2 "$GUESTBENCH" boot --filter nothing --variant a
+	expect_no_text stderr "Boot 2 of"
+}
+
+test_the_installed_image_is_found() {
+	mkdir -p prefix/bin prefix/share/guestbench
+	cp "$GUESTBENCH" prefix/bin
+	expect_status 2 prefix/bin/guestbench boot --dry-run
+	expect_text stderr "name one with --image"
+	cp "$IMAGE" prefix/share/guestbench
+	expect_status 0 prefix/bin/guestbench boot --dry-run
+	expect_text stdout "prefix/share/guestbench/guestbench.tar.gz"
+}
+
+run_tests

@@ -1,0 +1,81 @@
+#!/bin/sh
+# guestbench boot --on sandbox.
+. tests/support/test.sh
+. tests/support/boot.sh
+
+has_no_process() {
+	! pgrep -f "$1" >/dev/null
+}
+
+test_an_ordinary_user_boots_init_as_pid_1() {
+	use_own_temporary_folder
+	cp "$GUESTBENCH" "$IMAGE" .
+	mkdir -m 777 'my host' other
+	write_workload looks 'cat /proc/1/comm /proc/net/fib_trie /proc/1/environ >/mnt/host/seen'
+	export SECRET=of-the-host
+	expect_status 0 as_ordinary_user ./guestbench boot --profile quick --format json \
+		--workload looks.ini --filter 'work/looks/wall/dir=root' --filter 'fs/dd-1k/*' \
+		--dir 'host=my host' --dir other=other
+	expect_json stdout '[.metrics[] | select(.status == "measured") | .name | select(startswith("fs/")) |
+		sub(".*="; "")] | sort == ["host", "other", "root", "tmpfs"]'
+	expect_json stdout '.environment | .["container.engine"] == "sandbox" and .["cpu.count"] <= 2 and
+		.["dir.root.type"] != "tmpfs"'
+	expect_equal "$(head -n 1 'my host/seen')" init
+	expect_text 'my host/seen' 127.0.0.1
+	expect_no_text 'my host/seen' of-the-host
+	expect_equal "$(ls -A other)$(ls -A "$TMPDIR")" ""
+}
+
+test_an_interruption_leaves_the_partial_result_and_nothing_else() {
+	use_own_temporary_folder
+	write_waiting_workload
+	start_waiting "$GUESTBENCH" boot --out out
+	stop_launcher INT 130
+	expect_equal "$(find out -type f | wc -l)" 1
+	expect_json out/default/unfinished/*.json '.status == "partial"'
+	expect_text launcher.err out/default/unfinished/
+	expect_equal "$(ls -A shared)$(ls -A "$TMPDIR")" started
+	has_no_process "$TMPDIR"
+}
+
+test_a_killed_launcher_takes_its_sandbox_along_and_the_next_clears_up() {
+	use_own_temporary_folder
+	write_waiting_workload
+	start_waiting "$GUESTBENCH" boot --out out
+	stop_launcher KILL 137
+	wait_until 30 has_no_process "$TMPDIR"
+	expect_equal "$(count "$TMPDIR"/*)" 1
+	expect_status 0 "$GUESTBENCH" boot --out out --profile quick --filter control/integer
+	expect_equal "$(count "$TMPDIR"/*)" 0
+}
+
+test_a_boot_is_stopped_at_its_deadline() {
+	write_waiting_workload
+	expect_status 1 "$GUESTBENCH" boot --out out --deadline 1 --profile quick --workload waits.ini \
+		--filter 'work/*' --dir host=shared
+	expect_text stderr "stopped at its deadline"
+	expect_equal "$(count out/default/*.json)" 0
+}
+
+test_a_failed_case_is_status_1_with_a_result() {
+	write_workload fails 'exit 3'
+	expect_status 1 "$GUESTBENCH" boot --out out --profile quick --workload fails.ini --filter 'work/*'
+	expect_json out/default/*.json '.status == "complete" and .metrics[0].status == "failed"'
+}
+
+test_denied_namespaces_come_with_a_remedy() {
+	mkdir bin
+	printf '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2\nexit 1\n' >bin/bwrap
+	chmod +x bin/bwrap
+	expect_status 2 env PATH="$PWD/bin:$PATH" "$GUESTBENCH" boot
+	expect_text stderr "setting up uid map"
+	expect_text stderr sudo
+	expect_text stderr "guestbench run"
+
+	rm bin/bwrap
+	ln -s "$(command -v tar)" "$(command -v gzip)" bin
+	expect_status 2 env PATH="$PWD/bin" "$GUESTBENCH" boot
+	expect_text stderr "apt-get install bubblewrap"
+}
+
+run_tests
