@@ -2,9 +2,8 @@
 
 #include "cases/support/bandwidth.h"
 
-/* Far enough ahead to cover the memory's latency. A prefetch past the end does not fault. */
-#define PREFETCH_WORDS 256
 #define LINE_WORDS 8
+#define PAGE_WORDS 512
 
 static bool was_copied(struct buffers buffers, uint64_t outcome)
 {
@@ -41,6 +40,24 @@ BENCH(cached, .name = "mem/memcpy-cached", .run = cached, CACHED_BANDWIDTH,
 BENCH(cached_all, .name = "mem/memcpy-cached/cpus=all", .run = cached, CACHED_BANDWIDTH,
       ON_ALL_CPUS, .summary = "Each CPU copies 64 KiB within its cache; the sum of all");
 
+/*
+ * Prefetches half a page ahead for the data, and eight pages ahead for the page-table walk, which
+ * is long in a virtual machine. A prefetch past the end does not fault.
+ */
+static inline __attribute__((always_inline)) void
+stream_lines(struct buffers buffers, void (*copy_line)(uint64_t *to, const uint64_t *from))
+{
+	for (size_t page = 0; page < buffers.bytes / sizeof(uint64_t); page += PAGE_WORDS) {
+		__builtin_prefetch(buffers.source + page + 8 * PAGE_WORDS);
+		for (size_t i = page; i < page + PAGE_WORDS; i += LINE_WORDS) {
+			__builtin_prefetch(buffers.source + i + PAGE_WORDS / 2);
+			copy_line(buffers.target + i, buffers.source + i);
+		}
+	}
+	/* Non-temporal stores are not done until a fence says so. */
+	__sync_synchronize();
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -53,32 +70,29 @@ static uint64_t copy_with_movsb(struct buffers buffers)
 	return 0;
 }
 
+__attribute__((target("avx2"))) static void avx2_line(uint64_t *to, const uint64_t *from)
+{
+	__m256i low = _mm256_load_si256((const __m256i *)from);
+	__m256i high = _mm256_load_si256((const __m256i *)from + 1);
+
+	_mm256_stream_si256((__m256i *)to, low);
+	_mm256_stream_si256((__m256i *)to + 1, high);
+}
+
 __attribute__((target("avx2"))) static uint64_t copy_with_avx2(struct buffers buffers)
 {
-#pragma GCC unroll 4
-	for (size_t i = 0; i < buffers.bytes / sizeof(uint64_t); i += LINE_WORDS) {
-		const __m256i *from = (const __m256i *)(buffers.source + i);
-		__m256i *to = (__m256i *)(buffers.target + i);
-		__m256i low = _mm256_load_si256(from);
-		__m256i high = _mm256_load_si256(from + 1);
-
-		__builtin_prefetch(buffers.source + i + PREFETCH_WORDS);
-		_mm256_stream_si256(to, low);
-		_mm256_stream_si256(to + 1, high);
-	}
-	_mm_sfence();
+	stream_lines(buffers, avx2_line);
 	return 0;
+}
+
+__attribute__((target("avx512f"))) static void avx512_line(uint64_t *to, const uint64_t *from)
+{
+	_mm512_stream_si512((void *)to, _mm512_load_si512(from));
 }
 
 __attribute__((target("avx512f"))) static uint64_t copy_with_avx512(struct buffers buffers)
 {
-#pragma GCC unroll 4
-	for (size_t i = 0; i < buffers.bytes / sizeof(uint64_t); i += LINE_WORDS) {
-		__builtin_prefetch(buffers.source + i + PREFETCH_WORDS);
-		_mm512_stream_si512((void *)(buffers.target + i),
-				    _mm512_load_si512(buffers.source + i));
-	}
-	_mm_sfence();
+	stream_lines(buffers, avx512_line);
 	return 0;
 }
 
@@ -109,18 +123,20 @@ BENCH(avx2, .name = "mem/memcpy/impl=avx2-nt", .run = avx2, LARGE_BANDWIDTH, .sa
 BENCH(avx512, .name = "mem/memcpy/impl=avx512-nt", .run = avx512, LARGE_BANDWIDTH, .samples = 5,
       .summary = "Copies 1 GiB with AVX-512, prefetch and non-temporal stores");
 #else
+static void neon_line(uint64_t *to, const uint64_t *from)
+{
+	__asm__ volatile("ldp q0, q1, [%1]\n\t"
+			 "ldp q2, q3, [%1, #32]\n\t"
+			 "stnp q0, q1, [%0]\n\t"
+			 "stnp q2, q3, [%0, #32]"
+			 :
+			 : "r"(to), "r"(from)
+			 : "v0", "v1", "v2", "v3", "memory");
+}
+
 static uint64_t copy_with_neon(struct buffers buffers)
 {
-	for (size_t i = 0; i < buffers.bytes / sizeof(uint64_t); i += LINE_WORDS) {
-		__builtin_prefetch(buffers.source + i + PREFETCH_WORDS);
-		__asm__ volatile("ldp q0, q1, [%1]\n\t"
-				 "ldp q2, q3, [%1, #32]\n\t"
-				 "stnp q0, q1, [%0]\n\t"
-				 "stnp q2, q3, [%0, #32]"
-				 :
-				 : "r"(buffers.target + i), "r"(buffers.source + i)
-				 : "v0", "v1", "v2", "v3", "memory");
-	}
+	stream_lines(buffers, neon_line);
 	return 0;
 }
 

@@ -12,8 +12,10 @@
 
 #define FIRST_BYTES (64 * MIB)
 #define FIRST_SAMPLES 3
-#define AGAIN_BYTES (256 * MIB)
-#define TOUCH_MEMORY USES_LARGE_BUFFERS(FIRST_SAMPLES *FIRST_BYTES + AGAIN_BYTES)
+#define AGAIN_BYTES (128 * MIB)
+/* The most that a CPU keeps in its private list of freed pages, out of reach of reporting. */
+#define CPU_LIST_BYTES (256 * MIB)
+#define TOUCH_MEMORY USES_LARGE_BUFFERS(FIRST_SAMPLES *FIRST_BYTES + AGAIN_BYTES + CPU_LIST_BYTES)
 /* The kernel reports a part of the free pages every 2 s. This is two such passes. */
 #define REPORTING_WAIT_MS 4300
 
@@ -38,23 +40,40 @@ static void first_touch(struct bench *b)
 	time_touch(b, FIRST_BYTES);
 }
 
+static char *touched(struct bench *b, size_t bytes)
+{
+	char *memory = bench_map(b, bytes);
+
+	touch_pages(memory, bytes, 1);
+	return memory;
+}
+
+static void sleep_ms(uint64_t milliseconds)
+{
+	struct timespec left = {(time_t)(milliseconds / 1000),
+				(long)(milliseconds % 1000 * 1000000)};
+
+	while (nanosleep(&left, &left) != 0 && errno == EINTR)
+		continue;
+}
+
 static void touch_after_free(struct bench *b)
 {
 	static char *held;
-	struct timespec wait = {(time_t)(bench_argument(b) / 1000),
-				(long)(bench_argument(b) % 1000 * 1000000)};
+	static char *filler;
 
 	large_buffers(b);
-	/* Freed pages go first to a list that only the same CPU draws from. */
 	bench_pin(b, 0);
 	if (!held) {
-		held = bench_map(b, AGAIN_BYTES);
-		touch_pages(held, AGAIN_BYTES, 1);
+		held = touched(b, AGAIN_BYTES);
+		filler = touched(b, CPU_LIST_BYTES);
 	}
+	/* The filler pushes our pages out of the CPU's list, and taking it back empties that. */
 	unmap(b, held, AGAIN_BYTES);
+	unmap(b, filler, CPU_LIST_BYTES);
 	held = NULL;
-	while (nanosleep(&wait, &wait) != 0 && errno == EINTR)
-		continue;
+	filler = touched(b, CPU_LIST_BYTES);
+	sleep_ms(bench_argument(b));
 	held = time_touch(b, AGAIN_BYTES);
 }
 
@@ -67,8 +86,8 @@ BENCH(first, .name = "mem/first-touch", .run = first_touch, TOUCH_MEMORY, .unit 
       .params = "bytes=67108864",
       .summary = "Touches each page of 64 MiB that nothing has used lately");
 BENCH(at_once, .name = "mem/touch-after-free/wait=none", AFTER_FREE(0), .samples = 3,
-      .params = "bytes=268435456 wait_ms=0",
-      .summary = "Frees 256 MiB, and touches as much again at once");
+      .params = "bytes=134217728 wait_ms=0",
+      .summary = "Frees 128 MiB, and touches as much again at once");
 BENCH(later, .name = "mem/touch-after-free", AFTER_FREE(REPORTING_WAIT_MS), .samples = 1,
-      .params = "bytes=268435456 wait_ms=4300",
-      .summary = "Frees 256 MiB, lets the kernel report it to the host, and touches as much again");
+      .params = "bytes=134217728 wait_ms=4300",
+      .summary = "Frees 128 MiB, lets the kernel report it to the host, and touches as much again");

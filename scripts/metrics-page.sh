@@ -1,0 +1,50 @@
+#!/bin/sh
+# Prints docs/metrics.md for the cases of a guestbench program.
+# shellcheck disable=SC2016 # the backquotes are Markdown
+set -eu
+cases=$("${1:?usage: metrics-page.sh GUESTBENCH}" list --format json)
+
+cat <<'END'
+# Metrics
+
+What each case measures, on x86-64. `make metrics-page` writes this page from `guestbench list`.
+
+- Lower is better, except for GiB/s (2^30 bytes a second; a copy counts its bytes once).
+- A dagger (†) marks the cases that only the `full` profile runs.
+- The peer is the nearest test of another suite. `make benchmark` sets ours beside `perf bench`, fio
+  and cyclictest; the other peers are named from their descriptions, and their figures will differ.
+- Each case checks that its work was done, and is skipped with a reason where the host lacks what it
+  needs.
+- On aarch64, `mem/memcpy/impl=neon-nt` takes the place of the other `impl` variants.
+END
+
+# group NAME TITLE INTRODUCTION
+group() {
+	printf '\n## %s\n\n%s\n\n' "$2" "$3"
+	printf '| Metric | Unit | One operation | Sizes | Peer |\n|---|---|---|---|---|\n'
+	printf '%s' "$cases" | jq -r --arg group "$1/" '.[] | select(.name | startswith($group)) |
+		["`\(.name)`" + (if .heavy then " †" else "" end), .unit, .summary,
+		 (.params // {} | to_entries | map("\(.key)=\(.value)") | join(" ")), .peer // ""] |
+		"| " + (map(gsub("[|]"; "\\|")) | join(" | ")) + " |"'
+	listed="${listed-} $1"
+}
+
+group control Control 'Pure user-space loops. No kernel should move them: if they move, the machine did.'
+group syscall 'System calls' 'The cost of entering the kernel, which mitigations change most.'
+group process Processes 'The exec target is built into guestbench, and runs from memory (`memfd_create`) or, failing
+that, from the scratch folder.'
+group sched Scheduler 'Timer lateness is taken at normal priority, with the timer slack set to 1 ns.'
+group ipc 'Pipes and sockets' 'Network cases use 127.0.0.1 only.'
+group io 'Waiting for descriptors' 'No call here has to sleep.'
+group mem Memory '[Memory and free page reporting](memory.md) explains the copy and touch cases.'
+group scale Scaling 'The time of one operation in each thread. Equal figures on one CPU and on all mean full scaling.'
+group fs Files 'Each runs in every folder, and `LABEL` is that folder'"'"'s label. `cache=cold` uses `O_DIRECT`, and
+is skipped unless the file is seen to stay out of this kernel'"'"'s page cache. A host or a disk may
+still cache it, and some shares have no cache in the guest for the other cases to use.'
+
+for name in $(printf '%s' "$cases" | jq -r 'map(.name | split("/")[0]) | unique[]'); do
+	case "$listed " in
+	*" $name "*) ;;
+	*) group "$name" "$name" "The cases under \`$name/\`." ;;
+	esac
+done
