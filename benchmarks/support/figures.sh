@@ -25,7 +25,7 @@ now() {
 
 # calculate EXPRESSION
 calculate() {
-	awk "BEGIN { printf \"%.10g\\n\", ($1) }"
+	awk "BEGIN { printf \"%.15g\\n\", ($1) }"
 }
 
 # keep FILE VALUE: adds a line to a series. A run that gave no number stops the benchmark.
