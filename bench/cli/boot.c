@@ -321,7 +321,6 @@ static void options_free(struct options *options)
 static int boot_command(struct arguments *arguments)
 {
 	AUTO_FREE char *command = command_as_typed(arguments);
-	AUTO_FREE char *default_image = NULL;
 	struct options options = {
 		.plan = {.out = "guestbench-results",
 			 .command = command,
@@ -333,9 +332,10 @@ static int boot_command(struct arguments *arguments)
 	read_options(arguments, &options);
 
 	const struct backend *backend = choose_backend(arguments, &options);
+	AUTO_FREE char *default_image = options.plan.image ? NULL : inputs_default_image(&error);
 
-	if (!options.plan.image)
-		options.plan.image = default_image = inputs_default_image(&error);
+	if (default_image)
+		options.plan.image = default_image;
 	if (options.plan.image && inputs_check(&options.plan, &error))
 		status = carry_out(&options, backend);
 	else

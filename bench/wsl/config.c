@@ -53,12 +53,10 @@ static struct wslconfig_problem *dropped(struct wslconfig *config, const struct 
 static void note_syntax(struct wslconfig *config, const struct config_entry *entry)
 {
 	static const char *const reasons[] = {
-		[SYNTAX_BAD_START] =
-			"a line starts with a letter, [ or #, and only # starts a comment",
-		[SYNTAX_BAD_HEADER] = "a header is a name in [ ], with no spaces inside and only a "
-				      "# comment after it",
+		[SYNTAX_BAD_START] = "it starts with no letter, and only # starts a comment",
+		[SYNTAX_BAD_HEADER] = "a header is [name], with no spaces and nothing after it",
 		[SYNTAX_NO_EQUALS] = "a setting is a name of letters and digits, then =",
-		[SYNTAX_BAD_ESCAPE] = "a single backslash starts an escape; double each backslash",
+		[SYNTAX_BAD_ESCAPE] = "a single backslash starts an escape; double each one",
 		[SYNTAX_OPEN_QUOTE] = "a \" is not closed",
 	};
 
