@@ -1,0 +1,26 @@
+# Sourced after test.sh, by tests that check result files or need made-up ones.
+
+# expect_valid_result FILE...: each meets docs/result.schema.json.
+expect_valid_result() {
+	for result_file; do
+		/usr/bin/python3 -W ignore -m jsonschema --instance "$result_file" \
+			--error-format '{error.json_path}: {error.message:.300}
+' "$TOP/docs/result.schema.json" || fail "$result_file does not meet the schema"
+	done
+}
+
+# make_up VARIANT... [OPTION]...: five results of each variant, in a folder of its name.
+make_up() {
+	/usr/bin/python3 "$TOP/tests/support/made-up-results.py" . "$@"
+}
+
+# edit_results JQ-PROGRAM FILE...: in place. `metric(NAME)` selects a metric.
+edit_results() {
+	edit_program=$1
+	shift
+	for result_file; do
+		jq "def metric(\$name): .metrics[] | select(.name == \$name); $edit_program" \
+			"$result_file" >edited.tmp
+		mv edited.tmp "$result_file"
+	done
+}

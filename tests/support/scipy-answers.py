@@ -1,0 +1,114 @@
+"""Checks `guestbench compare` against SciPy: `scipy-answers.py GUESTBENCH METRICS BOOTS...`."""
+
+import itertools
+import json
+import math
+import pathlib
+import subprocess
+import sys
+
+import numpy
+from scipy import optimize, stats
+
+ENUMERATED = 184756
+
+
+def write_side(name, logs):
+    pathlib.Path(name).mkdir(exist_ok=True)
+    for boot, row in enumerate(numpy.exp(logs)):
+        metrics = [
+            {"name": f"m/{i:02}", "unit": "s", "better": "lower", "status": "measured",
+             "samples": [value / 2, value, value * 3]}
+            for i, value in enumerate(row)
+        ]
+        pathlib.Path(name, f"{boot:03}.json").write_text(json.dumps({
+            "format": 1, "label": name, "status": "complete", "boot_id": f"{name}{boot}",
+            "started": "", "profile": "full", "image": {"id": "1", "version": "1"},
+            "environment": {}, "warnings": [], "plan": {"session": "1"}, "metrics": metrics,
+        }))
+
+
+def scores(base, other, further):
+    """For each metric. Boots run along the last axis but one."""
+    n, m = base.shape[-2], other.shape[-2]
+    t = numpy.minimum(*(abs(stats.ttest_ind(base, other, axis=-2, equal_var=pooled).statistic)
+                        for pooled in (True, False)))
+    freedom = n + m - 2
+    score = (freedom - 0.5) * numpy.log1p(t**2 / freedom)
+    if not further:
+        return score
+    within = n * base.var(axis=-2) + m * other.var(axis=-2)
+    outside = sum(len(side) * side.var(axis=0) for side in further)
+    weight = freedom + sum(len(side) - 1 for side in further) - 0.5
+    return numpy.maximum(score, weight * numpy.log1p(t**2 / freedom * within / (within + outside)))
+
+
+def step_down(base, other, further):
+    both = numpy.vstack([base, other])
+    everyone = range(len(both))
+    orders = numpy.array([[*chosen, *(i for i in everyone if i not in chosen)]
+                          for chosen in itertools.combinations(everyone, len(base))])
+    null = scores(both[orders[:, :len(base)]], both[orders[:, len(base):]], further)
+    observed = null[0]
+    raw = numpy.array([(null[:, observed <= score].max(axis=1) >= score * (1 - 1e-9)).mean()
+                       for score in observed])
+    return [raw[observed >= score].max() for score in observed]
+
+
+def check_p(rows, base, other, further):
+    exact = math.comb(len(base) + len(other), len(base)) <= ENUMERATED
+    found = [row["p_adjusted"] for row in rows]
+    if exact:
+        wanted = numpy.minimum(numpy.array(step_down(base, other, further)) * (len(further) + 1), 1)
+        numpy.testing.assert_allclose(found, wanted, rtol=1e-8)
+    if len(rows) == 1 and len(base) == len(other):
+        wanted = stats.permutation_test(
+            (base[:, 0], other[:, 0]), lambda a, b, axis: stats.ttest_ind(a, b, axis=axis).statistic,
+            vectorized=True, n_resamples=50000, random_state=1).pvalue
+        numpy.testing.assert_allclose(found[0], wanted, atol=1e-8 if exact else 0.02)
+
+
+def check_interval(row, base, other):
+    """The interval holds just the shifts that Mann and Whitney's test does not reject."""
+    def rejected(shift):
+        method = "exact" if len(base) + len(other) <= 50 else "asymptotic"
+        return stats.mannwhitneyu(other - shift, base, method=method).pvalue <= 0.05
+
+    low, high = numpy.log1p(numpy.array(row["interval_percent"]) / 100)
+    assert rejected(low - 1e-9) and not rejected(low + 1e-9), row
+    assert rejected(high + 1e-9) and not rejected(high - 1e-9), row
+    wanted = 100 * math.expm1(numpy.median(numpy.subtract.outer(other, base)))
+    numpy.testing.assert_allclose(row["change_percent"], wanted, rtol=1e-8)
+
+
+def check_detectable(row, base, other):
+    """With one metric and many boots, the test is Student's, whose power SciPy knows."""
+    freedom = len(base) + len(other) - 2
+    critical = stats.t.isf(0.025, freedom)
+    errors = optimize.brentq(lambda shift: stats.nct.sf(critical, freedom, shift) - 0.8, 1, 6)
+    error = (other.mean() - base.mean()) / stats.ttest_ind(other, base).statistic
+    numpy.testing.assert_allclose(row["detectable_percent"], 100 * math.expm1(errors * error), 0.05)
+
+
+def main():
+    guestbench, metrics, *counts = sys.argv[1], *map(int, sys.argv[2:])
+    generator = numpy.random.default_rng(1)
+    shifts = numpy.linspace(0.005, 0.08, metrics)
+    sides = [generator.normal(shifts * index, 0.02, (boots, metrics))
+             for index, boots in enumerate(counts)]
+    names = [f"side{index}" for index in range(len(sides))]
+    for name, logs in zip(names, sides):
+        write_side(name, logs)
+    report = json.loads(subprocess.check_output(
+        [guestbench, "compare", "--format", "json", "--margin", "0", *names]))
+    for index in range(1, len(sides)):
+        rows = [row for row in report["comparisons"] if row["variant"] == names[index]]
+        assert len(rows) == metrics
+        check_p(rows, sides[0], sides[index], sides[1:index] + sides[index + 1:])
+        for metric, row in enumerate(rows):
+            check_interval(row, sides[0][:, metric], sides[index][:, metric])
+        if metrics == 1 and min(counts) >= 30:
+            check_detectable(rows[0], sides[0][:, 0], sides[index][:, 0])
+
+
+main()
