@@ -211,11 +211,21 @@ static char *wsl_version(void)
 	return *version && !version[strspn(version, "0123456789.")] ? xstrdup(version) : NULL;
 }
 
-/* Under WSL the host name is the computer's, while each distribution has its own machine-id. */
+static char *machine_identity(enum platform platform)
+{
+	/* A container has no way of its own to know where it runs. */
+	const char *given = getenv("GUESTBENCH_MACHINE_NAME");
+
+	if (given && *given)
+		return xstrdup(given);
+	/* Under WSL the host name is the computer's; each distribution has its own machine-id. */
+	return procfs_text(platform_is_wsl(platform) ? "/proc/sys/kernel/hostname"
+						     : "/etc/machine-id");
+}
+
 static void record_machine_id(struct result *result, enum platform platform)
 {
-	AUTO_FREE char *source = procfs_text(platform_is_wsl(platform) ? "/proc/sys/kernel/hostname"
-								       : "/etc/machine-id");
+	AUTO_FREE char *source = machine_identity(platform);
 
 	if (!source)
 		return;

@@ -14,6 +14,7 @@ static struct result *facts;
 static int make_tree(void **state)
 {
 	unsetenv("container");
+	unsetenv("GUESTBENCH_MACHINE_NAME");
 	unsetenv("WSL_DISTRO_NAME");
 	tree = os_make_temporary_folder(NULL);
 	procfs_use_root(tree);
@@ -179,6 +180,9 @@ static void no_name_is_recorded(void **state)
 	put("/proc/sys/kernel/hostname", "other\n");
 	record();
 	assert_string_not_equal(result_fact(facts, "machine.id"), first_id);
+	setenv("GUESTBENCH_MACHINE_NAME", "annbox", 1);
+	record();
+	assert_fact("machine.id", first_id);
 }
 
 static void a_foreign_kernel_means_emulation(void **state)

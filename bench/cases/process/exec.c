@@ -18,6 +18,6 @@ static void fork_and_exec(struct bench *b)
 	bench_stop(b);
 }
 
-BENCH(exec, .name = "process/exec", .run = fork_and_exec, USES_EXEC_TARGET,
+BENCH(exec, .name = "process/exec", .run = fork_and_exec, .disk_bytes = EXEC_TARGET_DISK_BYTES,
       .summary = "fork, exec of a static program that exits at once, and wait, on one CPU",
       .peer = "lmbench lat_proc exec");

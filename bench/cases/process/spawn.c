@@ -20,5 +20,5 @@ static void spawn(struct bench *b)
 	bench_stop(b);
 }
 
-BENCH(spawn, .name = "process/spawn", .run = spawn, USES_EXEC_TARGET,
+BENCH(spawn, .name = "process/spawn", .run = spawn, .disk_bytes = EXEC_TARGET_DISK_BYTES,
       .summary = "posix_spawn of a static program that exits at once, and wait, on one CPU");

@@ -4,8 +4,8 @@
 #include "bench.h"
 
 #define EXEC_TARGET_STATUS 42
-/* The field of a case that calls exec_target, which may need a scratch folder. */
-#define USES_EXEC_TARGET .disk_bytes = 4 * KIB
+/* A case that calls exec_target asks for this much, since it may need a scratch folder. */
+#define EXEC_TARGET_DISK_BYTES (4 * KIB)
 
 /* Writes the program, runs it once, and returns its path. Skips if nothing may be executed. */
 char *exec_target(struct bench *b);
