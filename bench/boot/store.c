@@ -73,6 +73,21 @@ static bool is_result_name(const char *name)
 	return name[0] != '.' && extension && text_equal_nocase(extension, ".json");
 }
 
+struct result *store_fetch_result(const char *folder, struct error *error)
+{
+	AUTO_LIST names = {0};
+
+	os_list_folder(folder, &names, NULL);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(folder, names.items[i]);
+
+		if (is_result_name(names.items[i]))
+			return result_load(path, error);
+	}
+	error_format(error, "it left no result");
+	return NULL;
+}
+
 /* A line that sorts as the boots ran, even those within one second. */
 static char *moment_of(const struct result *result)
 {

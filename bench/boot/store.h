@@ -41,5 +41,7 @@ void shelf_keep_console(const struct shelf *shelf, const struct buffer *console)
 void shelf_remove_if_empty(const struct shelf *shelf);
 void shelf_free(struct shelf *shelf);
 
+/* The one result that a guest's run left in `folder`, or NULL. */
+struct result *store_fetch_result(const char *folder, struct error *error);
 /* A field of the result's "plan" object, or NULL. */
 json_t *plan_field(const struct result *result, const char *key);

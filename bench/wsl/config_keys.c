@@ -108,9 +108,15 @@ static size_t edit_distance(const char *typed, const char *name)
 const struct config_key *config_key_near(const char *name)
 {
 	const struct config_key *nearest = NULL;
-	size_t bound = strlen(name) < 6 ? 2 : 3;
+	size_t length = strlen(name);
+	size_t bound = length < 6 ? 2 : 3;
 
-	for (size_t i = 0; i < COUNT_OF(keys) && strlen(name) <= NAME_BYTE_LIMIT; i++) {
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		size_t other = strlen(keys[i].name);
+
+		if (length >= other + bound || other >= length + bound)
+			continue;
+
 		size_t distance = edit_distance(name, keys[i].name);
 
 		if (distance < bound) {

@@ -99,7 +99,8 @@ test_the_jobs_pod_leaves_a_log_that_collect_reads() {
 	podman logs job-guestbench 2>&1 | sed 's|^|[pod/guestbench-0-x7k2p/guestbench] |' >nodes.log
 	expect_status 0 "$GUESTBENCH" collect nodes.log --out nodes
 	expect_json nodes/*.json '.label == "kubernetes" and .environment["cgroup.memory_bytes"] == 4294967296'
-	expect_json nodes/*.json '.environment["image.changed"] == null'
+	expect_json nodes/*.json '.environment | .["image.changed"] == null and has("machine.id")'
+	expect_no_text nodes/*.json node-1
 	expect_json nodes/*.json 'any(.metrics[]; .name == "fs/dd-1k/dir=host" and .status == "measured")'
 }
 

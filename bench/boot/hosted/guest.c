@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "boot/store.h"
 #include "build_config.h"
 #include "os/file.h"
 #include "os/system.h"
-#include "result/reader.h"
 #include "system/environment.h"
 
 #define EXCHANGE_IN_GUEST "/mnt/guestbench"
@@ -136,22 +136,6 @@ void guest_show_progress(void *context, enum process_stream stream, const char *
 		fwrite(bytes, 1, length, stderr);
 }
 
-static struct result *fetch_result(const struct guest *guest, struct error *error)
-{
-	AUTO_FREE char *folder = path_join(guest->exchange, RESULTS_NAME);
-	AUTO_LIST names = {0};
-
-	os_list_folder(folder, &names, NULL);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
-
-		if (text_ends_with(path, ".json"))
-			return result_load(path, error);
-	}
-	error_format(error, "it left no result");
-	return NULL;
-}
-
 static bool judge(const struct process_outcome *outcome, const struct result *result,
 		  struct error *error)
 {
@@ -179,9 +163,11 @@ static void copy_machine_id(struct result *result)
 enum boot_end guest_collect(const struct guest *guest, const struct process_outcome *outcome,
 			    struct boot *boot)
 {
+	AUTO_FREE char *results = path_join(guest->exchange, RESULTS_NAME);
+
 	buffer_add(&boot->console, buffer_text(&outcome->errors));
 	buffer_add(&boot->console, buffer_text(&outcome->output));
-	boot->result = fetch_result(guest, &boot->error);
+	boot->result = store_fetch_result(results, &boot->error);
 	if (boot->result)
 		copy_machine_id(boot->result);
 	if (!boot->result && outcome->end == PROCESS_EXITED &&
