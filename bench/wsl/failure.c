@@ -31,7 +31,7 @@ static const struct known_failure {
 	{"ERROR_DISK_FULL", true, "the disk is full. Free some space on it"},
 	{"WSL_E_CUSTOM_KERNEL_NOT_FOUND", false,
 	 "WSL did not find the kernel or its modules. See whether a virus scanner took the copy "
-	 "away, and check --kernel and --modules"},
+	 "away, and check --kernel, --modules, and any kernel= in your own .wslconfig"},
 	{"WSL_E_VM_CRASHED", false,
 	 "the VM crashed. Check --cmdline, and build the kernel from Microsoft's configuration; "
 	 "WSL keeps its log in %TEMP%\\wsl-crashes"},

@@ -107,7 +107,7 @@ test_an_edit_meanwhile_keeps_both_files() {
 	echo memory=6GB >>"$CONFIG"
 	go_on
 	expect_launcher_status 0
-	expect_text stderr 'is kept as C:\users\'"$(id -un)"'\.wslconfig.edited-2'
+	expect_text stderr 'is kept as C:\users\tester\.wslconfig.edited-2'
 	expect_text "$CONFIG.edited-2" memory=6GB
 	rm "$CONFIG.edited-2"
 	expect_machine_as_it_was

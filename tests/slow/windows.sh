@@ -84,6 +84,24 @@ test_paths_may_hold_spaces_and_any_letters() {
 	expect_machine_as_it_was
 }
 
+test_a_profile_that_is_not_ascii_is_staged_elsewhere() {
+	export USER=Jürgen
+	PROFILE=$DRIVE/users/$USER CONFIG=$DRIVE/users/$USER/.wslconfig
+	mkdir -p "$PROFILE/AppData/Local"
+	new_machine
+	fake_kernel bzImage
+	expect_status 0 boot_once --kernel bzImage
+	expect_text "$WSL/log" 'C:\ProgramData\guestbench-staging-'
+	expect_machine_as_it_was
+}
+
+test_results_may_lie_deeper_than_260_characters() {
+	new_machine
+	deep=$(printf '%0100d/%0100d/%0100d' 1 2 3)
+	expect_status 0 boot_once --out "$deep" --variant a
+	expect_status 0 guestbench show "$deep"/a/*.json
+}
+
 test_wsl1_gets_an_import_of_its_own_and_no_config() {
 	new_machine
 	expect_status 0 boot_once --set wsl2.processors=4 --variant two --variant one --wsl-version 1

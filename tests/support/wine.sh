@@ -3,10 +3,11 @@
 
 WINEPREFIX=$(mktemp -d)
 export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
+export USER=tester
 unset DISPLAY WAYLAND_DISPLAY
 DRIVE=$WINEPREFIX/drive_c
 WSL=$DRIVE/stand-in
-PROFILE=$DRIVE/users/$(id -un)
+PROFILE=$DRIVE/users/$USER
 CONFIG=$PROFILE/.wslconfig
 EXE=$DRIVE/tools/guestbench.exe
 export EXE

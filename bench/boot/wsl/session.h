@@ -19,6 +19,6 @@ struct session {
 };
 
 /* one_boot.c */
-enum boot_end session_boot(void *session, struct boot *boot);
+enum boot_end session_boot(void *opened, struct boot *boot);
 /* dry_run.c */
-void session_describe(void *session);
+void session_describe(void *opened);

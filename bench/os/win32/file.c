@@ -201,7 +201,14 @@ char *os_program_path(void)
 {
 	AUTO_FREE wchar_t *path = xcalloc(WIDE_LIMIT, sizeof(*path));
 
-	return GetModuleFileNameW(NULL, path, WIDE_LIMIT) ? narrow_text(path) : NULL;
+	if (!GetModuleFileNameW(NULL, path, WIDE_LIMIT))
+		return NULL;
+
+	AUTO_FREE char *narrow = narrow_text(path);
+	/* Wine leaves this much of an NT name on a program that is on a share. */
+	const char *share = text_after(narrow, "UNC\\");
+
+	return share ? xformat("\\\\%s", share) : xstrdup(narrow);
 }
 
 char *os_make_temporary_folder(struct error *error)
