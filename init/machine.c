@@ -102,17 +102,20 @@ static void fix_surroundings(void)
 	reboot(RB_DISABLE_CAD);
 }
 
-/* A driver refuses to load where its hardware is absent, which is no news. */
-static void load_module(const char *name)
+/* It is no news that a driver finds no hardware, or that those built on it then lack symbols. */
+static void load_module(const char *name, bool *hardware_was_absent)
 {
 	char path[256] = MODULE_FOLDER;
 
 	strlcat(path, name, sizeof(path));
 
 	int file = open(path, O_RDONLY | O_CLOEXEC);
+	int cause = file < 0 || syscall(SYS_finit_module, file, "", 0) != 0 ? errno : 0;
+	bool lacks_symbols = file >= 0 && cause == ENOENT;
 
-	if ((file < 0 || syscall(SYS_finit_module, file, "", 0) != 0) && errno != EEXIST &&
-	    errno != ENODEV)
+	if (cause == ENODEV)
+		*hardware_was_absent = true;
+	else if (cause && cause != EEXIST && !(lacks_symbols && *hardware_was_absent))
 		say_failure("load", name);
 	if (file >= 0)
 		close(file);
@@ -123,12 +126,13 @@ static void load_module(const char *name)
 static void load_modules(void)
 {
 	static char names[16384];
+	bool hardware_was_absent = false;
 	char *rest = names;
 
 	read_file(MODULE_FOLDER "order", names, sizeof(names));
 	for (char *name; (name = strsep(&rest, "\n"));)
 		if (*name)
-			load_module(name);
+			load_module(name, &hardware_was_absent);
 }
 
 static void bring_up_loopback(void)

@@ -4,6 +4,13 @@
 pause_seconds=$(sed -n 's/.*guestbench\.pause=\([0-9][0-9]*\).*/\1/p' /proc/cmdline)
 pause_seconds=${pause_seconds:-600}
 
+out=
+for option; do
+	case $option in --out=*) out=${option#--out=} ;; esac
+done
+stored_results() { echo "$out"/*.json; }
+stored_before=$(stored_results)
+
 # After Ctrl-C, the partial result is still delivered.
 trap : INT TERM
 guestbench run --format=console "$@" >/run/output
@@ -13,10 +20,13 @@ sync
 grep -v '^@gb1 ' /run/output >/run/table
 cat /run/table
 cat /run/output 2>/dev/null >/dev/ttyS0 || echo "There is no serial port."
-case $* in
-*--out=*) echo "The result is in guestbench-results on the volume GUESTBENCH." ;;
-*) echo "No volume is labelled GUESTBENCH: only the serial port has the result." ;;
-esac
+if [ -z "$out" ]; then
+	echo "No volume labelled GUESTBENCH is mounted: only the serial port has the result."
+elif [ "$(stored_results)" = "$stored_before" ]; then
+	echo "No result was written to the volume GUESTBENCH."
+else
+	echo "The result is in guestbench-results on the volume GUESTBENCH."
+fi
 
 # Power-off clears the screen, and the table is longer than one.
 while [ "$pause_seconds" -gt 0 ]; do

@@ -20,7 +20,7 @@ is_gone() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 expect_end() {
 	ended_with=0
 	wait "$1" || ended_with=$?
-	expect_equal $ended_with "$2"
+	expect_equal "$ended_with" "$2"
 }
 
 test_is_at_most_40_kib() {
@@ -66,7 +66,7 @@ test_signals_the_group_only_when_asked() {
 		wait_until 30 test -s grandchild
 		kill -s USR1 $!
 		wait $! || true
-		if [ $asked = 0 ]; then
+		if [ "$asked" = 0 ]; then
 			! is_gone "$(cat grandchild)" || fail "the grandchild got the signal"
 			kill "$(cat grandchild)"
 		fi

@@ -83,7 +83,7 @@ test_no_qemu_outlives_the_command() {
 		rm -f pid
 		"$GUESTBENCH" boot --on qemu --accel tcg --kernel vmlinuz --out out 2>stderr &
 		wait_until 60 test -s pid
-		kill -s $signal $!
+		kill -s "$signal" $!
 		wait $! || true
 		wait_until 30 is_gone
 	done
@@ -149,7 +149,7 @@ test_dry_run_prints_the_command_and_boots_nothing() {
 test_unpacks_each_kind_of_module_after_those_it_needs() {
 	mkdir packed
 	for name in 9p 9pnet netfs fscache; do
-		cp "$(find "$BUILD/kernels/6.1" -name $name.ko)" packed
+		cp "$(find "$BUILD/kernels/6.1" -name "$name.ko")" packed
 	done
 	# Under the name of a driver that `initramfs` asks for.
 	mv packed/9p.ko packed/vfat.ko
@@ -161,7 +161,7 @@ test_unpacks_each_kind_of_module_after_those_it_needs() {
 	(cd root && cpio --quiet -id && cpio --quiet -id) <archive
 	expect_equal "$(wc -l <root/machine/modules/order) $(tail -n 1 root/machine/modules/order)" "4 vfat.ko"
 	for name in 9pnet netfs; do
-		cmp root/machine/modules/$name.ko "$(find "$BUILD/kernels/6.1" -name $name.ko)"
+		cmp "root/machine/modules/$name.ko" "$(find "$BUILD/kernels/6.1" -name "$name.ko")"
 	done
 	rm packed/fscache.ko
 	expect_status 2 "$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$KERNEL" --modules packed --out archive

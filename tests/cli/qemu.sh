@@ -58,7 +58,7 @@ test_init_does_the_duties_of_a_machine() {
 	(cd overlay && find machine | cpio --quiet -o -H newc) >>whole
 	set --
 	for disk in one.a twin.a twin.b; do
-		mke2fs -q -t ext4 -L "${disk%.*}" $disk 16M >/dev/null
+		mke2fs -q -t ext4 -L "${disk%.*}" "$disk" 16M >/dev/null
 		set -- "$@" -drive "if=virtio,format=raw,file=$disk"
 	done
 	cksum twin.* >before

@@ -70,8 +70,8 @@ test_refuses_bad_input_and_replaces_no_volume() {
 	expect_equal "$(cat old.vdi)" results
 	expect_status 2 "$TOP/scripts/make-volume.sh" volume.txt
 	expect_status 0 "$TOP/scripts/make-volume.sh" new.vhdx
-	qemu-img info --output json new.vhdx >info
-	expect_json info '.format == "vhdx"'
+	qemu-img info --output json new.vhdx >described.json
+	expect_json described.json '.format == "vhdx"'
 	expect_status 2 env KERNEL= "$TOP/scripts/pack-iso.sh" "$IMAGE" boot.iso
 	expect_text stderr "Name a kernel"
 	expect_status 2 env KERNEL=old.vdi "$TOP/scripts/pack-iso.sh" "$IMAGE" boot.iso
