@@ -3,12 +3,12 @@
 
 #include "base/privacy.h"
 #include "base/text.h"
+#include "boot/store.h"
 #include "boot/wsl/session.h"
 #include "boot/wsl/share_cases.h"
 #include "os/file.h"
 #include "os/system.h"
 #include "os/win32/host.h"
-#include "result/reader.h"
 #include "wsl/invocation.h"
 
 #define SUITE_DEADLINE_SECONDS 7200.0
@@ -136,20 +136,6 @@ static bool check_guest(struct attempt *attempt)
 	       probe_check(&attempt->probe, wanted, attempt->error);
 }
 
-static struct result *collect_result(const char *folder, struct error *error)
-{
-	AUTO_LIST names = {0};
-
-	os_list_folder(folder, &names, NULL);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
-
-		if (text_ends_with(path, ".json"))
-			return result_load(path, error);
-	}
-	return NULL;
-}
-
 static bool launch_suite(struct attempt *attempt)
 {
 	double deadline = attempt->call.deadline_seconds;
@@ -173,15 +159,16 @@ static bool run_suite(struct attempt *attempt)
 
 	if (!os_remove(folder, attempt->error) || !os_make_folders(folder, attempt->error))
 		return false;
-	if (launch_suite(attempt))
-		error_format(attempt->error, "the suite wrote no result to %s", folder);
+
+	bool ran = launch_suite(attempt);
+
 	if (call->exited && call->status == GUEST_BAD_INPUT) {
 		boot->bad_input = attempt->is_hopeless = true;
 		return error_set(attempt->error, "the suite refused its options");
 	}
-	if (!call->exited || (call->status != 0 && call->status != 1))
+	if (!ran && !(call->exited && call->status == 1))
 		return false;
-	boot->result = collect_result(folder, attempt->error);
+	boot->result = store_fetch_result(folder, ran ? attempt->error : NULL);
 	if (!boot->result || !proof_check_result(boot->result, &attempt->probe,
 						 &attempt->setup->wanted, attempt->error))
 		return false;
@@ -217,7 +204,8 @@ static void add_start_metrics(struct attempt *attempt)
 	if (attempt->setup->wanted.wsl_version == 1)
 		metric_abandon(memory, METRIC_SKIPPED, "WSL1 has no VM");
 	else if (!attempt->host_memory_bytes)
-		metric_abandon(memory, METRIC_SKIPPED, "Windows shows no one new vmmem process");
+		metric_abandon(memory, METRIC_SKIPPED,
+			       "Windows does not show which process is the VM");
 	else
 		metric_add_sample(memory, (double)attempt->host_memory_bytes / MIB);
 }

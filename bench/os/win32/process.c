@@ -1,10 +1,10 @@
 #include "os/process.h"
 
 #include "os/command_line.h"
+#include "os/process_watch.h"
 #include "os/system.h"
 #include "os/win32/paths.h"
 
-#define TICK_SECONDS 0.25
 /* Anonymous pipes cannot be waited for, so they are polled; the exit is seen at once. */
 #define POLL_MILLISECONDS 50
 #define PIPE_BYTES (1U << 20)
@@ -112,24 +112,14 @@ static bool collect_output(struct child *child)
 
 static enum process_end watch(struct child *child, double started)
 {
-	const struct process *process = child->process;
-	double last_tick = started;
+	struct process_watch times = {started, started};
+	enum process_end end = PROCESS_EXITED;
 
-	while (WaitForSingleObject(child->handle, collect_output(child) ? 0 : POLL_MILLISECONDS) ==
-	       WAIT_TIMEOUT) {
-		double now = os_seconds();
-
-		if (os_interruption() && !process->uninterruptible)
-			return PROCESS_INTERRUPTED;
-		if (process->deadline_seconds > 0 && now - started > process->deadline_seconds)
-			return PROCESS_TIMED_OUT;
-		if (process->on_tick && now - last_tick >= TICK_SECONDS) {
-			last_tick = now;
-			if (!process->on_tick(process->context))
-				return PROCESS_STOPPED;
-		}
-	}
-	return PROCESS_EXITED;
+	while (end == PROCESS_EXITED &&
+	       WaitForSingleObject(child->handle, collect_output(child) ? 0 : POLL_MILLISECONDS) ==
+		       WAIT_TIMEOUT)
+		end = process_watch_check(child->process, &times);
+	return end;
 }
 
 static void see_to_the_end(struct child *child, double started)
