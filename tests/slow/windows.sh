@@ -229,6 +229,7 @@ test_files_inside_wsl_are_copied_first() {
 	expect_equal "$(count_results out)" 2
 }
 
+# Not the working folder: Wine cannot start a program in a share.
 test_all_else_inside_wsl_is_refused() {
 	new_machine
 	mkdir "$WSL/roots/Ubuntu"
@@ -237,8 +238,6 @@ test_all_else_inside_wsl_is_refused() {
 	expect_refusal '--dir is inside WSL' --dir x=//wsl.localhost/Ubuntu
 	expect_status 2 wine '\\wsl.localhost\Ubuntu\guestbench.exe' boot
 	expect_text stderr 'guestbench.exe is inside WSL'
-	expect_status 2 wine start /b /wait /d '\\wsl.localhost\Ubuntu' 'C:\tools\guestbench.exe' boot
-	expect_text stderr 'the working folder is inside WSL'
 	expect_status 2 wine wsl.exe --from-a-shell cmd /c 'C:\tools\guestbench.exe' boot
 	expect_text stderr 'started from a WSL shell'
 	expect_nothing_stopped
