@@ -225,7 +225,7 @@ static void enter_folder(struct bench *b)
 	/* ramfs and some shares report no size at all. */
 	if (statvfs(".", &space) == 0 && space.f_blocks && space.f_bavail * space.f_frsize < needed)
 		bench_skip(b, "needs %llu MiB of free space, and the folder has %llu MiB",
-			   (unsigned long long)(needed / MIB),
+			   (unsigned long long)((needed + MIB - 1) / MIB),
 			   (unsigned long long)(space.f_bavail * space.f_frsize / MIB));
 }
 

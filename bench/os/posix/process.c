@@ -9,9 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/process_watch.h"
 #include "os/system.h"
-
-#define TICK_SECONDS 0.25
 
 enum channel {
 	START_FAILURE = STREAM_ERRORS + 1, /* carries errno if the program cannot start */
@@ -122,24 +121,13 @@ static void wait_a_moment(struct child *child)
 
 static enum process_end watch(struct child *child, double started)
 {
-	const struct process *process = child->process;
-	double last_tick = started;
+	struct process_watch times = {started, started};
+	enum process_end end = PROCESS_EXITED;
 
-	while (!has_exited(child)) {
-		double now = os_seconds();
-
-		if (os_interruption() && !process->uninterruptible)
-			return PROCESS_INTERRUPTED;
-		if (process->deadline_seconds > 0 && now - started > process->deadline_seconds)
-			return PROCESS_TIMED_OUT;
-		if (process->on_tick && now - last_tick >= TICK_SECONDS) {
-			last_tick = now;
-			if (!process->on_tick(process->context))
-				return PROCESS_STOPPED;
-		}
+	while (!has_exited(child) &&
+	       (end = process_watch_check(child->process, &times)) == PROCESS_EXITED)
 		wait_a_moment(child);
-	}
-	return PROCESS_EXITED;
+	return end;
 }
 
 bool os_run(const struct process *process, struct process_outcome *outcome, struct error *error)
