@@ -21,8 +21,8 @@ $(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/c
 	@touch $@
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
 
-.PHONY: lint lint-format lint-shell format
-LINT_CHECKS += lint-format lint-shell $(C_FILES:%=$(LINT)/%.passed)
+.PHONY: lint lint-format lint-shell lint-layers format
+LINT_CHECKS += lint-format lint-shell lint-layers $(C_FILES:%=$(LINT)/%.passed)
 
 lint: ## Run the formatter's check, the linters and the type check
 	+@$(call prepare,$(LINT_PACKAGES),-k $(LINT_CHECKS))
@@ -33,6 +33,9 @@ lint-format:
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
+
+lint-layers:
+	@scripts/check-layers.sh
 
 format: ## Lay out the C files
 	@clang-format -i $(C_FILES) $(C_HEADERS)
