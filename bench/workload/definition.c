@@ -94,6 +94,21 @@ static bool take_value(struct definition *definition, unsigned key, const char *
 	}
 }
 
+/* In a value that is not for the shell, comments and quotes can mean nothing else. */
+static char *without_comments_and_quotes(char *value)
+{
+	for (char *comment = value; (comment = strpbrk(comment, "#;"));)
+		memset(comment, ' ', strcspn(comment, "\n"));
+	value = text_trim(value);
+
+	size_t length = strlen(value);
+
+	if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
 static bool take_setting(struct reading *reading, const struct ini_entry *entry,
 			 struct error *error)
 {
@@ -109,11 +124,15 @@ static bool take_setting(struct reading *reading, const struct ini_entry *entry,
 	if (reading->seen[key])
 		return error_set(error, "%s is given twice; a file holds one workload",
 				 key_names[key]);
-	if (key >= STEP_COUNT && strchr(entry->value, '\n'))
+
+	AUTO_FREE char *copy = xstrdup(entry->value);
+	const char *value = key < STEP_COUNT ? copy : without_comments_and_quotes(copy);
+
+	if (key >= STEP_COUNT && strchr(value, '\n'))
 		return error_set(error, "%s takes one line, but an indented line follows it",
 				 key_names[key]);
 	reading->seen[key] = true;
-	return take_value(reading->definition, key, entry->value, error);
+	return take_value(reading->definition, key, value, error);
 }
 
 static bool take_variable(struct string_list *environment, const struct ini_entry *entry,

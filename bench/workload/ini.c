@@ -94,6 +94,9 @@ bool ini_parse(const char *text, const char *path, ini_visitor *visit, void *con
 	struct lines lines = {.rest = copy};
 	struct error cause;
 
+	/* Some editors end a line with CR alone. */
+	for (char *end = copy; (end = strchr(end, '\r'));)
+		*end = '\n';
 	for (advance(&lines); lines.current;) {
 		unsigned first_line = lines.number;
 

@@ -66,11 +66,11 @@ test_only_the_command_is_measured() {
 }
 
 test_wait_is_wall_less_cpu_time_over_the_cpus() {
-	for cpus in 1 all; do
-		define "cpus = $cpus" 'command = "$BUSY" cpu 0.1 & "$BUSY" cpu 0.1; wait'
+	for written_and_used in 1:1 "all:$(nproc)" "1024:$(nproc)"; do
+		define "cpus = ${written_and_used%:*}" 'command = "$BUSY" cpu 0.1 & "$BUSY" cpu 0.1; wait'
 		measure 0 --profile quick
 		expect_json stdout "[.metrics[] | {(.name | split(\"/\")[2]): .samples[0]}] | add |
-			([0, .wall - (.user + .system) / $([ $cpus = 1 ] && echo 1 || nproc)] | max) - .wait |
+			([0, .wall - (.user + .system) / ${written_and_used#*:}] | max) - .wait |
 			fabs < 0.001"
 	done
 }
@@ -144,7 +144,7 @@ test_a_notepad_copy_is_the_same_workload() {
 	expect_json stdout '.metrics[0].params.definition | length == 64'
 	for encoding in UTF-8 UTF-16LE UTF-16BE; do
 		{ printf '\357\273\277' && sed 's/$/\r/' "$DATA/workloads/every-key.ini"; } |
-			iconv -f UTF-8 -t $encoding >w.ini
+			iconv -f UTF-8 -t "$encoding" >w.ini
 		measure 0
 		expect_equal "$(jq -c '[.metrics[].params] | unique' stdout)" "$clean"
 	done

@@ -68,11 +68,11 @@ test_dev_is_small_static_and_licensed() {
 	[ "$(wc -c <"$DEV_IMAGE")" -le $((15 << 20)) ] || fail "larger than 15 MiB"
 	tar -xf "$DEV_IMAGE"
 	for tool in git make tcc cscope; do
-		readelf --program-headers opt/dev/bin/$tool >headers
+		readelf --program-headers "opt/dev/bin/$tool" >headers
 		expect_no_text headers INTERP
 	done
 	for component in git make tcc cscope zlib mbedtls-old mbedtls-new; do
-		[ -s usr/share/licenses/$component ] || fail "no licence for $component"
+		[ -s "usr/share/licenses/$component" ] || fail "no licence for $component"
 		expect_text etc/guestbench/manifest "$(sed -n 's/^sha256=//p' "$TOP/config/sources/$component")"
 	done
 	if grep -rlF -e /tmp/guestbench- -e "$TOP/" opt; then fail "these hold a path of the build"; fi

@@ -36,6 +36,18 @@ static void two_lines_are_enough(void **state)
 	definition_free(&definition);
 }
 
+static void plain_values_may_have_quotes_and_comments(void **state)
+{
+	struct definition definition = parse("name = \"a\" ; why\rsamples = 3 # few\r  # more\r"
+					     "cpus = 'all'\rcommand = 'b' ; c\r");
+
+	assert_string_equal(definition.name, "a");
+	assert_int_equal(definition.samples, 3);
+	assert_int_equal(definition.cpus, ALL_CPUS);
+	assert_string_equal(definition.scripts[STEP_COMMAND], "'b' ; c");
+	definition_free(&definition);
+}
+
 static void indented_lines_continue_a_value(void **state)
 {
 	struct definition definition = parse("[Workload] ; why\n"
@@ -169,6 +181,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(two_lines_are_enough),
+		cmocka_unit_test(plain_values_may_have_quotes_and_comments),
 		cmocka_unit_test(indented_lines_continue_a_value),
 		cmocka_unit_test(faults_name_their_line),
 		cmocka_unit_test(the_hash_ignores_what_is_not_the_work),
