@@ -347,15 +347,17 @@ size_t comparison_boots_lacking(const struct comparison *comparison,
 	return side->boot_count < needed ? needed - side->boot_count : 0;
 }
 
-bool pair_traces_match(const struct pair *pair, const char *workload, const char *folder)
+double pair_traced_difference(const struct pair *pair, const char *workload, const char *folder)
 {
-	AUTO_FREE char *wall = xformat("work/%s/wall/dir=%s", workload, folder);
+	AUTO_FREE char *wall = name_of_workload(workload, "wall", folder);
 	struct change change = {.base = side_find(pair->base, wall),
 				.other = side_find(pair->other, wall)};
 	AUTO_FREE char *reason = why_not_compared(pair, &change);
 
-	return !reason && traces_find(pair->base->traces, workload, folder) &&
-	       traces_find(pair->other->traces, workload, folder);
+	if (reason || !traces_find(pair->base->traces, workload, folder) ||
+	    !traces_find(pair->other->traces, workload, folder))
+		return NAN;
+	return change.other->median - change.base->median;
 }
 
 bool change_is_of_control(const struct change *change)

@@ -30,6 +30,11 @@ char *name_without_folder(const char *name)
 	return xstrndup(name, stem_length(name));
 }
 
+char *name_of_workload(const char *workload, const char *figure, const char *folder)
+{
+	return xformat("work/%s/%s" FOLDER_MARK "%s", workload, figure, folder);
+}
+
 /* `patterns` ends with "*". */
 static int rank_among(const char *const *patterns, const char *text)
 {

@@ -7,6 +7,8 @@ NEVER_NULL char *name_group(const char *name);
 /* The label, or NULL. */
 const char *name_folder(const char *name);
 NEVER_NULL char *name_without_folder(const char *name);
+/* "work/WORKLOAD/FIGURE/dir=FOLDER". */
+NEVER_NULL char *name_of_workload(const char *workload, const char *figure, const char *folder);
 /* The order of every report: by group, from the control to the workloads, then by name. */
 int name_order(const char *left, const char *right);
 /* The same for qsort, on items that start with a pointer to a name. */

@@ -116,7 +116,7 @@ static int larger_share_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-struct trace_difference traces_explain(const json_t *from, const json_t *to)
+struct trace_difference traces_explain(const json_t *from, const json_t *to, double measured)
 {
 	const json_t *sides[] = {from, to};
 	json_t *names[] = {json_object_get(from, "seconds"), json_object_get(to, "seconds")};
@@ -139,7 +139,8 @@ struct trace_difference traces_explain(const json_t *from, const json_t *to)
 		}
 		total += call->seconds[1] - call->seconds[0];
 	}
-	if (total == 0 || !isfinite(total))
+	difference.disagrees = total * measured < 0;
+	if (total == 0 || !isfinite(total) || difference.disagrees)
 		return difference;
 
 	/* Shares are of all that moved the way the total did, so they add up to 1. */

@@ -15,6 +15,8 @@ struct call_difference {
 struct trace_difference {
 	struct call_difference calls[CALLS_LISTED];
 	size_t count;
+	/* The traced time moved against the measured time, so no call is listed. */
+	bool disagrees;
 };
 
 /* Sums the result's traces into `traces`, an object by workload and then by folder. */
@@ -25,6 +27,7 @@ json_t *traces_as_means(json_t *traces);
 json_t *traces_find(const json_t *traces, const char *workload, const char *folder);
 /*
  * The calls that make up most of the difference, largest first, as means of the passes. Without
- * `from`, those that take most of the time of `to`. The names point into the traces.
+ * `from`, those that take most of the time of `to`. `measured` is the difference in wall time, or
+ * NAN. The names point into the traces.
  */
-struct trace_difference traces_explain(const json_t *from, const json_t *to);
+struct trace_difference traces_explain(const json_t *from, const json_t *to, double measured);

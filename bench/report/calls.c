@@ -33,19 +33,21 @@ static void add_header(struct grid *grid, const struct place ends[2])
 	list_add_many(row, "share", "calls", NULL);
 }
 
+static double measured(const struct place *end, const char *workload, const char *figure)
+{
+	AUTO_FREE char *metric = name_of_workload(workload, figure, end->folder);
+
+	return end->side ? end->side->value(end->side, metric) : 0;
+}
+
 static void add_split(struct grid *grid, const char *workload, const struct place ends[2])
 {
 	static const char *const figures[] = {"wall", "user", "system", "wait"};
 
 	for (size_t i = 0; i < COUNT_OF(figures); i++) {
-		double seconds[2] = {0, 0};
+		double seconds[] = {measured(&ends[0], workload, figures[i]),
+				    measured(&ends[1], workload, figures[i])};
 
-		for (size_t end = !ends[0].side; end < 2; end++) {
-			AUTO_FREE char *metric = xformat("work/%s/%s/dir=%s", workload, figures[i],
-							 ends[end].folder);
-
-			seconds[end] = ends[end].side->value(ends[end].side, metric);
-		}
 		if (isnan(seconds[0]) || isnan(seconds[1]))
 			continue;
 
@@ -62,8 +64,9 @@ static void print_calls(const struct page *page, const char *title, const char *
 {
 	const json_t *from =
 		ends[0].side ? traces_find(ends[0].side->traces, workload, ends[0].folder) : NULL;
-	struct trace_difference difference =
-		traces_explain(from, traces_find(ends[1].side->traces, workload, ends[1].folder));
+	const json_t *to = traces_find(ends[1].side->traces, workload, ends[1].folder);
+	double wall = measured(&ends[1], workload, "wall") - measured(&ends[0], workload, "wall");
+	struct trace_difference difference = traces_explain(from, to, wall);
 	AUTO_FREE char *heading = xformat("Where the time of %s went: %s", workload, title);
 	AUTO_GRID grid = {.alignment = "lr"};
 
@@ -82,6 +85,9 @@ static void print_calls(const struct page *page, const char *title, const char *
 			list_addf(row, "%.0f", call->counts[1]);
 	}
 	page_grid_section(page, heading, &grid);
+	if (difference.disagrees)
+		page_say(page, "The traced time moved the other way, so no call accounts for this "
+			       "difference.");
 }
 
 static void print_workload(const struct page *page, const struct traced_side *side,

@@ -99,9 +99,9 @@ static json_t *differences_to_json(const struct comparison *comparison)
 	return differences;
 }
 
-static json_t *calls_to_json(const json_t *base, const json_t *other)
+static json_t *calls_to_json(const json_t *base, const json_t *other, double wall)
 {
-	struct trace_difference difference = traces_explain(base, other);
+	struct trace_difference difference = traces_explain(base, other, wall);
 	json_t *calls = json_array();
 
 	for (size_t i = 0; i < difference.count; i++) {
@@ -126,13 +126,14 @@ static void add_traces(json_t *traces, const struct pair *pair)
 	json_object_foreach(pair->base->traces, workload, by_folder) {
 		json_object_foreach(by_folder, folder, trace) {
 			const json_t *other = traces_find(pair->other->traces, workload, folder);
+			double wall = pair_traced_difference(pair, workload, folder);
 
-			if (pair_traces_match(pair, workload, folder))
+			if (!isnan(wall))
 				json_array_append_new(
 					traces,
 					json_pack("{ss ss so so}", "workload", workload, "dir",
 						  folder, "variant", json_text(pair->other->name),
-						  "calls", calls_to_json(trace, other)));
+						  "calls", calls_to_json(trace, other, wall)));
 		}
 	}
 }

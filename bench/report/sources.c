@@ -157,7 +157,7 @@ static void name_sides(struct sources *sides, const struct string_list *paths)
 	for (enum naming rule = BY_LABEL; rule <= BY_POSITION; rule++) {
 		AUTO_LIST names = {0};
 
-		for (size_t i = 0; i < sides->count; i++) {
+		for (size_t i = 0; i < paths->count; i++) {
 			struct compared_side *side = &sides->items[i];
 
 			free(side->name);

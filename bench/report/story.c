@@ -386,7 +386,7 @@ static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
 
 	json_object_foreach(base.traces, workload, by_folder)
 		json_object_foreach(by_folder, folder, trace)
-			if (pair_traces_match(pair, workload, folder))
+			if (!isnan(pair_traced_difference(pair, workload, folder)))
 				calls_between_sides(page, &base, &other, workload, folder);
 }
 

@@ -99,7 +99,7 @@ test_zeros_and_constants() {
 	expect_change process/fork-exec '.verdict == "worse" and .interval_percent == [100, 100]'
 	expect_change syscall/open-close '.verdict == "inconclusive"'
 	for format in text markdown csv html; do
-		expect_status 0 "$GUESTBENCH" compare a b --format $format
+		expect_status 0 "$GUESTBENCH" compare a b --format "$format"
 		if grep -iw 'nan\|inf' stdout; then fail "$format shows what is no number"; fi
 	done
 }

@@ -45,6 +45,7 @@ test_text_leads_with_the_answer_then_the_environment() {
 test_text_fits_100_columns_whatever_the_names() {
 	make_up a b c d e --scale b '*' 1e9
 	add_traces 5 a/1.json b/1.json
+	# shellcheck disable=SC2016 # jq's variable
 	edit_results '.label += "長い名前" * 20 | .warnings = ["x" * 300, "\u001b[2J"] |
 		.environment["dir.host.options"] = .label * 3 | .plan.command = "word " * 60 |
 		.metrics += [range(5) as $i | .metrics[0] | .name = "fs/" + "n" * 120 + "/dir=f\($i)"]' \
@@ -63,7 +64,7 @@ test_every_format_marks_emulation_and_names_no_user() {
 		.warnings = ["/home/alice/x is slow"] |
 		.plan.command = "guestbench boot --kernel /home/alice/vmlinuz"' ./*/*.json
 	for format in text markdown json benchstat html; do
-		report $format
+		report "$format"
 		expect_text stdout EMULATED
 		expect_no_text stdout alice
 	done
@@ -120,6 +121,11 @@ test_names_the_calls_behind_a_difference() {
 	report json
 	expect_json stdout '.traces[] | select(.dir == "host").calls[0] ==
 		{name: "openat", counts: [70, 70], seconds: [5, 13], share_percent: 80}'
+	edit_results 'metric("work/checkout/wall/dir=host").samples = [6]' b/*.json
+	report text
+	expect_text stdout 'The traced time moved the other way'
+	report json
+	expect_json stdout '.traces[] | select(.dir == "host").calls == []'
 	edit_results '.metrics[].params.size = 2' b/*.json
 	report json
 	expect_json stdout '.traces == []'
@@ -130,7 +136,7 @@ test_odd_traces_are_passed_over() {
 	edit_results '.plan = 7 | .traces = [1, {calls: 2}, {workload: "checkout", dir: "root",
 		calls: [null, {name: "x", seconds: "y"}, {name: "z", seconds: 1e308, count: -1}]}]' ./*/*.json
 	for format in text json html; do
-		report $format
+		report "$format"
 	done
 	expect_status 0 "$GUESTBENCH" show a
 }

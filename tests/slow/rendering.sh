@@ -1,5 +1,6 @@
 #!/bin/sh
 # The HTML report as Chromium shows it, and the Markdown report as GitHub's parser reads it.
+# shellcheck disable=SC2016 # backquotes are the text under test
 . tests/support/test.sh
 . tests/support/results.sh
 
