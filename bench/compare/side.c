@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/numbers.h"
+#include "base/privacy.h"
 #include "base/text.h"
 #include "compare/traces.h"
 #include "result/reader.h"
@@ -34,8 +35,9 @@ static char *definition_of(const struct metric *metric)
 
 	json_object_foreach(metric->params, key, value) {
 		AUTO_FREE char *text = value_text(value);
+		AUTO_FREE char *anonymous = without_user_names(text);
 
-		list_addf(&params, ", %s=%s", key, text);
+		list_addf(&params, ", %s=%s", key, anonymous);
 	}
 	list_sort(&params);
 
@@ -55,7 +57,8 @@ static void add_fact(struct compared_side *side, const char *key, json_t *value)
 
 static void add_text_fact(struct compared_side *side, const char *key, const char *text)
 {
-	json_auto_t *value = json_text(text);
+	AUTO_FREE char *anonymous = without_user_names(text);
+	json_auto_t *value = json_text(anonymous);
 
 	add_fact(side, key, value);
 }
@@ -65,9 +68,14 @@ static void add_facts(struct compared_side *side, const struct result *result)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(result->environment, key, value)
-		if (!text_after(key, "start.") && !text_after(key, "run.") && !json_is_null(value))
+	json_object_foreach(result->environment, key, value) {
+		if (text_after(key, "start.") || text_after(key, "run.") || json_is_null(value))
+			continue;
+		if (json_is_string(value))
+			add_text_fact(side, key, json_string_value(value));
+		else
 			add_fact(side, key, value);
+	}
 	add_text_fact(side, "profile", result->profile);
 	add_text_fact(side, "image.id", result->image_id);
 	add_text_fact(side, "image.version", result->image_version);
@@ -80,8 +88,10 @@ static const char *plan_text(const struct result *result, const char *key)
 
 static void add_once(struct string_list *list, const char *text)
 {
-	if (text && !list_contains(list, text))
-		list_add(list, text);
+	AUTO_FREE char *anonymous = text ? without_user_names(text) : NULL;
+
+	if (anonymous && !list_contains(list, anonymous))
+		list_add(list, anonymous);
 }
 
 static size_t find_or_add_boot(struct compared_side *side, const struct result *result)
@@ -151,7 +161,8 @@ static bool add_metric(struct compared_side *side, const struct metric *metric, 
 	if (metric->status == METRIC_MEASURED) {
 		add_reading(series, metric, boot);
 	} else if (!series->failed) {
-		result_set_text(&series->reason, metric->reason);
+		free(series->reason);
+		series->reason = without_user_names(metric->reason);
 		series->failed = metric->status == METRIC_FAILED;
 	}
 	return true;
@@ -322,7 +333,6 @@ struct result *side_summary(const struct compared_side *side)
 		json_object_set(summary->environment, key,
 				json_object_iter_value(json_object_iter(values)));
 	result_set_fact_flag(summary, "emulated", side_has_fact(side, "emulated", "true"));
-	list_extend(&summary->warnings, &side->warnings);
 	json_object_set_new(summary->extra, "traces", traces_as_means(side->traces));
 	for (size_t i = 0; i < side->series_count; i++)
 		summarize_series(summary, &side->series[i]);

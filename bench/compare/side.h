@@ -58,7 +58,7 @@ struct compared_side {
 	struct string_list warnings;
 };
 
-/* Keeps nothing of the result but copies. False past a limit. */
+/* Keeps only copies, without user names in their paths. False past a limit. */
 bool side_add(struct compared_side *side, const struct result *result, struct error *error);
 void side_finish(struct compared_side *side);
 void side_free(struct compared_side *side);

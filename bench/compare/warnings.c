@@ -1,13 +1,16 @@
 #include "compare/warnings.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "compare/boots.h"
 #include "compare/facts.h"
 
-#define QUOTED_PER_SIDE 5U
+#define KINDS_QUOTED 12U
+#define FIGURE_STARTS "0123456789+-"
+#define LEAST_BYTES_OF_A_KIND 12U
 /* A value stands apart at ten times the median deviation, if that is a tenth of the median too. */
 #define OUTLIER_DEVIATIONS 10
 #define OUTLIER_SHARE 0.1
@@ -82,33 +85,58 @@ static void warn_of_failures(const struct compared_side *side, struct string_lis
 			  count == 1 ? "" : "among them ", example->name, example->reason);
 }
 
-static bool all_warn_of(const struct comparison *comparison, const char *warning)
+/* Warnings of one kind have the same words up to their first figure. */
+static bool are_alike(const char *left, const char *right)
 {
-	for (size_t i = 0; i < comparison->side_count; i++)
-		if (!list_contains(&comparison->sides[i].warnings, warning))
-			return false;
-	return true;
+	size_t words = strcspn(left, FIGURE_STARTS);
+
+	if (words < LEAST_BYTES_OF_A_KIND)
+		return text_equal(left, right);
+	return words == strcspn(right, FIGURE_STARTS) && strncmp(left, right, words) == 0;
 }
 
-static void quote_results(const struct comparison *comparison, const struct compared_side *side,
-			  struct string_list *warnings)
+static size_t count_alike(const struct string_list *list, const char *warning)
 {
-	size_t own = 0;
+	size_t count = 0;
 
-	for (size_t i = 0; i < side->warnings.count; i++) {
-		const char *warning = side->warnings.items[i];
+	for (size_t i = 0; i < list->count; i++)
+		count += are_alike(warning, list->items[i]);
+	return count;
+}
 
-		if (all_warn_of(comparison, warning)) {
-			if (side == comparison->sides)
-				list_addf(warnings, "every side: %s", warning);
-		} else if (own++ < QUOTED_PER_SIDE) {
-			list_addf(warnings, "%s: %s", side->name, warning);
-		}
+static void quote_kind(const struct compared_side *sides, size_t count, const char *warning,
+		       struct string_list *warnings)
+{
+	AUTO_LIST names = {0};
+	bool varies = false;
+
+	for (const struct compared_side *side = sides; side < sides + count; side++) {
+		size_t alike = count_alike(&side->warnings, warning);
+
+		if (alike)
+			list_add(&names, side->name);
+		varies |= alike > list_contains(&side->warnings, warning);
 	}
-	if (own > QUOTED_PER_SIDE)
-		list_addf(warnings,
-			  "%s: its results hold further warnings; `guestbench show` lists them",
-			  side->name);
+
+	AUTO_FREE char *joined = list_join(&names, ", ");
+
+	list_addf(warnings, "%s%s: %s", joined, varies ? ", for example" : "", warning);
+}
+
+void warnings_of_results(const struct compared_side *sides, size_t count,
+			 struct string_list *warnings)
+{
+	AUTO_LIST kinds = {0};
+
+	for (const struct compared_side *side = sides; side < sides + count; side++)
+		for (size_t i = 0; i < side->warnings.count && kinds.count <= KINDS_QUOTED; i++)
+			if (!count_alike(&kinds, side->warnings.items[i]))
+				list_add(&kinds, side->warnings.items[i]);
+	for (size_t i = 0; i < kinds.count && i < KINDS_QUOTED; i++)
+		quote_kind(sides, count, kinds.items[i], warnings);
+	if (kinds.count > KINDS_QUOTED)
+		list_add(warnings,
+			 "the results hold more warnings: `guestbench show FILE` lists them");
 }
 
 static void warn_of_control(const struct comparison *comparison, const struct pair *pair,
@@ -229,6 +257,5 @@ void warnings_gather(const struct comparison *comparison, struct string_list *wa
 	if (one_kernel_boot)
 		list_add(warnings, "some launches booted no kernel of their own, so variation "
 				   "between boots is not covered");
-	for (size_t i = 0; i < comparison->side_count; i++)
-		quote_results(comparison, &comparison->sides[i], warnings);
+	warnings_of_results(comparison->sides, comparison->side_count, warnings);
 }

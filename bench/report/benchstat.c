@@ -62,7 +62,7 @@ static char *go_name(const char *metric)
 
 static void print_line(FILE *out, const char *prefix, const char *text)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 
 	fprintf(out, "%s%s\n", prefix, clean);
 }

@@ -2,13 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/unicode.h"
 #include "report/formats.h"
-#include "report/page.h"
 
 /* A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. */
 static void print_text(FILE *out, const char *text, const char *end)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 	char first = clean[strspn(clean, " ")];
 	const char *quote = strpbrk(clean, ",;\"") ? "\"" : "";
 

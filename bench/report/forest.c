@@ -61,9 +61,9 @@ static double position(const struct axis *axis, double change)
 static void each_tick(FILE *out, const struct axis *axis,
 		      void (*print)(FILE *out, double x, double percent))
 {
-	static const double ticks[2][11] = {
-		{1, 2, 5, 10, 25, 50, 100, 300, 900, 9900, 99900},
-		{-1, -2, -5, -10, -25, -50, -75, -90, -97, -99, -99.9},
+	static const double ticks[2][12] = {
+		{1, 2, 5, 10, 25, 50, 100, 200, 400, 900, 9900, 99900},
+		{-1, -2, -5, -10, -25, -50, -67, -80, -90, -99, -99.9},
 	};
 
 	print(out, position(axis, 0), 0);

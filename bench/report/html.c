@@ -1,5 +1,6 @@
 /* One page that needs no network and no script. */
 #include "base/text.h"
+#include "base/unicode.h"
 #include "compare/names.h"
 #include "report/forest.h"
 #include "report/formats.h"
@@ -45,7 +46,7 @@ static const char head[] =
 
 static void print_text(FILE *out, const char *text)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 
 	for (const char *at = clean; *at; at++) {
 		if (*at == '<' || *at == '>' || *at == '&' || *at == '"' || *at == '\'')
@@ -110,9 +111,9 @@ static void print_key(FILE *out, const struct pair *pair)
 {
 	print_between(out, "<p class='key'><span>&#9675; a boot of ", pair->base->name, "</span>");
 	print_between(out, "<span>&#9679; a boot of ", pair->other->name, "</span>");
-	fputs("<span>&#9671; the change, on its 95% interval; &#9670; if it is real</span>"
-	      "<span>shaded: the margin</span>"
-	      "<span>detectable: the smallest change that these boots could have "
+	fputs("<span>&#9671; the change, on its 95% interval; &#9670; if better or worse</span>"
+	      "<span>shaded: the margin</span><span>&#8593; higher is better</span>"
+	      "<span>detectable: the least change these boots could have "
 	      "shown</span></p>\n",
 	      out);
 }

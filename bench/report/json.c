@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "base/privacy.h"
 #include "compare/traces.h"
 #include "report/formats.h"
 #include "report/page.h"
@@ -10,19 +9,12 @@ static json_t *number_or_null(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *anonymous_text(const char *text)
-{
-	AUTO_FREE char *anonymous = without_user_names(text);
-
-	return json_text(anonymous);
-}
-
 static json_t *texts_to_json(const struct string_list *texts)
 {
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < texts->count; i++)
-		json_array_append_new(array, anonymous_text(texts->items[i]));
+		json_array_append_new(array, json_text(texts->items[i]));
 	return array;
 }
 
@@ -78,8 +70,7 @@ static json_t *fact_to_json(const struct compared_side *side, const char *key)
 	json_t *value;
 
 	json_object_foreach(side_fact(side, key), text, value)
-		json_array_append_new(values, json_is_string(value) ? anonymous_text(text)
-								    : json_incref(value));
+		json_array_append(values, value);
 	return values;
 }
 
@@ -149,7 +140,7 @@ static void add_pair(json_t *root, const struct comparison *comparison, const st
 			json_array_append_new(json_object_get(root, "not_compared"),
 					      json_pack("{ss so so}", "name", change->name,
 							"variant", json_text(pair->other->name),
-							"reason", anonymous_text(change->reason)));
+							"reason", json_text(change->reason)));
 		else
 			json_array_append_new(json_object_get(root, "comparisons"),
 					      change_to_json(pair, change));

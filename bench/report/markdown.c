@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/unicode.h"
 #include "report/formats.h"
 #include "report/story.h"
 
@@ -21,7 +22,7 @@ static bool needs_escape(const char *text, const char *at)
 
 static void print_text(FILE *out, const char *text)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 	const char *start = clean + strspn(clean, " ");
 
 	for (const char *at = start; *at; at++) {
@@ -87,7 +88,7 @@ static void print_grid(FILE *out, const struct grid *grid)
 /* No text can end an indented block. */
 static void print_command(FILE *out, const char *text)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 
 	fprintf(out, "    %s\n\n", clean);
 }

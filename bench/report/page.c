@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/privacy.h"
-#include "base/unicode.h"
-
 struct string_list *grid_add_row(struct grid *grid)
 {
 	if (!(grid->count & (grid->count - 1)))
@@ -80,13 +77,6 @@ void page_say(const struct page *page, const char *format, ...)
 	AUTO_FREE char *text = xvformat(format, arguments);
 	va_end(arguments);
 	page->style->paragraph(page->out, text);
-}
-
-char *page_clean(const char *text)
-{
-	AUTO_FREE char *anonymous = without_user_names(text);
-
-	return utf8_printable(anonymous);
 }
 
 struct short_text short_format(const char *format, ...)

@@ -49,9 +49,6 @@ void reasons_add(json_t *by_reason, const char *metric, const char *reason);
 void page_reasons_section(const struct page *page, const char *title, json_t *by_reason);
 void page_say(const struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* A valid copy without control characters or user names. All text in a report goes through it. */
-NEVER_NULL char *page_clean(const char *text);
-
 /* Short texts that need no freeing: `number_text(1.5).text` lasts to the end of its statement. */
 struct short_text {
 	char text[64];

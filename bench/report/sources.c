@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/privacy.h"
 #include "base/text.h"
 #include "compare/comparison.h"
 #include "os/file.h"
@@ -116,9 +117,10 @@ static bool load_side(struct compared_side *side, const char *path, struct error
 static char *part_of_path(const char *path, size_t skipped)
 {
 	AUTO_FREE char *absolute = os_absolute_path(path);
+	AUTO_FREE char *anonymous = without_user_names(absolute);
 	AUTO_LIST parts = {0};
 
-	list_split(&parts, absolute, os_path_separators);
+	list_split(&parts, anonymous, os_path_separators);
 	for (size_t i = parts.count; i-- > 0;) {
 		const char *part = parts.items[i];
 

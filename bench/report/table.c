@@ -204,6 +204,7 @@ void report_side(const struct compared_side *side, FILE *out)
 
 	facts_mismatched(side, 1, &summary->warnings);
 	warnings_of_side(side, &summary->warnings);
+	warnings_of_results(side, 1, &summary->warnings);
 	print_table(summary, side->boot_count, out);
 	result_free(summary);
 }

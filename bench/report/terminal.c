@@ -31,7 +31,7 @@ static size_t text_width(const char *text)
 /* Splits the text into lines, after a space, comma or slash where there is one. */
 static void fold(struct string_list *lines, const char *text, size_t width)
 {
-	AUTO_FREE char *clean = page_clean(text);
+	AUTO_FREE char *clean = utf8_printable(text);
 
 	for (const char *start = clean; *start; start += strspn(start, " ")) {
 		const char *end = start;
@@ -94,7 +94,7 @@ static size_t *column_widths(const struct grid *grid)
 
 	for (const struct string_list *row = grid->rows; row < grid->rows + grid->count; row++) {
 		for (size_t i = 0; row->count > 1 && i < row->count; i++) {
-			AUTO_FREE char *clean = page_clean(row->items[i]);
+			AUTO_FREE char *clean = utf8_printable(row->items[i]);
 			size_t width = text_width(clean);
 
 			if (width > widths[i])

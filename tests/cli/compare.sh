@@ -176,12 +176,15 @@ test_warns_of_what_makes_a_verdict_doubtful() {
 	make_up a
 	edit_results '.boot_id += "b" | .environment += {"cpu.count": 4, "machine.id": .boot_id,
 		"boot.new_kernel": false, emulated: true} | .warnings = ["steal time"]' b/*.json
+	edit_results '.warnings += ["other load used \(.environment["start.uptime_s"])%"]' ./*/*.json
 	edit_results '.metrics[].samples[] *= 3' a/2.json
 	compare a b
 	expect_warning 'several things changed at once (the kernel, the number of CPUs)'
 	expect_warning 'b mixes machines'
 	expect_warning 'variation between boots is not covered'
 	expect_warning 'b: steal time'
+	expect_json stdout '.warnings | map(select(contains("other load"))) ==
+		["a, b, for example: other load used 0%"]'
 	expect_warning 'EMULATED'
 	expect_warning 'the boot of 2026-01-05T09:01:00Z stands far'
 	rm a/2.json

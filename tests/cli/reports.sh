@@ -61,12 +61,14 @@ test_text_fits_100_columns_whatever_the_names() {
 test_every_format_marks_emulation_and_names_no_user() {
 	make_up a b
 	edit_results '.environment += {emulated: true, "dir.host.path": "/mnt/c/Users/alice/\(.label)"} |
-		.warnings = ["/home/alice/x is slow"] |
+		.warnings = ["/home/alice/x is slow"] | metric("sched/pipe").name = "work/media/wall" |
+		metric("mem/memcpy") += {status: "failed", reason: "/home/alice/y: EIO"} |
 		.plan.command = "guestbench boot --kernel /home/alice/vmlinuz"' ./*/*.json
 	for format in text markdown json benchstat html; do
 		report "$format"
 		expect_text stdout EMULATED
 		expect_no_text stdout alice
+		expect_text stdout ork/media/wall
 	done
 	report csv
 	expect_line ',false,true,$'
