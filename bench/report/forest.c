@@ -63,7 +63,7 @@ static void each_tick(FILE *out, const struct axis *axis,
 {
 	static const double ticks[2][12] = {
 		{1, 2, 5, 10, 25, 50, 100, 200, 400, 900, 9900, 99900},
-		{-1, -2, -5, -10, -25, -50, -67, -80, -90, -99, -99.9},
+		{-1, -2, -5, -10, -25, -50, -67, -80, -90, -97, -99, -99.9},
 	};
 
 	print(out, position(axis, 0), 0);

@@ -1,4 +1,5 @@
 /* Any result that can be read must go through every report, as made-up boots of three sides. */
+/* Seeds: tests/data/results */
 #include <stdint.h>
 
 #include "report/formats.h"
