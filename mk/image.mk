@@ -21,10 +21,10 @@ $(STAGED): $(STAGE_INPUTS)
 $(BUILD)/guestbench.tar.gz: $(STAGED) scripts/pack-image.sh
 	@scripts/pack-image.sh $(BUILD)/root $@
 
-# Under `prepare` the packages are already there; typed by hand, it installs them first.
+# Typed by hand and alone, it installs the packages first; elsewhere it is a plain prerequisite.
 .PHONY: image
 IMAGE_PRODUCTS := $(BUILD)/guestbench.tar.gz $(BUILD)/guestbench
-ifeq ($(MAKELEVEL),0)
+ifeq ($(MAKELEVEL)$(filter-out image,$(MAKECMDGOALS)),0)
 image: ## Build the image, build/guestbench.tar.gz, and the program
 	+@$(call prepare,,image)
 	@echo "Built $(IMAGE_PRODUCTS)"

@@ -40,4 +40,11 @@ test_every_case_runs_on_arm_and_compare_tells_the_architectures_apart() {
 	expect_json stdout 'any(.warnings[]; contains("aarch64"))'
 }
 
+test_boot_on_qemu_takes_the_arm_image() {
+	expect_status 0 "$GUESTBENCH" boot --on qemu --accel tcg --image "$ARM_IMAGE" --profile quick \
+		--kernel "$BUILD/kernels/6.1-arm64/vmlinuz" --filter syscall/basic --out results
+	expect_json results/*/*.json '.environment.arch == "aarch64" and .environment.emulated and
+		any(.metrics[]; .name == "syscall/basic" and .status == "measured")'
+}
+
 run_tests
