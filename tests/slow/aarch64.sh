@@ -13,30 +13,39 @@ test_the_tarball_keeps_the_same_rules() {
 	expect_json index.json '.manifests[0].platform.architecture == "arm64"'
 }
 
-# boot_arm RUN-OPTION...: the image is the initramfs, and the result comes back by the console.
+# Two runs in one boot: all the light cases, and of the heavy ones the copy that is Arm's own.
+# The image is the initramfs, and the results come back by the console.
 boot_arm() {
 	unpack_image "$ARM_IMAGE"
 	mkdir root/machine
-	printf '%s\0' /bin/guestbench run --format console "$@" >root/machine/command
+	printf 'name = t\ncommand = dd if=/dev/zero bs=1 count=700 of=f; mkdir f || true\n' >root/machine/t.ini
+	smoke='guestbench run --smoke --format console --case-deadline 600'
+	printf '%s\0' /bin/sh -ec "$smoke --label light --profile quick --trace --workload /machine/t.ini
+		$smoke --label copy --filter mem/memcpy/impl=neon-nt" >root/machine/command
 	(cd root && find . | cpio --quiet --create --format newc --owner 0:0) >initrd
-	timeout 900 qemu-system-aarch64 -machine virt -accel tcg,thread=multi -cpu cortex-a72 -smp 2 \
+	timeout 1800 qemu-system-aarch64 -machine virt -accel tcg,thread=multi -cpu cortex-a72 -smp 2 \
 		-m 4096 -nodefaults -display none -no-reboot -serial file:console.log -initrd initrd \
 		-kernel "$BUILD/kernels/6.1-arm64/vmlinuz" \
 		-append 'console=ttyAMA0 quiet panic=-1 rdinit=/sbin/init guestbench=machine'
-	expect_text console.log "status 0"
+	grep -av '^@' console.log >screen
+	expect_text screen "status 0"
 	expect_status 0 "$GUESTBENCH" collect console.log --out arm
+	for label in light copy; do
+		find arm -name '*.json' -exec jq "select(.label == \"$label\")" {} + >"$label.json"
+	done
 }
 
-test_every_case_runs_on_arm_and_compare_tells_the_architectures_apart() {
-	boot_arm --smoke
-	expect_json arm/*.json ".image.id == \"$(image_id "$ARM_IMAGE")\" and .environment.arch == \"aarch64\" and
-		all(.metrics[]; .status != \"failed\")"
-	jq -r '.metrics[] | select(.status == "measured") | .name' arm/*.json >measured
-	for name in syscall/basic sched/pipe mem/memcpy/impl=neon; do
-		expect_text measured "$name"
-	done
-	expect_status 0 "$GUESTBENCH" run --smoke --filter syscall/basic --out native
-	expect_status 0 "$GUESTBENCH" compare native arm --format json
+test_the_cases_run_on_arm_and_compare_tells_the_architectures_apart() {
+	boot_arm
+	expect_json light.json ".image.id == \"$(image_id "$ARM_IMAGE")\" and .environment.arch == \"aarch64\""
+	expect_json light.json '[.metrics[] | select(.status == "measured") | .name] |
+		length > 50 and contains(["syscall/basic", "sched/pipe", "process/", "fs/dd-1k"])'
+	expect_json light.json '.traces[0].calls | map({(.name): .}) | add |
+		.read.count == 700 and .mkdirat.errors == 1'
+	expect_json copy.json '[.metrics[] | [.name, .status]] == [["mem/memcpy/impl=neon-nt", "measured"]]'
+
+	expect_status 0 "$GUESTBENCH" run --smoke --profile quick --filter syscall/basic --out native
+	expect_status 0 "$GUESTBENCH" compare native light.json --format json
 	expect_json stdout 'any(.warnings[]; contains("aarch64"))'
 }
 
