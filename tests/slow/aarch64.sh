@@ -45,8 +45,8 @@ test_the_cases_run_on_arm_and_compare_tells_the_architectures_apart() {
 	expect_json copy.json '[.metrics[] | [.name, .status]] == [["mem/memcpy/impl=neon-nt", "measured"]]'
 
 	expect_status 0 "$GUESTBENCH" run --smoke --profile quick --filter syscall/basic --out native
-	expect_status 0 "$GUESTBENCH" compare native light.json --format json
-	expect_json stdout 'any(.warnings[]; contains("aarch64"))'
+	expect_status 2 "$GUESTBENCH" compare native light.json
+	expect_text stderr "the architectures differ"
 }
 
 test_boot_on_qemu_takes_the_arm_image() {
