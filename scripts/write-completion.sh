@@ -5,11 +5,17 @@ set -eu
 export LC_ALL=C
 
 program=$1
-commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\)  .*/\1/p' | paste -sd ' ')
+commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p' | paste -sd ' ')
+
+# Turns `--format FORMAT  text (the default), csv or html` into `--format text|csv|html`.
+join_listed_values() {
+	sed -E 's/ \(the default\)//
+		/^  --[a-z-]+ [A-Z]+ +([a-z]+, )*[a-z]+ or [a-z]+$/ { s/ [A-Z]+ +/ /; s/, | or /|/g; }'
+}
 
 # One branch for each option with fixed values, one for those with any value, one for the rest.
 branches_of() {
-	"$program" "$1" --help | grep -v '^[A-Z]' >"$help"
+	"$program" "$1" --help | grep -E '^(usage:| )' | join_listed_values >"$help"
 	grep -oE -e '--[a-z-]+ [a-z0-9]+(\|[a-z0-9]+)+' "$help" | sort -u -k 1,1 | tr '|' ' ' |
 		sed "s/\([^ ]*\) \(.*\)/\t$1:\1:*) words='\2' ;;/"
 	grep -oE -e '--[a-z-]+ [A-Z]' "$help" | sort -u -k 1,1 | sed "s/\(.*\) ./\t$1:\1:*) ;;/"

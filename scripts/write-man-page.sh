@@ -4,7 +4,7 @@
 set -eu
 
 program=$1
-commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\)  .*/\1/p')
+commands=$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p')
 
 # Usage lines and indented lines keep their layout; other lines make paragraphs.
 # shellcheck disable=SC2016 # the backquotes are the help's own
