@@ -38,7 +38,7 @@ test: ## Run the unit, command-line, init and boot tests
 
 test-all: ## Also run the slow tiers: Windows, packs, packaging, sanitizers, fuzzers
 	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES) $(TEST_ALL_PACKAGES),$(TEST_NEEDS) $(TEST_ALL_NEEDS))
-	@scripts/run-tests.sh $(TESTS) $(SLOW_TESTS)
+	@scripts/run-tests.sh $(SLOW_TESTS) $(TESTS)
 
 BENCHMARKS ?= $(sort $(wildcard benchmarks/*.sh))
 benchmark: ## Measure guestbench beside its peers; run nothing else meanwhile

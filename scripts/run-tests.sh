@@ -1,15 +1,14 @@
 #!/bin/sh
-# Runs cmocka programs and test scripts, shows the output of those that fail, and counts the tests.
+# Runs cmocka programs and test scripts, JOBS at a time, shows the output of those that fail, and
+# counts the tests.
 # usage: run-tests.sh PROGRAM...
 set -u
 
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
-passed=0 failed=0 skipped=0
-
-for program; do
+# Adds the line "PASSED FAILED SKIPPED" to $counts.
+run_one() {
+	log=$(mktemp "$counts.XXXXXX")
 	started=$(date +%s)
-	CMOCKA_MESSAGE_OUTPUT=TAP "$program" >"$log" 2>&1 </dev/null
+	CMOCKA_MESSAGE_OUTPUT=TAP "$1" >"$log" 2>&1 </dev/null
 	status=$?
 	skips=$(grep -c '^\(not \)\{0,1\}ok .*# SKIP' "$log")
 	good=$(grep '^ok ' "$log" | grep -vc '# SKIP')
@@ -19,18 +18,32 @@ for program; do
 		bad=1
 	fi
 	if [ "$bad" = 0 ]; then
-		echo "ok    $program: $good in $(($(date +%s) - started)) s"
-		grep '# SKIP' "$log"
+		report="ok    $1: $good in $(($(date +%s) - started)) s$(echo && grep '# SKIP' "$log")"
 	else
-		echo "FAIL  $program (exit status $status)"
-		sed 's/^/      /' "$log"
+		report="FAIL  $1 (exit status $status)$(echo && sed 's/^/      /' "$log")"
 	fi
-	passed=$((passed + good)) failed=$((failed + bad)) skipped=$((skipped + skips))
-done
+	printf '%s\n' "$report"
+	echo "$good $bad $skips" >>"$counts"
+}
 
-echo "$passed passed, $failed failed, $skipped skipped"
-if [ $skipped != 0 ] && [ -n "${CI:-}" ]; then
-	echo "CI skips no test" >&2
-	exit 1
+if [ "${1:-}" = --one ]; then
+	counts=$2
+	run_one "$3"
+	exit 0
 fi
-[ $failed = 0 ]
+
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+trap 'exit 1' HUP INT TERM
+: >"$folder/counts"
+printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -n 1 "$0" --one "$folder/counts"
+
+# A program whose runner was killed left no line, and counts as failed.
+awk -v programs=$# -v ci="${CI:-}" '
+	{ passed += $1; failed += $2; skipped += $3 }
+	END {
+		failed += programs - NR
+		printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+		if (skipped && ci != "") print "CI skips no test"
+		exit failed || !programs || (skipped && ci != "")
+	}' "$folder/counts"
