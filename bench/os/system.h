@@ -21,7 +21,7 @@ void os_sleep(double seconds);
 
 bool os_is_terminal(FILE *stream);
 
-/* From here on, Ctrl-C and its kin only set os_interruption(). */
+/* From here on, Ctrl-C and its kin only set os_interruption(), and a closed pipe is an error. */
 void os_catch_interruptions(void);
 /* The number of the signal that asked the program to stop (2 for Ctrl-C), or 0. */
 int os_interruption(void);

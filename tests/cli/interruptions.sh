@@ -22,15 +22,15 @@ expect_partial_result() {
 
 test_sigint_leaves_a_partial_result() {
 	start_long_run
-	kill -INT $run
-	expect_exit $run 130
+	kill -INT "$run"
+	expect_exit "$run" 130
 	no_process_left
 	expect_partial_result
 }
 
 test_sigkill_leaves_a_partial_result_too() {
 	start_long_run
-	kill -KILL $run
+	kill -KILL "$run"
 	wait_until 30 no_process_left
 	expect_partial_result
 }
@@ -55,8 +55,8 @@ test_two_runs_share_a_folder_unharmed() {
 	start_long_run
 	expect_status 0 "$PROGRAM" run --filter fs/make/dir=mine --dir mine=files --out out
 	expect_no_text stderr Recovered
-	kill -TERM $run
-	expect_exit $run 143
+	kill -TERM "$run"
+	expect_exit "$run" 143
 	expect_equal "$(jq -r '.metrics[].status' out/*.json | sort -u)" measured
 	expect_equal "$(jq -r .status out/*.json | sort | xargs)" "complete partial"
 	expect_no_scratch
@@ -65,8 +65,8 @@ test_two_runs_share_a_folder_unharmed() {
 test_a_folder_that_vanishes_is_made_again() {
 	start_long_run
 	mv out gone
-	kill -HUP $run
-	expect_exit $run 129
+	kill -HUP "$run"
+	expect_exit "$run" 129
 	expect_json out/*.json '.status == "partial"'
 }
 

@@ -36,13 +36,13 @@ test_a_share_that_stops_answering_costs_its_own_cases() {
 		--dir share=share --case-deadline 2 --out out >stdout 2>stderr &
 	run=$!
 	wait_until 60 has_checkpoint out
-	kill -STOP $server
-	expect_exit $run 1
+	kill -STOP "$server"
+	expect_exit "$run" 1
 	expect_json out/*.json '.status == "complete" and (.warnings | any(contains("could not be removed")))'
 	expect_metric out/*.json fs/long/dir=share '.status == "failed"'
 	expect_metric out/*.json fs/make/dir=share '.reason | contains("stopped working")'
 	expect_metric out/*.json good/rate '.status == "measured"'
-	kill -CONT $server
+	kill -CONT "$server"
 	wait_until 30 no_process_left
 	expect_status 0 "$PROGRAM" run --filter fs/make/dir=share --dir share=share --out out
 	expect_no_scratch
@@ -54,8 +54,8 @@ test_an_output_share_that_stops_answering_sends_the_result_elsewhere() {
 	TMPDIR=$PWD "$PROGRAM" run --filter 'long/*' --case-deadline 2 --out share/out >stdout 2>stderr &
 	run=$!
 	wait_until 60 has_checkpoint behind/out
-	kill -STOP $server
-	expect_exit $run 1
+	kill -STOP "$server"
+	expect_exit "$run" 1
 	expect_text stderr 'no answer within 2 s'
 	expect_json "$(sed -n 's/^Result: //p' stdout)" '.status == "complete"'
 }

@@ -22,8 +22,7 @@ void os_start(int *argc, char ***argv)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
 			open("/", O_RDONLY);
-	/* A reader that has gone, or a size limit, must not end us before the result is safe. */
-	signal(SIGPIPE, SIG_IGN);
+	/* A size limit is then an error like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	/* If this is inherited as ignored, no child can be waited for. */
 	signal(SIGCHLD, SIG_DFL);
@@ -83,6 +82,8 @@ void os_catch_interruptions(void)
 	struct sigaction action = {.sa_handler = note_interruption};
 	struct sigaction hangup;
 
+	/* A reader that has gone must not end us before the result is safe. */
+	signal(SIGPIPE, SIG_IGN);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	/* nohup asks us to go on without a terminal. */
