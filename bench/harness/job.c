@@ -109,7 +109,7 @@ static void remove_files(struct job *job, const char *path)
 {
 	struct error answer;
 
-	if (path && !job->folder->lost &&
+	if (job->folder && !job->folder->lost &&
 	    !isolate_task(remove_tree, path, job->deadline_seconds, &answer))
 		folder_check(job->folder, job->deadline_seconds);
 }

@@ -22,10 +22,10 @@ const struct registry *registry_get(void)
 	if (registry.cases)
 		return &registry;
 	registry.count = (size_t)(__stop_bench_cases - __start_bench_cases);
-	registry.cases = xcalloc(registry.count, sizeof(*registry.cases));
+	registry.cases = xcalloc(registry.count, sizeof(const struct bench_case *));
 	for (size_t i = 0; i < registry.count; i++)
 		registry.cases[i] = __start_bench_cases[i];
-	qsort(registry.cases, registry.count, sizeof(*registry.cases), by_name);
+	qsort(registry.cases, registry.count, sizeof(const struct bench_case *), by_name);
 	for (size_t i = 1; i < registry.count; i++) {
 		if (by_name(&registry.cases[i - 1], &registry.cases[i]) == 0) {
 			log_error("two cases are named %s", registry.cases[i]->name);

@@ -47,7 +47,7 @@ static void add_job(struct schedule *schedule, const struct schedule_options *op
 		    const struct bench_case *bench_case, struct folder *folder,
 		    struct result *result)
 {
-	AUTO_FREE char *name = case_runs_in_folders(bench_case)
+	AUTO_FREE char *name = folder && case_runs_in_folders(bench_case)
 				       ? xformat("%s/dir=%s", bench_case->name, folder->label)
 				       : xstrdup(bench_case->name);
 
@@ -137,7 +137,7 @@ static struct visit *plan_visits(const struct schedule *schedule, size_t *count)
 
 static void sample_sharing_jobs(const struct schedule *schedule, const char *shares)
 {
-	AUTO_FREE struct job **members = xcalloc(schedule->count, sizeof(*members));
+	AUTO_FREE struct job **members = xcalloc(schedule->count, sizeof(struct job *));
 	unsigned turns = 0;
 	size_t count = 0;
 
