@@ -38,8 +38,8 @@ static bool ranges_are_apart(struct range a, struct range b, double tolerance)
 	return a.most * (1 + tolerance) < b.least || b.most * (1 + tolerance) < a.least;
 }
 
-bool fact_differs(const struct compared_side *left, const struct compared_side *right,
-		  const char *key)
+static bool fact_differs(const struct compared_side *left, const struct compared_side *right,
+			 const char *key)
 {
 	json_t *values = side_fact(left, key);
 	struct range a = range_of(values);

@@ -3,8 +3,6 @@
 
 #include "compare/side.h"
 
-bool fact_differs(const struct compared_side *left, const struct compared_side *right,
-		  const char *key);
 /* Adds the keys in which any side differs from the first, sorted. */
 void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys);
 /* Adds a line for each of image, profile and architecture that is not the same in all results. */

@@ -70,7 +70,7 @@ static char *sort_key(const char *name)
 		       rank_among(figures, figure), figure);
 }
 
-int name_order(const char *left, const char *right)
+static int name_order(const char *left, const char *right)
 {
 	AUTO_FREE char *left_key = sort_key(left);
 	AUTO_FREE char *right_key = sort_key(right);

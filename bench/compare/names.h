@@ -10,8 +10,7 @@ NEVER_NULL char *name_without_folder(const char *name);
 /* "work/WORKLOAD/FIGURE/dir=FOLDER". */
 NEVER_NULL char *name_of_workload(const char *workload, const char *figure, const char *folder);
 /* The order of every report: by group, from the control to the workloads, then by name. */
-int name_order(const char *left, const char *right);
-/* The same for qsort, on items that start with a pointer to a name. */
+/* For qsort, on items that start with a pointer to a name. */
 int name_order_of_items(const void *left, const void *right);
 /* The built-in folders from the fastest to the slowest, then the user's by name. For qsort. */
 int folder_order_of_items(const void *left, const void *right);
