@@ -133,6 +133,21 @@ test_names_the_calls_behind_a_difference() {
 	expect_json stdout '.traces == []'
 }
 
+test_show_credits_no_call_that_moved_against_the_measured_time() {
+	make_up a --noise 0
+	add_traces 5 a/1.json
+	edit_results 'metric("work/checkout/wall/dir=host").samples = [0.3]' a/1.json
+	expect_status 0 "$GUESTBENCH" show a/1.json
+	expect_line '^measured wall +0.4000 +0.3000 +-0.1000$'
+	expect_text stdout 'The traced time moved the other way'
+	expect_no_text stdout 'traced openat'
+	edit_results '(.traces[] | select(.dir == "host").calls[] | select(.name == "openat")).seconds = 0 |
+		(.traces[] | select(.dir == "root").calls[] | select(.name == "openat")).seconds = 9' a/1.json
+	expect_status 0 "$GUESTBENCH" show a/1.json
+	expect_line '^traced openat +9.0000 +0.0000 +-9.0000 +100% '
+	expect_no_text stdout 'traced read'
+}
+
 test_odd_traces_are_passed_over() {
 	make_up a b
 	edit_results '.plan = 7 | .traces = [1, {calls: 2}, {workload: "checkout", dir: "root",
