@@ -7,9 +7,11 @@
 #include "compare/boots.h"
 #include "compare/facts.h"
 #include "compare/names.h"
+#include "compare/noise.h"
 #include "compare/order.h"
 #include "compare/permutation.h"
 #include "compare/shift.h"
+#include "compare/student.h"
 #include "compare/traces.h"
 #include "compare/warnings.h"
 
@@ -233,6 +235,7 @@ static void test_pair(const struct comparison *comparison, struct pair *pair)
 	AUTO_FREE double *values = xcalloc(comparison->names.count * boots + 1, sizeof(double));
 	AUTO_FREE struct tested_metric *tested =
 		xcalloc(comparison->names.count + 1, sizeof(*tested));
+	double level = REPORT_ERROR_RATE / (double)comparison->pair_count;
 	size_t count = 0;
 
 	for (const struct change *change = pair->changes; change < end; change++) {
@@ -241,8 +244,9 @@ static void test_pair(const struct comparison *comparison, struct pair *pair)
 		tested[count] = prepare_test(comparison, pair, change, values + count * boots);
 		count++;
 	}
-	permutation_test(tested, count, pair->base->boot_count, pair->other->boot_count,
-			 REPORT_ERROR_RATE / (double)comparison->pair_count);
+	permutation_test(tested, count, pair->base->boot_count, pair->other->boot_count, level);
+	pair->noise_ratio = noise_allow_for(tested, count, pair->base->boot_count,
+					    pair->other->boot_count, level);
 	count = 0;
 	for (struct change *change = pair->changes; change < end; change++) {
 		if (change->verdict == VERDICT_NOT_COMPARED)

@@ -40,6 +40,8 @@ struct pair {
 	bool interleaved;
 	/* What the margin was widened by; NAN if it should have been, but there is no control. */
 	double drift;
+	/* How many times as widely the other side scatters; 1 if no difference shows. */
+	double noise_ratio;
 	struct change *changes; /* one for each of the comparison's names */
 	size_t verdicts[VERDICT_COUNT];
 	double median_detectable;

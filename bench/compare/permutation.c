@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/random.h"
 #include "compare/boots.h"
+#include "compare/student.h"
 
 /* All relabellings of 10 boots a side. Beyond that they are drawn, always the same ones. */
 #define MOST_ENUMERATED 184756
@@ -246,12 +247,10 @@ static double critical_score(const struct test *test, double level)
 	return deviate * deviate;
 }
 
-/* In standard errors, by the normal approximation of the non-central t distribution. */
+/* In standard errors. */
 static double detectable_at(double critical, double freedom)
 {
-	double t = sqrt(freedom * (exp(critical / (freedom - 0.5)) - 1));
-
-	return t * (1 - 1 / (4 * freedom)) + POWER_DEVIATIONS * sqrt(1 + t * t / (2 * freedom));
+	return student_detectable(sqrt(freedom * expm1(critical / (freedom - 0.5))), freedom);
 }
 
 static void describe(const struct test *test, const struct column *column, double critical)

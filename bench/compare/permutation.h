@@ -21,6 +21,3 @@ struct tested_metric {
 
 void permutation_test(struct tested_metric *metrics, size_t count, size_t base_boots,
 		      size_t other_boots, double level);
-
-/* Four times in five, a normal variable lies below its mean plus this many deviations. */
-#define POWER_DEVIATIONS 0.8416

@@ -15,8 +15,7 @@
 #define OUTLIER_DEVIATIONS 10
 #define OUTLIER_SHARE 0.1
 #define OUTLIERS_IN_A_BOOT 0.25
-#define NOISE_RATIO 2
-#define METRICS_TO_JUDGE_NOISE 10U
+#define NOTABLE_NOISE_RATIO 1.5
 
 static void count_outliers(const struct series *series, size_t boots, size_t *outliers)
 {
@@ -159,32 +158,17 @@ static void warn_of_control(const struct comparison *comparison, const struct pa
 			  pair->other->name, most->name, most->percent);
 }
 
-/* The test asks whether two sides differ at all, and can take a wider scatter for a shift. */
-static void warn_of_noise(const struct comparison *comparison, const struct pair *pair,
-			  struct string_list *warnings)
+static void warn_of_noise(const struct pair *pair, struct string_list *warnings)
 {
-	AUTO_FREE double *ratios = xcalloc(comparison->names.count + 1, sizeof(double));
-	size_t count = 0;
+	bool base_is_noisier = pair->noise_ratio < 1;
+	double times = base_is_noisier ? 1 / pair->noise_ratio : pair->noise_ratio;
 
-	for (size_t i = 0; i < comparison->names.count; i++) {
-		const struct change *change = &pair->changes[i];
-
-		if (isnan(change->p))
-			continue;
-		ratios[count] = log(numbers_spread(change->other->values, change->other->count) /
-				    numbers_spread(change->base->values, change->base->count));
-		count += isfinite(ratios[count]) != 0;
-	}
-
-	double typical = count >= METRICS_TO_JUDGE_NOISE ? numbers_median(ratios, count) : 0;
-
-	if (fabs(typical) > log(NOISE_RATIO) &&
-	    pair->verdicts[VERDICT_WORSE] + pair->verdicts[VERDICT_BETTER])
+	if (times >= NOTABLE_NOISE_RATIO)
 		list_addf(warnings,
-			  "the boots of %s scatter %.1f times as widely as those of %s, which "
-			  "makes a false verdict more likely",
-			  (typical > 0 ? pair->other : pair->base)->name, exp(fabs(typical)),
-			  (typical > 0 ? pair->base : pair->other)->name);
+			  "the boots of %s scatter %.1f times as widely as those of %s, so a "
+			  "change has to be larger to show",
+			  (base_is_noisier ? pair->base : pair->other)->name, times,
+			  (base_is_noisier ? pair->other : pair->base)->name);
 }
 
 static void warn_of_order(const struct pair *pair, struct string_list *warnings)
@@ -223,7 +207,7 @@ static void warn_of_pair(const struct comparison *comparison, const struct pair 
 			  pair->base->name, pair->other->name);
 	warn_of_order(pair, warnings);
 	warn_of_control(comparison, pair, warnings);
-	warn_of_noise(comparison, pair, warnings);
+	warn_of_noise(pair, warnings);
 	if (changed.count > 1)
 		list_addf(warnings,
 			  "%s: several things changed at once (%s), so a difference cannot be put "

@@ -28,6 +28,16 @@ test_three_variants_agree_with_scipy() {
 	agrees 12 5 5 7
 }
 
+test_a_noisier_smaller_side_agrees_with_scipy() {
+	export NOISIER=1.7
+	agrees 12 8 4
+}
+
+test_a_noisier_base_agrees_with_scipy() {
+	export NOISIER=0.5
+	agrees 12 6 8
+}
+
 test_drawn_relabellings_agree_with_scipy() {
 	agrees 1 40 40
 }

@@ -1,14 +1,18 @@
-"""Checks `guestbench compare` against SciPy: `scipy-answers.py GUESTBENCH METRICS BOOTS...`."""
+"""Checks `guestbench compare` against SciPy: `scipy-answers.py GUESTBENCH METRICS BOOTS...`.
+
+NOISIER in the environment says how many times as widely each side scatters as the one before.
+"""
 
 import itertools
 import json
 import math
+import os
 import pathlib
 import subprocess
 import sys
 
 import numpy
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 ENUMERATED = 184756
 
@@ -55,11 +59,30 @@ def step_down(base, other, further):
     return [raw[observed >= score].max() for score in observed]
 
 
+def welch_holm(base, other):
+    """Zeros, unless one side is the noisier."""
+    counts = numpy.array([[len(base)], [len(other)]])
+    variances = numpy.array([side.var(axis=0, ddof=1) for side in (base, other)])
+    half = (counts - 1) / 2
+    logs = numpy.log(variances * half) - special.digamma(half)
+    ratios = numpy.clip(logs[1] - logs[0], -4, 4)
+    if abs(ratios.sum()) <= 2 * math.sqrt(len(ratios) * special.polygamma(1, half).sum()):
+        return numpy.zeros(len(ratios))
+    typical = numpy.array([[1], [math.exp(ratios.mean())]])
+    freedom = numpy.minimum(*(shares.sum(axis=0)**2 / (shares**2 / (counts - 1)).sum(axis=0)
+                              for shares in (variances / counts, typical / counts)))
+    t = stats.ttest_ind(base, other, equal_var=False).statistic
+    raw = 2 * stats.t.sf(abs(t), numpy.floor(freedom))
+    scaled = raw * stats.rankdata(-raw)
+    return numpy.array([scaled[raw <= p].max() for p in raw])
+
+
 def check_p(rows, base, other, further):
     exact = math.comb(len(base) + len(other), len(base)) <= ENUMERATED
     found = [row["p_adjusted"] for row in rows]
     if exact:
-        wanted = numpy.minimum(numpy.array(step_down(base, other, further)) * (len(further) + 1), 1)
+        larger = numpy.maximum(step_down(base, other, further), welch_holm(base, other))
+        wanted = numpy.minimum(larger * (len(further) + 1), 1)
         numpy.testing.assert_allclose(found, wanted, rtol=1e-8)
     if len(rows) == 1 and len(base) == len(other):
         wanted = stats.permutation_test(
@@ -94,7 +117,8 @@ def main():
     guestbench, metrics, *counts = sys.argv[1], *map(int, sys.argv[2:])
     generator = numpy.random.default_rng(1)
     shifts = numpy.linspace(0.005, 0.08, metrics)
-    sides = [generator.normal(shifts * index, 0.02, (boots, metrics))
+    noisier = float(os.environ.get("NOISIER", 1))
+    sides = [generator.normal(shifts * index, 0.02 * noisier**index, (boots, metrics))
              for index, boots in enumerate(counts)]
     names = [f"side{index}" for index in range(len(sides))]
     for name, logs in zip(names, sides):

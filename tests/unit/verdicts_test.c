@@ -29,6 +29,8 @@ struct world {
 	double drift;	 /* of every metric on side 1 */
 	double planted;	 /* in one metric on side 1 */
 	double stranger; /* in every metric but the control on side 2 */
+	double noisier;	 /* how many times as widely side 1 scatters, if not 0 */
+	size_t spared;	 /* how many metrics are no noisier */
 };
 
 struct rates {
@@ -61,6 +63,8 @@ static double draw_value(const struct world *world, size_t side, size_t metric, 
 {
 	double sigmas = normal(state);
 
+	if (side == 1 && world->noisier && metric >= world->spared)
+		sigmas *= world->noisier;
 	if (world->two_modes && uniform(state) < 0.5)
 		sigmas += 20;
 	if (uniform(state) < world->missing)
@@ -199,6 +203,28 @@ static void gaps_zeros_and_unequal_counts(void **state)
 	assert_honest((struct world){.boots = {6, 5}, .missing = 0.1, .zeros = 0.2});
 }
 
+static void one_side_is_noisier(void **state)
+{
+	static const double times[] = {1.5, 2, 3};
+
+	for (size_t i = 0; i < COUNT_OF(times); i++) {
+		assert_honest((struct world){.boots = {5, 5}, .noisier = times[i]});
+		assert_honest((struct world){.boots = {8, 4}, .noisier = times[i]});
+	}
+	assert_honest((struct world){.boots = {8, 4}, .noisier = 1.0 / 3});
+	assert_honest((struct world){.boots = {5, 5, 5}, .noisier = 3});
+}
+
+static void only_some_metrics_are_noisier(void **state)
+{
+	struct world too_few_to_tell = {.boots = {8, 4}, .noisier = 3, .spared = 45};
+
+	assert_honest((struct world){.boots = {5, 5}, .noisier = 3, .spared = 40});
+	assert_honest((struct world){.boots = {8, 4}, .noisier = 3, .spared = 40});
+	/* A limit that docs/statistics.md states. */
+	assert_true(simulate(too_few_to_tell).false_verdict <= 0.07 + sampling_error(0.07));
+}
+
 static void five_sigmas_are_found_nine_times_in_ten(void **state)
 {
 	struct world two = {.boots = {5, 5}, .margin = 2, .planted = 5 * SIGMA};
@@ -213,10 +239,12 @@ static void five_sigmas_are_found_nine_times_in_ten(void **state)
 
 static void the_detectable_change_is_found_about_four_times_in_five(void **state)
 {
-	struct world world = {.boots = {5, 5}, .margin = 2};
+	for (int noisier = 1; noisier <= 3; noisier += 2) {
+		struct world world = {.boots = {5, 5}, .margin = 2, .noisier = noisier};
 
-	world.planted = log1p(simulate(world).detectable / 100);
-	assert_true(fabs(simulate(world).found - 0.8) <= 0.05 + sampling_error(0.8));
+		world.planted = log1p(simulate(world).detectable / 100);
+		assert_true(fabs(simulate(world).found - 0.8) <= 0.05 + sampling_error(0.8));
+	}
 }
 
 static void the_control_takes_out_a_drift_between_blocks(void **state)
@@ -237,6 +265,8 @@ int main(void)
 		cmocka_unit_test(equal_sides_with_two_modes),
 		cmocka_unit_test(a_changed_variant_causes_no_false_verdict_in_another),
 		cmocka_unit_test(gaps_zeros_and_unequal_counts),
+		cmocka_unit_test(one_side_is_noisier),
+		cmocka_unit_test(only_some_metrics_are_noisier),
 		cmocka_unit_test(five_sigmas_are_found_nine_times_in_ten),
 		cmocka_unit_test(the_detectable_change_is_found_about_four_times_in_five),
 		cmocka_unit_test(the_control_takes_out_a_drift_between_blocks),
