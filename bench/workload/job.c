@@ -74,6 +74,17 @@ static void catch_signals(void)
 		sigaction(caught[i], &action, NULL);
 }
 
+_Noreturn static void do_chore(const struct job *job)
+{
+	struct error error;
+
+	setpgid(0, 0);
+	if (job->chore(job->folder, &error))
+		_exit(EXIT_SUCCESS);
+	dprintf(STDERR_FILENO, "%s\n", error.message);
+	_exit(EXIT_FAILURE);
+}
+
 _Noreturn static void become_shell(const struct job *job, int output)
 {
 	char *const arguments[] = {"sh", "-e", "-c", "--", (char *)job->script, NULL};
@@ -88,6 +99,8 @@ _Noreturn static void become_shell(const struct job *job, int output)
 	dup2(nothing, STDIN_FILENO);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
+	if (job->chore)
+		do_chore(job);
 	if (chdir(job->folder) != 0) {
 		dprintf(STDERR_FILENO, "cannot enter its folder: %s\n", strerror(errno));
 		_exit(CANNOT_RUN_STATUS);

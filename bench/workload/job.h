@@ -6,6 +6,8 @@
 
 struct job {
 	const char *script;
+	/* In place of a script: works on the folder, which need not exist. */
+	bool (*chore)(const char *folder, struct error *error);
 	const char *folder;
 	char *const *environment;
 	double deadline_seconds;

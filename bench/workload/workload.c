@@ -17,6 +17,9 @@
 #define MEBIBYTE 1048576.0
 /* Every traced call stops its thread twice. */
 #define TRACE_DEADLINE_FACTOR 10
+#define LEAST_CHORE_SECONDS 10.0
+#define WORK_NAME "work"
+#define TEMPORARY_NAME "tmp"
 
 enum quantity {
 	WALL,
@@ -302,17 +305,45 @@ static void take_trace(const struct trial *trial)
 	trace_free(trace);
 }
 
+static bool make_folders(const char *folder, struct error *error)
+{
+	AUTO_FREE char *work_folder = path_join(folder, WORK_NAME);
+	AUTO_FREE char *temporary_folder = path_join(folder, TEMPORARY_NAME);
+
+	return os_make_folders(work_folder, error) && os_make_folders(temporary_folder, error);
+}
+
+/* As a job with a deadline, since the folder may be on a share that has stopped answering. */
+static bool run_chore(const struct trial *trial, const char *verb,
+		      bool (*chore)(const char *, struct error *), const char *folder,
+		      struct error *error)
+{
+	double seconds = trial->definition->deadline_seconds;
+	const struct job job = {
+		.chore = chore,
+		.folder = folder,
+		.deadline_seconds = seconds > LEAST_CHORE_SECONDS ? seconds : LEAST_CHORE_SECONDS,
+	};
+	struct job_usage untimed;
+	struct error cause;
+
+	return job_run(&job, &untimed, &cause) ||
+	       error_set(error, "%s its folder %s", verb, cause.message);
+}
+
 static void measure_in(struct trial *trial, const char *folder)
 {
-	AUTO_FREE char *work_folder = path_join(folder, "work");
-	AUTO_FREE char *temporary_folder = path_join(folder, "tmp");
+	AUTO_FREE char *work_folder = path_join(folder, WORK_NAME);
+	AUTO_FREE char *temporary_folder = path_join(folder, TEMPORARY_NAME);
 	struct error error;
 
 	trial->work_folder = work_folder;
 	variables_build(trial->definition, work_folder, temporary_folder, trial->cpu_count,
 			&trial->variables);
-	if (os_make_folders(work_folder, &error) && os_make_folders(temporary_folder, &error) &&
-	    take_samples(trial, &error)) {
+
+	bool made = run_chore(trial, "making", make_folders, folder, &error);
+
+	if (made && take_samples(trial, &error)) {
 		add_metrics(trial, METRIC_MEASURED, NULL);
 		if (trial->request->trace)
 			take_trace(trial);
@@ -324,6 +355,8 @@ static void measure_in(struct trial *trial, const char *folder)
 		add_metrics(trial, METRIC_MEASURED, NULL);
 	}
 	log_progress_end();
+	if (made && !os_interruption() && !run_chore(trial, "removing", os_remove, folder, &error))
+		log_warning("workload %s: %s", trial->definition->name, error.message);
 	list_free(&trial->variables);
 	free(trial->samples);
 }
@@ -347,7 +380,6 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 				      .label = folder_label,
 				      .result = result,
 				      .cpu_count = count_cpus()};
-		struct error error;
 
 		if (!is_selected(&trial))
 			continue;
@@ -356,12 +388,9 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 			continue;
 		}
 
-		AUTO_FREE char *parent = os_absolute_path(scratch);
 		AUTO_FREE char *folder =
-			xformat("%s/workload-%s.d", parent, trial.definition->name);
+			xformat("%s/workload-%s.d", scratch, trial.definition->name);
 
 		measure_in(&trial, folder);
-		if (!os_remove(folder, &error))
-			log_warning("%s", error.message);
 	}
 }

@@ -14,9 +14,9 @@ void workloads_metric_names(const struct workloads *workloads, const char *folde
 /* An array with an object for each metric, as `guestbench list --format json` prints it. */
 json_t *workloads_describe(const struct workloads *workloads);
 /*
- * Measures the selected workloads in `scratch`, an existing folder that is left as it was found.
+ * Measures the selected workloads in `scratch`, an absolute path that only child processes touch.
  * If that is NULL, their metrics are skipped with `skip_reason`. Returns early on
- * os_interruption().
+ * os_interruption(), and leaves its files to the owner of `scratch` then.
  */
 void workloads_measure(const struct workloads *workloads, const struct request *request,
 		       const char *folder_label, const char *scratch, const char *skip_reason,

@@ -41,6 +41,17 @@ start_endless_run() {
 	wait_until 60 test -s pid
 }
 
+test_a_folder_that_cannot_be_made_fails_its_workload() {
+	printf '%s\n' 'name = first' 'samples = 1' 'command = touch ../../workload-w.d' >first.ini
+	define 'command = true'
+	mkdir place
+	expect_status 1 "$GUESTBENCH" run --workload first.ini --workload w.ini --dir here=place \
+		--filter 'work/*/wall/dir=here' --out results --format json
+	expect_json stdout '[.metrics[].status] == ["measured", "failed"]'
+	expect_json stdout '.metrics[1].reason | test("^making its folder .*workload-w.d")'
+	expect_equal "$(ls -A place)" ""
+}
+
 test_steps_run_in_order_in_an_empty_folder_that_is_removed() {
 	define 'samples = 2' 'setup = test -z "$(ls -A)"; pwd -P >"$OUTSIDE/folder"; echo setup >log' \
 		'prepare = echo prepare >>log' 'command = echo command >>log; echo noise' \
