@@ -55,12 +55,15 @@ static void announce(const struct launch *launch)
 	const struct plan *plan = launch->plan;
 	/* One named variant is half of a comparison whose other half comes later. */
 	size_t variants = plan->variant_count < 2 ? 2 : plan->variant_count;
+	AUTO_FREE char *scope = plan->variant_count < 2
+					? xstrdup("against another variant")
+					: xformat("on %u variants", (unsigned)variants);
 	unsigned wanted = plan->boots * (unsigned)plan->variant_count;
 
 	if (!plan->unnamed && !boots_can_give_verdict(plan->boots, plan->boots, variants))
-		log_warning("--boots %u cannot give a verdict on %u variants, only the changes; "
+		log_warning("--boots %u cannot give a verdict %s, only the changes; "
 			    "that takes --boots %u",
-			    plan->boots, (unsigned)variants, (unsigned)boots_needed(variants));
+			    plan->boots, scope, (unsigned)boots_needed(variants));
 	if (!launch->step_count)
 		log_note("Nothing to boot: %s holds all %u of the plan's results. A higher --boots "
 			 "adds more.",

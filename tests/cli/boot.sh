@@ -48,6 +48,11 @@ test_variants_take_turns_and_are_compared() {
 	expect_no_text stderr "cannot give a verdict"
 }
 
+test_too_few_boots_of_one_variant_are_not_said_to_be_of_two() {
+	expect_status 0 small_boot --out out --boots 1 --variant a --dry-run
+	expect_text stderr "--boots 1 cannot give a verdict against another variant"
+}
+
 test_a_plan_resumes_and_repeats_no_boot() {
 	set -- --out out --boots 2 --variant a --variant b
 	expect_status 0 small_boot "$@"
