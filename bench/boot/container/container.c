@@ -8,7 +8,7 @@
 #include "boot/container/engine.h"
 #include "boot/hosted/cpus.h"
 #include "boot/hosted/guest.h"
-#include "boot/hosted/scratch.h"
+#include "boot/hosted/workspace.h"
 #include "os/log.h"
 
 /* Both engines end with this status when the fault is theirs, not the program's. */
@@ -20,7 +20,7 @@
 struct launcher {
 	const struct plan *plan;
 	struct engine engine;
-	struct scratch scratch;
+	struct workspace workspace;
 	char *identity;
 	char *image; /* NULL until the first boot */
 };
@@ -51,10 +51,10 @@ static void sweep(void *engine, const char *name)
 static bool close_container(void *session, struct error *error)
 {
 	struct launcher *launcher = session;
-	const char *path = launcher->scratch.path;
+	const char *path = launcher->workspace.path;
 	bool removed = !path || remove_all(&launcher->engine, path_name(path), error);
 
-	removed &= scratch_remove(&launcher->scratch, error);
+	removed &= workspace_remove(&launcher->workspace, error);
 	engine_free(&launcher->engine);
 	free(launcher->identity);
 	free(launcher->image);
@@ -105,8 +105,8 @@ static bool make_scratch(struct launcher *launcher, struct error *error)
 {
 	struct engine *engine = &launcher->engine;
 
-	return scratch_make(&launcher->scratch, engine->kind, sweep, engine, error) &&
-	       can_bind(launcher->scratch.path, error);
+	return workspace_make(&launcher->workspace, engine->kind, sweep, engine, error) &&
+	       can_bind(launcher->workspace.path, error);
 }
 
 static void *open_container(const struct plan *plan, struct error *error)
@@ -174,7 +174,7 @@ static void add_command(const struct launcher *launcher, const struct variant *v
 			const struct guest *guest, struct string_list *words)
 {
 	list_add_many(words, launcher->engine.program, "run", "--rm", "--pull=never", "--name",
-		      path_name(launcher->scratch.path), "--entrypoint=/sbin/init", NULL);
+		      path_name(launcher->workspace.path), "--entrypoint=/sbin/init", NULL);
 	/* The alternative under SELinux is to relabel the user's folders for good. */
 	list_add(words, "--security-opt=label=disable");
 	list_addf(words, "--env=container=%s", launcher->engine.kind);
@@ -209,7 +209,7 @@ static bool check_limits(const struct result *result, struct resources wanted, s
 static enum boot_end run_container(const struct launcher *launcher, const struct guest *guest,
 				   struct boot *boot)
 {
-	const char *name = path_name(launcher->scratch.path);
+	const char *name = path_name(launcher->workspace.path);
 	AUTO_OUTCOME outcome = {0};
 	AUTO_LIST words = {0};
 
@@ -238,7 +238,7 @@ static enum boot_end run_container(const struct launcher *launcher, const struct
 static enum boot_end boot_container(void *session, struct boot *boot)
 {
 	struct launcher *launcher = session;
-	AUTO_FREE char *tag = image_tag(path_name(launcher->scratch.path));
+	AUTO_FREE char *tag = image_tag(path_name(launcher->workspace.path));
 	AUTO_GUEST guest = {0};
 
 	if (!launcher->image)
@@ -246,7 +246,7 @@ static enum boot_end boot_container(void *session, struct boot *boot)
 						   &boot->error);
 	boot->bad_input = !launcher->image;
 	if (!launcher->image ||
-	    !guest_prepare(&guest, boot->variant, launcher->scratch.path, &boot->error))
+	    !guest_prepare(&guest, boot->variant, launcher->workspace.path, &boot->error))
 		return BOOT_ABORTED;
 
 	enum boot_end end = run_container(launcher, &guest, boot);

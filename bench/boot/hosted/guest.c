@@ -62,7 +62,8 @@ double guest_deadline(const struct plan *plan)
 	return plan->deadline_seconds > 0 ? plan->deadline_seconds : GUEST_DEADLINE_SECONDS;
 }
 
-/* Open to all, since an engine may map the guest's root to any user. The scratch stays private. */
+/* Open to all, since an engine may map the guest's root to any user. The workspace stays private.
+ */
 static bool make_open_folder(const char *path, struct error *error)
 {
 	return os_remove(path, error) && os_make_folders(path, error) &&
@@ -99,13 +100,13 @@ static bool pass_workload(struct guest *guest, size_t index, const char *path, s
 	return make_open_folder(folder, error) && os_copy_file(path, copy, error);
 }
 
-bool guest_prepare(struct guest *guest, const struct variant *variant, const char *scratch,
+bool guest_prepare(struct guest *guest, const struct variant *variant, const char *workspace,
 		   struct error *error)
 {
 	const struct request *request = &variant->request;
-	AUTO_FREE char *host = path_join(scratch, "host");
+	AUTO_FREE char *host = path_join(workspace, "host");
 
-	*guest = (struct guest){.exchange = path_join(scratch, "exchange")};
+	*guest = (struct guest){.exchange = path_join(workspace, "exchange")};
 
 	AUTO_FREE char *results = path_join(guest->exchange, RESULTS_NAME);
 

@@ -25,8 +25,8 @@ bool guest_check_plan(const struct plan *plan, const char *honoured, unsigned cp
 struct resources guest_resources(const struct variant *variant);
 double guest_deadline(const struct plan *plan);
 
-/* Makes its folders in `scratch`. The caller frees the guest, after a failure too. */
-bool guest_prepare(struct guest *guest, const struct variant *variant, const char *scratch,
+/* Makes its folders in `workspace`. The caller frees the guest, after a failure too. */
+bool guest_prepare(struct guest *guest, const struct variant *variant, const char *workspace,
 		   struct error *error);
 /* An on_output for the guest's process. */
 void guest_show_progress(void *context, enum process_stream stream, const char *bytes,

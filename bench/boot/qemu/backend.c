@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "boot/hosted/scratch.h"
+#include "boot/hosted/workspace.h"
 #include "boot/qemu/accelerator.h"
 #include "boot/qemu/initramfs.h"
 #include "boot/qemu/tool.h"
@@ -22,7 +22,7 @@
 
 struct session {
 	const struct plan *plan;
-	struct scratch scratch;
+	struct workspace workspace;
 	/* One file for all variants, since an image can be large: each boot rewrites its end. */
 	char *initramfs;
 	off_t image_bytes;
@@ -67,10 +67,10 @@ static bool check_room(const struct session *session, const struct qemu_guest *g
 static bool prepare_guests(struct session *session, struct error *error)
 {
 	for (size_t i = 0; i < session->plan->variant_count; i++) {
-		AUTO_FREE char *overlay = xformat("%s/variant-%zu", session->scratch.path, i);
+		AUTO_FREE char *overlay = xformat("%s/variant-%zu", session->workspace.path, i);
 
-		if (!qemu_guest_prepare(&session->plan->variants[i], overlay, session->scratch.path,
-					&session->guests[i], error))
+		if (!qemu_guest_prepare(&session->plan->variants[i], overlay,
+					session->workspace.path, &session->guests[i], error))
 			return false;
 	}
 	return true;
@@ -79,11 +79,11 @@ static bool prepare_guests(struct session *session, struct error *error)
 static bool prepare_image(struct session *session, struct error *error)
 {
 	const struct plan *plan = session->plan;
-	AUTO_FREE char *root = path_join(session->scratch.path, "root");
+	AUTO_FREE char *root = path_join(session->workspace.path, "root");
 	enum architecture architecture;
 	struct stat archive;
 
-	session->initramfs = path_join(session->scratch.path, "initramfs");
+	session->initramfs = path_join(session->workspace.path, "initramfs");
 	if (!initramfs_from_image(plan->image, root, session->initramfs, &architecture, error))
 		return false;
 	if (stat(session->initramfs, &archive) != 0)
@@ -100,7 +100,7 @@ static bool prepare_image(struct session *session, struct error *error)
 static bool close_session(void *opened, struct error *error)
 {
 	struct session *session = opened;
-	bool removed = scratch_remove(&session->scratch, error);
+	bool removed = workspace_remove(&session->workspace, error);
 
 	for (size_t i = 0; i < session->plan->variant_count; i++)
 		qemu_guest_free(&session->guests[i]);
@@ -118,7 +118,7 @@ static void *open_session(const struct plan *plan, struct error *error)
 
 	session->plan = plan;
 	session->guests = xcalloc(plan->variant_count, sizeof(*session->guests));
-	if (!scratch_make(&session->scratch, "qemu", NULL, NULL, error) ||
+	if (!workspace_make(&session->workspace, "qemu", NULL, NULL, error) ||
 	    !prepare_guests(session, error) || !prepare_image(session, error)) {
 		close_session(session, NULL);
 		return NULL;
@@ -260,8 +260,8 @@ static enum boot_end boot_guest(void *opened, struct boot *boot)
 		.guest = guest_of(session, boot->variant),
 		.emulated = session->emulated,
 		.initramfs = session->initramfs,
-		.disk = path_join(session->scratch.path, "disk"),
-		.results = path_join(session->scratch.path, "results"),
+		.disk = path_join(session->workspace.path, "disk"),
+		.results = path_join(session->workspace.path, "results"),
 	};
 	enum boot_end end = make_files(session, &launch, &boot->error)
 				    ? run_guest(session, &launch, boot)

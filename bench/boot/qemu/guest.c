@@ -31,12 +31,12 @@ static bool add_share(struct qemu_guest *guest, const char *label, const char *p
 	return true;
 }
 
-static bool choose_shares(struct qemu_guest *guest, const char *scratch, struct error *error)
+static bool choose_shares(struct qemu_guest *guest, const char *workspace, struct error *error)
 {
 	const struct request *request = &guest->variant->request;
 	const char *host = request_folder(request, "host");
 
-	if (!add_share(guest, "host", host ? host : scratch, error))
+	if (!add_share(guest, "host", host ? host : workspace, error))
 		return false;
 	for (size_t i = 0; i < request->folder_labels.count; i++) {
 		const char *label = request->folder_labels.items[i];
@@ -98,7 +98,7 @@ static bool write_command(const struct qemu_guest *guest, struct error *error)
 	return write_order(guest, "command", &bytes, error);
 }
 
-bool qemu_guest_prepare(const struct variant *variant, const char *overlay, const char *scratch,
+bool qemu_guest_prepare(const struct variant *variant, const char *overlay, const char *workspace,
 			struct qemu_guest *guest, struct error *error)
 {
 	AUTO_FREE char *modules = path_join(overlay, "machine/modules");
@@ -108,7 +108,7 @@ bool qemu_guest_prepare(const struct variant *variant, const char *overlay, cons
 		return error_set(error, "--cmdline: the limit is %u bytes", CMDLINE_BYTE_LIMIT);
 	return wslconfig_resources(&variant->settings, RESOURCE_KEYS, &guest->resources, error) &&
 	       definitions_check(&variant->request.workload_files, error) &&
-	       choose_shares(guest, scratch, error) &&
+	       choose_shares(guest, workspace, error) &&
 	       kernel_open(variant->kernel, variant->modules, &guest->kernel, error) &&
 	       modules_stage(&guest->kernel, QEMU_MODULES, modules, &guest->modules_hash, error) &&
 	       write_volumes(guest, error) && write_command(guest, error);

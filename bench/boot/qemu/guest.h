@@ -22,9 +22,9 @@ struct qemu_guest {
 #define SHARE_TAG_FORMAT "share%zu"
 
 /*
- * Checks the variant and fills the folder `overlay`. `scratch` stands in for a `host` folder that
+ * Checks the variant and fills the folder `overlay`. `workspace` stands in for a `host` folder that
  * is not given. The caller frees the guest, after a failure too.
  */
-bool qemu_guest_prepare(const struct variant *variant, const char *overlay, const char *scratch,
+bool qemu_guest_prepare(const struct variant *variant, const char *overlay, const char *workspace,
 			struct qemu_guest *guest, struct error *error);
 void qemu_guest_free(struct qemu_guest *guest);

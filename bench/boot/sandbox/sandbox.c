@@ -8,13 +8,13 @@
 
 #include "boot/hosted/cpus.h"
 #include "boot/hosted/guest.h"
-#include "boot/hosted/scratch.h"
+#include "boot/hosted/workspace.h"
 #include "boot/sandbox/bubblewrap.h"
 #include "os/system.h"
 
 struct sandbox {
 	const struct plan *plan;
-	struct scratch scratch;
+	struct workspace workspace;
 	struct bubblewrap bubblewrap;
 	char *host_kernel;
 };
@@ -29,7 +29,7 @@ struct stopper {
 static bool unpack(struct sandbox *sandbox, struct error *error)
 {
 	const char *image = sandbox->plan->image;
-	const char *root = sandbox->bubblewrap.root = path_join(sandbox->scratch.path, "root");
+	const char *root = sandbox->bubblewrap.root = path_join(sandbox->workspace.path, "root");
 	AUTO_FREE char *absolute = os_absolute_path(image);
 	AUTO_FREE char *manifest = path_join(root, "etc/guestbench/manifest");
 	AUTO_LIST words = {0};
@@ -49,7 +49,7 @@ static bool unpack(struct sandbox *sandbox, struct error *error)
 static bool close_sandbox(void *session, struct error *error)
 {
 	struct sandbox *sandbox = session;
-	bool removed = scratch_remove(&sandbox->scratch, error);
+	bool removed = workspace_remove(&sandbox->workspace, error);
 
 	free(sandbox->bubblewrap.root);
 	free(sandbox->host_kernel);
@@ -67,7 +67,7 @@ static void *open_sandbox(const struct plan *plan, struct error *error)
 	sandbox->plan = plan;
 	sandbox->host_kernel = xformat("%s %s", host.release, host.version);
 	if (guest_check_plan(plan, "wsl2.processors", cpus_choose(CPU_SETSIZE, &all), error) &&
-	    scratch_make(&sandbox->scratch, "sandbox", NULL, NULL, error) &&
+	    workspace_make(&sandbox->workspace, "sandbox", NULL, NULL, error) &&
 	    unpack(sandbox, error) && bubblewrap_try(&sandbox->bubblewrap, error))
 		return sandbox;
 	close_sandbox(sandbox, NULL);
@@ -142,7 +142,7 @@ static void add_command(const struct sandbox *sandbox, const struct guest *guest
 static bool launch(const struct sandbox *sandbox, const struct guest *guest, struct boot *boot,
 		   struct process_outcome *outcome)
 {
-	AUTO_FREE char *info_path = path_join(sandbox->scratch.path, "info");
+	AUTO_FREE char *info_path = path_join(sandbox->workspace.path, "info");
 	int info = open(info_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	struct stopper stopper = {.info_path = info_path,
 				  .deadline = os_seconds() + guest_deadline(sandbox->plan)};
@@ -173,7 +173,7 @@ static enum boot_end boot_sandbox(void *session, struct boot *boot)
 	AUTO_OUTCOME outcome = {0};
 	AUTO_GUEST guest = {0};
 
-	if (!guest_prepare(&guest, boot->variant, sandbox->scratch.path, &boot->error) ||
+	if (!guest_prepare(&guest, boot->variant, sandbox->workspace.path, &boot->error) ||
 	    !launch(sandbox, &guest, boot, &outcome))
 		return BOOT_ABORTED;
 	return guest_collect(&guest, &outcome, boot);

@@ -3,14 +3,14 @@
 
 #include "os/file.h"
 
-struct scratch {
+struct workspace {
 	char *path; /* its last part is fit to name a container */
 	struct os_lock *lock;
 };
 
 /* Optional: undoes what else a dead launcher made under its folder's name. */
-typedef void scratch_sweeper(void *context, const char *name);
+typedef void workspace_sweeper(void *context, const char *name);
 
-bool scratch_make(struct scratch *scratch, const char *kind, scratch_sweeper *sweep, void *context,
-		  struct error *error);
-bool scratch_remove(struct scratch *scratch, struct error *error);
+bool workspace_make(struct workspace *workspace, const char *kind, workspace_sweeper *sweep,
+		    void *context, struct error *error);
+bool workspace_remove(struct workspace *workspace, struct error *error);

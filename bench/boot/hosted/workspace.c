@@ -1,4 +1,4 @@
-#include "boot/hosted/scratch.h"
+#include "boot/hosted/workspace.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -69,7 +69,7 @@ static struct os_lock *lock_folder(const char *folder, struct error *error)
 	return os_try_lock(path, &busy, error);
 }
 
-static void sweep_abandoned(const char *parent, const char *prefix, scratch_sweeper *sweep,
+static void sweep_abandoned(const char *parent, const char *prefix, workspace_sweeper *sweep,
 			    void *context)
 {
 	AUTO_LIST names = {0};
@@ -90,8 +90,8 @@ static void sweep_abandoned(const char *parent, const char *prefix, scratch_swee
 	}
 }
 
-bool scratch_make(struct scratch *scratch, const char *kind, scratch_sweeper *sweep, void *context,
-		  struct error *error)
+bool workspace_make(struct workspace *workspace, const char *kind, workspace_sweeper *sweep,
+		    void *context, struct error *error)
 {
 	AUTO_FREE char *parent = choose_parent(error);
 	AUTO_FREE char *prefix = xformat("guestbench-%s-", kind);
@@ -105,17 +105,17 @@ bool scratch_make(struct scratch *scratch, const char *kind, scratch_sweeper *sw
 
 	if (mkdir(path, S_IRWXU) != 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
-	scratch->path = xstrdup(path);
-	scratch->lock = lock_folder(path, error);
-	return scratch->lock && os_make_folders(claim, error);
+	workspace->path = xstrdup(path);
+	workspace->lock = lock_folder(path, error);
+	return workspace->lock && os_make_folders(claim, error);
 }
 
-bool scratch_remove(struct scratch *scratch, struct error *error)
+bool workspace_remove(struct workspace *workspace, struct error *error)
 {
-	bool removed = !scratch->path || os_remove(scratch->path, error);
+	bool removed = !workspace->path || os_remove(workspace->path, error);
 
-	os_unlock(scratch->lock);
-	free(scratch->path);
-	*scratch = (struct scratch){0};
+	os_unlock(workspace->lock);
+	free(workspace->path);
+	*workspace = (struct workspace){0};
 	return removed;
 }
