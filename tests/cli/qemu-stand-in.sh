@@ -91,6 +91,20 @@ test_no_qemu_outlives_the_command() {
 	expect_equal "$(ls -A temporary)" ""
 }
 
+test_the_next_boot_clears_the_share_of_a_killed_one() {
+	stand_in 'exec sleep 600'
+	mkdir -p mine/guestbench-share-of-the-user
+	"$GUESTBENCH" boot --on qemu --accel tcg --kernel vmlinuz --dir mine=mine --out killed 2>stderr &
+	wait_until 60 test -s pid
+	kill -s KILL $!
+	wait $! || true
+	wait_until 30 is_gone
+	expect_equal "$(find mine -mindepth 1 -maxdepth 1 | wc -l)" 2
+	stand_in replay
+	boot_qemu 0 --kernel vmlinuz --dir mine=mine
+	expect_equal "$(ls -A mine)" guestbench-share-of-the-user
+}
+
 test_auto_falls_back_when_kvm_is_missing_or_never_boots() {
 	stand_in 'case $* in *"-accel kvm"*) echo "no KVM here" >&2; exit 1 ;; esac; replay'
 	boot_qemu 0 --kernel vmlinuz --accel auto

@@ -85,36 +85,47 @@ static void sweep_abandoned(const char *parent, const char *prefix, workspace_sw
 			continue;
 		if (sweep)
 			sweep(context, names.items[i]);
-		os_remove(folder, NULL);
-		os_unlock(lock);
+		workspace_remove(&(struct workspace){xstrdup(folder), lock}, NULL);
 	}
+}
+
+static bool make_in(struct workspace *workspace, const char *parent, const char *kind,
+		    workspace_sweeper *sweep, void *context, struct error *error)
+{
+	AUTO_FREE char *prefix = xformat("guestbench-%s-", kind);
+	AUTO_FREE char *path = xformat("%s/%s%016" PRIx64, parent, prefix, os_random());
+	AUTO_FREE char *claim = path_join(path, CLAIM_NAME);
+
+	sweep_abandoned(parent, prefix, sweep, context);
+	if (mkdir(path, S_IRWXU) != 0)
+		return error_set(error, "%s: %s", path, strerror(errno));
+	workspace->path = xstrdup(path);
+	workspace->lock = lock_folder(path, NULL);
+	/* Where locks do not work it stays unclaimed, and so is never swept. */
+	return !workspace->lock || os_make_folders(claim, error);
 }
 
 bool workspace_make(struct workspace *workspace, const char *kind, workspace_sweeper *sweep,
 		    void *context, struct error *error)
 {
 	AUTO_FREE char *parent = choose_parent(error);
-	AUTO_FREE char *prefix = xformat("guestbench-%s-", kind);
 
-	if (!parent)
-		return false;
-	sweep_abandoned(parent, prefix, sweep, context);
+	return parent && make_in(workspace, parent, kind, sweep, context, error);
+}
 
-	AUTO_FREE char *path = xformat("%s/%s%016" PRIx64, parent, prefix, os_random());
-	AUTO_FREE char *claim = path_join(path, CLAIM_NAME);
-
-	if (mkdir(path, S_IRWXU) != 0)
-		return error_set(error, "%s: %s", path, strerror(errno));
-	workspace->path = xstrdup(path);
-	workspace->lock = lock_folder(path, error);
-	return workspace->lock && os_make_folders(claim, error);
+bool workspace_make_in(struct workspace *workspace, const char *parent, const char *kind,
+		       struct error *error)
+{
+	return make_in(workspace, parent, kind, NULL, NULL, error);
 }
 
 bool workspace_remove(struct workspace *workspace, struct error *error)
 {
-	bool removed = !workspace->path || os_remove(workspace->path, error);
+	bool removed = !workspace->path || os_remove(workspace->path, NULL);
 
 	os_unlock(workspace->lock);
+	/* NFS and Windows drives keep a folder while its lock is open. */
+	removed = removed || os_remove(workspace->path, error);
 	free(workspace->path);
 	*workspace = (struct workspace){0};
 	return removed;

@@ -13,4 +13,7 @@ typedef void workspace_sweeper(void *context, const char *name);
 
 bool workspace_make(struct workspace *workspace, const char *kind, workspace_sweeper *sweep,
 		    void *context, struct error *error);
+/* The same, in a folder of the user's. */
+bool workspace_make_in(struct workspace *workspace, const char *parent, const char *kind,
+		       struct error *error);
 bool workspace_remove(struct workspace *workspace, struct error *error);

@@ -182,16 +182,17 @@ static bool make_disk(const char *path, struct error *error)
 }
 
 /* Every boot starts from a new disk and empty shares. */
-static bool make_files(const struct session *session, struct launch *launch, struct error *error)
+static bool make_files(const struct session *session, struct launch *launch,
+		       struct workspace *holders, struct error *error)
 {
 	const struct string_list *parents = &launch->guest->share_parents;
 
 	for (size_t i = 0; i < parents->count; i++) {
-		AUTO_FREE char *share = tool_make_folder(parents->items[i], error);
-
-		if (!share)
+		if (!workspace_make_in(&holders[i], parents->items[i], "share", error))
 			return false;
-		list_add(&launch->shares, share);
+		list_addf(&launch->shares, "%s/files", holders[i].path);
+		if (!os_make_folders(launch->shares.items[i], error))
+			return false;
 	}
 	if (truncate(session->initramfs, session->image_bytes) != 0)
 		return error_set(error, "%s: %s", session->initramfs, strerror(errno));
@@ -209,10 +210,13 @@ static void remove_or_warn(const char *path)
 		log_warning("%s", error.message);
 }
 
-static void remove_files(struct launch *launch)
+static void remove_files(struct launch *launch, struct workspace *holders)
 {
-	for (size_t i = 0; i < launch->shares.count; i++)
-		remove_or_warn(launch->shares.items[i]);
+	struct error error;
+
+	for (size_t i = 0; i < launch->guest->share_parents.count; i++)
+		if (!workspace_remove(&holders[i], &error))
+			log_warning("%s", error.message);
 	remove_or_warn(launch->disk);
 	remove_or_warn(launch->results);
 	list_free(&launch->shares);
@@ -263,11 +267,13 @@ static enum boot_end boot_guest(void *opened, struct boot *boot)
 		.disk = path_join(session->workspace.path, "disk"),
 		.results = path_join(session->workspace.path, "results"),
 	};
-	enum boot_end end = make_files(session, &launch, &boot->error)
+	AUTO_FREE struct workspace *holders =
+		xcalloc(launch.guest->share_parents.count, sizeof(*holders));
+	enum boot_end end = make_files(session, &launch, holders, &boot->error)
 				    ? run_guest(session, &launch, boot)
 				    : BOOT_ABORTED;
 
-	remove_files(&launch);
+	remove_files(&launch, holders);
 	return end;
 }
 
