@@ -62,6 +62,13 @@ test_a_repeated_boot_id_does_not_count() {
 	expect_equal "$(find out/default -maxdepth 1 -name '2*.json' | wc -l)" 1
 }
 
+test_a_kernel_rebuilt_during_the_plan_is_not_booted() {
+	stand_in 'echo rebuilt >>"$(dirname "$TMPDIR")/vmlinuz"; replay'
+	boot_qemu 1 --kernel vmlinuz --boots 2
+	expect_text stderr "vmlinuz has changed since the plan began"
+	expect_equal "$(wc -l <launches)" 1
+}
+
 test_a_damaged_frame_is_no_result() {
 	stand_in 'replay | grep -v "^@gb1 [0-9a-f]* 00002 "'
 	boot_qemu 1 --kernel vmlinuz

@@ -257,6 +257,18 @@ static enum boot_end run_guest(const struct session *session, const struct launc
 	return end;
 }
 
+/* QEMU reads the file anew for each boot, and a build may have replaced it since it was hashed. */
+static bool check_kernel(const struct kernel *kernel, struct error *error)
+{
+	struct hash now;
+
+	return os_hash_file(kernel->path, &now, error) &&
+	       (text_equal(now.hex, kernel->hash.hex) ||
+		error_set(error,
+			  "%s has changed since the plan began. Boot a copy that no build replaces",
+			  kernel->path));
+}
+
 static enum boot_end boot_guest(void *opened, struct boot *boot)
 {
 	const struct session *session = opened;
@@ -269,7 +281,8 @@ static enum boot_end boot_guest(void *opened, struct boot *boot)
 	};
 	AUTO_FREE struct workspace *holders =
 		xcalloc(launch.guest->share_parents.count, sizeof(*holders));
-	enum boot_end end = make_files(session, &launch, holders, &boot->error)
+	enum boot_end end = make_files(session, &launch, holders, &boot->error) &&
+					    check_kernel(&launch.guest->kernel, &boot->error)
 				    ? run_guest(session, &launch, boot)
 				    : BOOT_ABORTED;
 
