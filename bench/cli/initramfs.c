@@ -1,7 +1,7 @@
 /* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
 #include "boot/qemu/initramfs.h"
+#include "boot/hosted/workspace.h"
 #include "boot/qemu/modules.h"
-#include "boot/qemu/tool.h"
 #include "cli/command.h"
 #include "os/file.h"
 #include "os/log.h"
@@ -24,12 +24,12 @@ struct options {
 	const char *out;
 };
 
-static bool build(const struct options *options, const struct kernel *kernel, const char *scratch,
+static bool build(const struct options *options, const struct kernel *kernel, const char *workspace,
 		  struct error *error)
 {
-	AUTO_FREE char *archive = path_join(scratch, "initramfs");
-	AUTO_FREE char *root = path_join(scratch, "root");
-	AUTO_FREE char *overlay = path_join(scratch, "overlay");
+	AUTO_FREE char *archive = path_join(workspace, "initramfs");
+	AUTO_FREE char *root = path_join(workspace, "root");
+	AUTO_FREE char *overlay = path_join(workspace, "overlay");
 	AUTO_FREE char *modules = path_join(overlay, "machine/modules");
 	enum architecture architecture;
 	struct hash hash;
@@ -45,21 +45,20 @@ static bool write_initramfs(const struct options *options, struct error *error)
 {
 	AUTO_FREE char *folder = path_parent(options->out);
 	enum path_kind kind = os_path_kind(options->out);
-	AUTO_FREE char *scratch = NULL;
+	struct workspace workspace = {0};
 	struct kernel kernel;
 
 	if (kind != PATH_MISSING && kind != PATH_FILE)
 		return error_set(error, "%s: not a regular file", options->out);
 
 	bool written = kernel_open(options->kernel, options->modules, &kernel, error) &&
-		       (scratch = tool_make_folder(folder, error)) &&
-		       build(options, &kernel, scratch, error);
+		       workspace_make_in(&workspace, folder, "initramfs", error) &&
+		       build(options, &kernel, workspace.path, error);
 
 	if (written && !kernel.modules)
 		log_warning("%s has no modules beside it, so only its built-in drivers will work",
 			    options->kernel);
-	if (scratch)
-		os_remove(scratch, NULL);
+	workspace_remove(&workspace, NULL);
 	kernel_free(&kernel);
 	return written;
 }

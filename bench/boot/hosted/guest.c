@@ -151,8 +151,7 @@ static bool judge(const struct process_outcome *outcome, const struct result *re
 	       error_set(error, "it ended with status %d", outcome->status);
 }
 
-/* The guest cannot see which machine it is on. */
-static void copy_machine_id(struct result *result)
+void copy_machine_id(struct result *result)
 {
 	struct result *host = result_new();
 

@@ -38,6 +38,9 @@ void guest_free(struct guest *guest);
 
 #define AUTO_GUEST __attribute__((cleanup(guest_free))) struct guest
 
+/* The guest cannot see which machine it is on. */
+void copy_machine_id(struct result *result);
+
 /* Runs a tool that is expected to end soon. If it fails, the error is what it said. */
 bool run_tool(const struct string_list *words, bool uninterruptible, char **output,
 	      struct error *error);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "boot/hosted/guest.h"
 #include "boot/hosted/workspace.h"
 #include "boot/qemu/accelerator.h"
 #include "boot/qemu/initramfs.h"
@@ -14,7 +15,6 @@
 #include "boot/qemu/verdict.h"
 #include "os/file.h"
 #include "os/log.h"
-#include "system/environment.h"
 
 /* Without --deadline. A full run prints often, however long it takes. */
 #define TO_INIT_SECONDS 180.0
@@ -224,16 +224,6 @@ static void remove_files(struct launch *launch, struct workspace *holders)
 	free(launch->results);
 }
 
-static void describe_host(const struct session *session, struct result *result)
-{
-	struct result *host = result_new();
-
-	environment_record(host);
-	result_set_fact(result, "machine.id", result_fact(host, "machine.id"));
-	result_set_fact(result, "host.hypervisor", session->hypervisor);
-	result_free(host);
-}
-
 static enum boot_end run_guest(const struct session *session, const struct launch *launch,
 			       struct boot *boot)
 {
@@ -252,8 +242,10 @@ static enum boot_end run_guest(const struct session *session, const struct launc
 
 	enum boot_end end = verdict_of_boot(launch, &watch, boot);
 
-	if (end == BOOT_CHECKED)
-		describe_host(session, boot->result);
+	if (end == BOOT_CHECKED) {
+		copy_machine_id(boot->result);
+		result_set_fact(boot->result, "host.hypervisor", session->hypervisor);
+	}
 	return end;
 }
 

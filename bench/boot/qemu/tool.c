@@ -1,11 +1,7 @@
 #include "boot/qemu/tool.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/list.h"
 #include "base/text.h"
-#include "os/file.h"
 #include "os/process.h"
 
 #define STATUS_MISSING 127
@@ -38,15 +34,4 @@ bool tool_run(struct error *error, const char *subject, const char *script, ...)
 			 outcome.status == STATUS_MISSING
 				 ? "; install the packages cpio, e2fsprogs, xz-utils and zstd"
 				 : "");
-}
-
-char *tool_make_folder(const char *parent, struct error *error)
-{
-	char *path = path_join(parent, "guestbench-XXXXXX");
-
-	if (mkdtemp(path))
-		return path;
-	error_format(error, "%s: cannot make a folder there: %s", parent, strerror(errno));
-	free(path);
-	return NULL;
 }

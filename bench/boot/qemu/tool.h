@@ -9,5 +9,3 @@
  */
 bool tool_run(struct error *error, const char *subject, const char *script, ...)
 	__attribute__((sentinel));
-/* Makes a private folder with a new name in `parent`; NULL on failure. */
-char *tool_make_folder(const char *parent, struct error *error);

@@ -54,7 +54,7 @@ bool journal_load(struct journal *journal, struct error *error)
 			 journal->path);
 }
 
-bool journal_is_empty(const struct journal *journal)
+static bool journal_is_empty(const struct journal *journal)
 {
 	return !*journal->own_config.hex && !journal->vm_is_altered &&
 	       !journal->distributions.count && !journal->staging;

@@ -20,7 +20,6 @@ struct journal {
 bool journal_load(struct journal *journal, struct error *error);
 /* An empty journal is stored as no file. */
 bool journal_save(const struct journal *journal, struct error *error);
-bool journal_is_empty(const struct journal *journal);
 void journal_forget_distribution(struct journal *journal, const char *name);
 void journal_free(struct journal *journal);
 

@@ -1,5 +1,4 @@
-/* A shutdown takes away whatever WSL serves to Windows, so nothing that a run needs may be there.
- */
+/* A shutdown takes away what WSL serves to Windows, so a run must need nothing there. */
 #pragma once
 
 #include "base/error.h"
