@@ -33,8 +33,13 @@ static void *make_calls(void *unused)
 	return unused;
 }
 
+static _Atomic int creation_has_ended;
+
 static void *replace_process(void *program)
 {
+	/* Or the execve would cut pthread_create short, by a varying number of calls. */
+	while (!creation_has_ended)
+		;
 	execl(program, program, "cpu", "0", NULL);
 	abort();
 }
@@ -53,6 +58,7 @@ static void make_calls_everywhere(char *program)
 	waitpid(child, NULL, 0);
 	nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
 	pthread_create(&thread, NULL, replace_process, program);
+	creation_has_ended = 1;
 	pthread_join(thread, NULL);
 }
 
