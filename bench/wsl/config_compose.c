@@ -64,8 +64,7 @@ static bool apply_setting(const char *setting, json_t *values, struct error *err
 	return apply_value(key, setting + length + 1, origin, values, error);
 }
 
-bool wslconfig_apply_settings(const struct string_list *settings, json_t *values,
-			      struct error *error)
+static bool apply_settings(const struct string_list *settings, json_t *values, struct error *error)
 {
 	for (size_t i = 0; settings && i < settings->count; i++)
 		if (!apply_setting(settings->items[i], values, error))
@@ -139,7 +138,7 @@ char *wslconfig_compose(const struct wslconfig_changes *changes, struct error *e
 	AUTO_WSLCONFIG fixed;
 
 	wslconfig_parse(CONFIG_WSLCONFIG_TEXT, strlen(CONFIG_WSLCONFIG_TEXT), &fixed);
-	if (!wslconfig_apply_settings(changes->settings, fixed.settings, error) ||
+	if (!apply_settings(changes->settings, fixed.settings, error) ||
 	    !apply_option("kernel", changes->kernel, fixed.settings, error) ||
 	    !apply_option("kernelModules", changes->modules, fixed.settings, error) ||
 	    !apply_option("kernelCommandLine", changes->cmdline, fixed.settings, error))
@@ -182,7 +181,7 @@ bool wslconfig_resources(const struct string_list *settings, const char *honoure
 {
 	json_auto_t *values = json_object();
 
-	if (!wslconfig_apply_settings(settings, values, error) ||
+	if (!apply_settings(settings, values, error) ||
 	    (honoured && !check_honoured(values, honoured, error)))
 		return false;
 

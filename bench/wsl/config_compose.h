@@ -35,7 +35,3 @@ struct resources {
  */
 bool wslconfig_resources(const struct string_list *settings, const char *honoured,
 			 struct resources *resources, struct error *error);
-
-/* Puts the values that WSL would take from the settings into an object, as in struct wslconfig. */
-bool wslconfig_apply_settings(const struct string_list *settings, json_t *values,
-			      struct error *error);

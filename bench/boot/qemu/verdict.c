@@ -92,8 +92,8 @@ static bool has_arguments(const char *recorded, const char *given)
 	return matched == wanted.count;
 }
 
-bool verdict_check_guest(const struct launch *launch, const struct result *result,
-			 struct error *error)
+static bool check_guest(const struct launch *launch, const struct result *result,
+			struct error *error)
 {
 	const struct qemu_guest *guest = launch->guest;
 	AUTO_FREE char *wanted = launch_cmdline(guest, launch->emulated);
@@ -202,7 +202,7 @@ enum boot_end verdict_of_boot(const struct launch *launch, const struct watch *w
 		result = result_from_console(watch, &boot->error);
 	if (!result)
 		return BOOT_FAILED;
-	if (!verdict_check_guest(launch, result, &boot->error)) {
+	if (!check_guest(launch, result, &boot->error)) {
 		result_free(result);
 		return BOOT_FAILED;
 	}
