@@ -7,6 +7,9 @@
 
 #define END_OF_TEXT (-1)
 
+/* Each entry gets a copy of its section's name; a longer one is unknown to WSL however it ends. */
+#define SECTION_BYTE_LIMIT 64U
+
 struct scanner {
 	const char *at;
 	const char *end;
@@ -80,8 +83,11 @@ static bool read_header(struct scanner *scanner)
 /* After a faulty header, WSL goes on with its name cut to the length of the last sound one. */
 static void add_section_in_force(const struct scanner *scanner, struct buffer *section)
 {
-	if (scanner->section_length && scanner->section.length >= scanner->section_length)
-		buffer_append(section, scanner->section.data, scanner->section_length);
+	size_t length = scanner->section_length;
+
+	if (length && scanner->section.length >= length)
+		buffer_append(section, scanner->section.data,
+			      length < SECTION_BYTE_LIMIT ? length : SECTION_BYTE_LIMIT);
 }
 
 static bool read_escape(struct scanner *scanner, struct buffer *value)

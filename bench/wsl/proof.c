@@ -184,7 +184,8 @@ void wsl_collect_warnings(const char *errors, struct string_list *warnings)
 	char *cursor = copy;
 
 	for (const char *line; (line = text_next_line(&cursor));)
-		if (text_after(line, "wsl: ") && !list_contains(warnings, line))
+		if (text_after(line, "wsl: ") && warnings->count < WSL_WARNING_LIMIT &&
+		    !list_contains(warnings, line))
 			list_add(warnings, line);
 }
 

@@ -44,7 +44,9 @@ struct wanted_guest {
 bool probe_parse(const char *output, struct probe *probe);
 bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, struct error *error);
 
-/* Adds wsl.exe's own warnings, out of decoded standard error. */
+#define WSL_WARNING_LIMIT 100U
+
+/* Adds wsl.exe's own warnings, out of decoded standard error: each once, up to the limit. */
 void wsl_collect_warnings(const char *errors, struct string_list *warnings);
 /* Fails if a warning names a key of the variant's settings: no other sign shows most of them. */
 bool proof_check_warnings(const struct string_list *warnings, const struct wanted_guest *wanted,

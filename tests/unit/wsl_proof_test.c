@@ -107,6 +107,18 @@ static void only_a_warning_about_the_variant_fails(void **state)
 	assert_false(proof_check_warnings(&warnings, &wanted, NULL));
 }
 
+static void a_flood_of_warnings_is_cut_off(void **state)
+{
+	AUTO_BUFFER errors = {0};
+	AUTO_LIST warnings = {0};
+
+	for (unsigned i = 0; i < 10 * WSL_WARNING_LIMIT; i++)
+		buffer_printf(&errors, "wsl: number %u\n", i / 2);
+	wsl_collect_warnings(errors.data, &warnings);
+	assert_int_equal(warnings.count, WSL_WARNING_LIMIT);
+	assert_string_equal(warnings.items[1], "wsl: number 1");
+}
+
 static size_t clock_warnings(double guest_seconds, double host_seconds)
 {
 	struct result *result = result_new();
@@ -135,6 +147,7 @@ int main(void)
 		cmocka_unit_test(real_banners_are_read),
 		cmocka_unit_test(a_bzimage_and_a_vmlinux_give_the_running_banner),
 		cmocka_unit_test(only_a_warning_about_the_variant_fails),
+		cmocka_unit_test(a_flood_of_warnings_is_cut_off),
 		cmocka_unit_test(a_clock_that_is_off_is_reported),
 	};
 
