@@ -47,7 +47,8 @@ configure() {
 }
 
 cp -R "$source" "$work/source"
-ln -s "$musl" "$work/musl"
+# A copy, since gcc resolves a link to its headers wherever that gives a shorter path.
+cp -R "$musl" "$work/musl"
 link_kernel_headers
 configure
 run_make busybox busybox.links

@@ -5,7 +5,6 @@
 
 #include "harness/sample.h"
 #include "harness/trust.h"
-#include "os/file.h"
 #include "os/system.h"
 #include "system/image.h"
 #include "system/procfs.h"
@@ -96,17 +95,9 @@ static void run_workloads(struct measurement *measurement, struct progress *prog
 
 		if (!has_workloads_in(measurement, folder))
 			continue;
-
-		/* One level down, since a *.json at the top of a scratch folder is taken for a
-		 * result. */
-		AUTO_FREE char *path =
-			folder->problem ? NULL : path_join(folder->scratch.path, "work");
-		struct error error = {""};
-		bool usable = path && os_make_folders(path, &error);
-
 		workloads_measure(measurement->workloads, measurement->options.request,
-				  folder->label, usable ? path : NULL,
-				  path ? error.message : folder->problem, measurement->result);
+				  folder->label, folder->problem ? NULL : folder->scratch.path,
+				  folder->problem, measurement->result);
 		after_sample(progress, true);
 	}
 }

@@ -17,7 +17,8 @@ trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM
 cd "$work"
 
-ln -s "$build/musl" musl
+# A copy, since gcc resolves a link to its headers wherever that gives a shorter path.
+cp -R "$build/musl" musl
 # -O1 builds in half the time of -O2, and both sides of a comparison run the same code.
 cat >cc <<END
 #!/bin/sh

@@ -70,6 +70,14 @@ test_a_case_stuck_in_the_kernel_does_not_hold_the_run() {
 	expect_metric stdout good/rate '.status == "measured"'
 }
 
+test_a_workload_in_a_share_that_stops_answering_ends_at_its_deadline() {
+	mount_share
+	printf '%s\n' 'name = w' 'deadline = 2' "command = kill -STOP $server; touch file" >w.ini
+	expect_status 1 timeout -s KILL 120 "$GUESTBENCH" run --workload w.ini --dir share=share \
+		--filter work/w/wall/dir=share --case-deadline 2 --out out
+	expect_metric out/*.json work/w/wall/dir=share '.reason | contains("passed its deadline of 2 s")'
+}
+
 test_every_file_case_gets_through_a_slow_share() {
 	mount_share --write-rate=8M --read-rate=8M
 	expect_status 0 "$GUESTBENCH" run --profile quick --filter 'fs/*/dir=share' --dir share=share --format json
