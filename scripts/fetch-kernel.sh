@@ -6,6 +6,7 @@ set -eu
 
 series=$1
 folder=$2
+scripts=$(realpath "$(dirname "$0")")
 cache=${GUESTBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/guestbench}
 cached=$cache/kernel-$series
 architecture=amd64
@@ -33,10 +34,11 @@ download_with_fresh_lists() {
 
 # For Ubuntu and later Debians, whose own archives lack these kernels.
 download_from_debian_12() {
+	mirror=$("$scripts/debian-mirror.sh") || return
 	signed='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 	cat >debian.list <<-END
-		deb $signed $DEBIAN_MIRROR bookworm main
-		deb $signed $DEBIAN_MIRROR-security bookworm-security main
+		deb $signed $mirror bookworm main
+		deb $signed $mirror-security bookworm-security main
 	END
 	mkdir -p no-parts
 	download_with_fresh_lists -o "Dir::Etc::SourceList=$PWD/debian.list" \

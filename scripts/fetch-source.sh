@@ -46,16 +46,27 @@ finish_if_cached
 trap 'rm -f "$download"' EXIT
 trap 'exit 1' HUP INT TERM
 echo "Fetching $(basename "$archive")" >&2
-for address in $(addresses); do
-	curl --fail --silent --location --connect-timeout 15 --speed-time 60 --output "$download" \
-		"$address" || continue
+# Ends the script if the address has the right file.
+try() {
+	curl --fail --silent --location --connect-timeout 15 --speed-time 60 --output "$download" "$1" ||
+		return 0
 	if [ "$(hash_of "$download")" = "$wanted" ]; then
 		chmod 644 "$download"
 		mv "$download" "$archive"
 		echo "$archive"
 		exit 0
 	fi
-	echo "$address: its SHA-256 is not the one in $pin; not kept" >&2
+	echo "$1: its SHA-256 is not the one in $pin; not kept" >&2
+}
+
+for address in $(addresses); do
+	try "$address"
 done
-echo "Cannot fetch the source that $pin names. Save $(field upstream) as $archive" >&2
+# A pin with no upstream is an archive that Debian has packed itself.
+address=$(field upstream)
+if [ -z "$address" ]; then
+	address=$("$(dirname "$0")/debian-mirror.sh")/pool/main/$(field debian)
+	try "$address"
+fi
+echo "Cannot fetch the source that $pin names. Save $address as $archive" >&2
 exit 1
