@@ -7,7 +7,7 @@
 test_a_report_shows_a_checkout_on_ext4_and_9p_and_the_calls_between_them() {
 	sed -e 's/^name = .*/name = library/' -e 's/^setup = .*/& \&\& git sparse-checkout set library/' \
 		-e 's/^check = .*/check = test -s library\/ssl_tls13_client.c/' \
-		"$TOP/config/packs/dev/git-checkout.ini" >library.ini
+		"$TOP/config/packs/dev/checkout.ini" >library.ini
 	boot_qemu 0 --kernel "$KERNEL" --image "$BUILD/guestbench-dev.tar.gz" --trace --format json \
 		--workload library.ini --filter 'work/library/*/dir=root' --filter 'work/library/*/dir=host'
 	mv stdout result.json
