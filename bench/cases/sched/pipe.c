@@ -1,6 +1,9 @@
 #include "cases/support/channel.h"
 
-/* perf times the fork and the wait too. The count is fixed, so that their share is. */
+/*
+ * perf times the fork and the wait too. The count is fixed, so that their share is, and long: the
+ * two tasks start on one CPU, and the scheduler takes thousands of trips to settle where they run.
+ */
 static void as_perf_does(struct bench *b)
 {
 	struct channel channel = channel_open(b, CHANNEL_PIPES);
@@ -17,8 +20,8 @@ static void pinned(struct bench *b)
 	channel_time_round_trips(b, CHANNEL_PIPES, sizeof(int), (enum placement)bench_argument(b));
 }
 
-BENCH(unpinned, .name = "sched/pipe", .run = as_perf_does, .fixed_count = 3000, .samples = 21,
-      .params = "bytes=4 loops=3000",
+BENCH(unpinned, .name = "sched/pipe", .run = as_perf_does, .fixed_count = 20000,
+      .params = "bytes=4 loops=20000",
       .summary = "A round trip between two processes over two pipes, wherever the kernel puts them",
       .peer = "perf bench sched pipe");
 BENCH(same, .name = "sched/pipe/pin=same", .run = pinned, .argument = SAME_CPU, .params = "bytes=4",
