@@ -15,9 +15,6 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
-/* For `samples`, where the usual number leaves a case's median unsteady. */
-#define NOISY_SAMPLES 11
-
 struct bench;
 
 enum bench_unit {
@@ -45,7 +42,7 @@ struct bench_case {
 	/* The harness picks the count that fills a sample, unless it is fixed. */
 	uint64_t fixed_count;
 	uint64_t max_count;
-	/* In the full profile, and less in the quick one; 0 for the profile's own. */
+	/* In the full profile; 0 for the profile's own. */
 	unsigned samples;
 	unsigned sample_ms;
 	/* Left out of the quick profile. */

@@ -28,14 +28,10 @@ static unsigned wanted_samples(const struct bench_case *bench_case,
 
 	if (options->smoke)
 		return 1;
-	if (!bench_case->samples)
+	if (!bench_case->samples ||
+	    (options->request->profile == PROFILE_QUICK && bench_case->samples > usual))
 		return usual;
-	if (bench_case->samples <= usual)
-		return bench_case->samples;
-
-	/* A larger number is for the full profile, and shrinks as the profile's does. */
-	return (bench_case->samples * usual + paces[PROFILE_FULL].samples - 1) /
-	       paces[PROFILE_FULL].samples;
+	return bench_case->samples;
 }
 
 /* A case's own sample length is for the full profile, and shrinks as the profile's does. */

@@ -33,6 +33,5 @@ static void sieve(struct bench *b)
 	BENCH_VERIFY(b, found == count * PRIMES_BELOW_LIMIT);
 }
 
-BENCH(sieve, .name = "control/sieve", .samples = NOISY_SAMPLES, .run = sieve,
-      .params = "limit=10000",
+BENCH(sieve, .name = "control/sieve", .run = sieve, .params = "limit=10000",
       .summary = "Finds the primes below 10,000: branches and the first-level cache");

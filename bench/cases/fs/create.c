@@ -12,6 +12,6 @@ static void create(struct bench *b)
 	}
 }
 
-BENCH(create, .name = "fs/create", .samples = NOISY_SAMPLES, .run = create,
-      .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "files=16",
-      .summary = "Creates and closes an empty file", .peer = "lmbench lat_fs");
+BENCH(create, .name = "fs/create", .run = create, .disk_bytes = FILE_BATCH_DISK_BYTES,
+      .params = "files=16", .summary = "Creates and closes an empty file",
+      .peer = "lmbench lat_fs");

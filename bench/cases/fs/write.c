@@ -41,6 +41,6 @@ BENCH(random_cold, .name = "fs/write-random/cache=cold", .run = write_blocks,
       RANDOM_ACCESS(ACCESS_COLD), .heavy = true,
       .summary = "Overwrites 4 KiB at a random place, past the page cache",
       .peer = "fio --rw=randwrite --bs=4k --direct=1");
-BENCH(fsync, .name = "fs/fsync", .samples = NOISY_SAMPLES, .run = write_and_flush, RANDOM_ACCESS(0),
+BENCH(fsync, .name = "fs/fsync", .run = write_and_flush, RANDOM_ACCESS(0),
       .summary = "Overwrites 4 KiB at a random place, and calls fsync",
       .peer = "fio --rw=randwrite --bs=4k --fsync=1");

@@ -193,9 +193,9 @@ BENCH(full, .name = "sched/messaging", .run = full_size, .unit = BENCH_SECONDS, 
 BENCH(sockets, .name = "sched/messaging-small", SMALL(SOCKETS),
       .summary = "40 processes pass 10,000 messages over Unix sockets, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25");
-BENCH(pipes, .name = "sched/messaging-small/via=pipes", .samples = NOISY_SAMPLES, SMALL(PIPES),
+BENCH(pipes, .name = "sched/messaging-small/via=pipes", SMALL(PIPES),
       .summary = "40 processes pass 10,000 messages over pipes, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25 -p");
-BENCH(threads, .name = "sched/messaging-small/tasks=threads", .samples = NOISY_SAMPLES,
-      SMALL(THREADS), .summary = "40 threads pass 10,000 messages over Unix sockets, and exit",
+BENCH(threads, .name = "sched/messaging-small/tasks=threads", SMALL(THREADS),
+      .summary = "40 threads pass 10,000 messages over Unix sockets, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25 -t");
