@@ -24,8 +24,8 @@ theirs() {
 }
 
 progress "Timing a command beside hyperfine"
-stop=$(($(date +%s) + 50))
-for round in $(seq "${ROUNDS:-20}"); do
+stop=$(($(date +%s) + 120))
+for round in $(seq "${ROUNDS:-45}"); do
 	if [ $((round % 2)) = 0 ]; then
 		ours
 		theirs

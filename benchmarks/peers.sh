@@ -24,15 +24,18 @@ ours() {
 		'fs/write-*/dir=root' fs/fsync/dir=root
 }
 
-# fio_ns_per_op KIB OPTION...: on a new file made as ours is, with fio's own extras turned off.
+# fio_ns_per_op KIB OPTION...: the whole time, and the kernel's share of it by CPU time. On a new
+# file made as ours is, with fio's own extras turned off.
 fio_ns_per_op() {
 	block=$1
 	shift
 	dd if=/dev/urandom of="$FIO_FILE" bs=64k count=64 conv=fsync status=none
 	fio --name=peer --filename="$FIO_FILE" --size=4m --bs="${block}k" --ioengine=psync \
-		--time_based --runtime=300ms --overwrite=1 --invalidate=0 --fadvise_hint=0 \
+		--time_based --runtime=500ms --overwrite=1 --invalidate=0 --fadvise_hint=0 \
 		--scramble_buffers=0 --norandommap --gtod_reduce=1 --disk_util=0 \
-		--output-format=json "$@" </dev/null | jq '.jobs[0] | 1e9 / (.read.iops + .write.iops)'
+		--output-format=json "$@" </dev/null |
+		jq -r '.jobs[0] | (1e9 / (.read.iops + .write.iops)) as $ns |
+			"\($ns) \($ns * .sys_cpu / ([.sys_cpu + .usr_cpu, 0.001] | max))"'
 }
 
 # in_our_unit KIB NANOSECONDS: the sequential cases are in GiB/s.
@@ -41,15 +44,12 @@ in_our_unit() {
 }
 
 run_fio() {
-	# The null engine makes no system call, so its time is fio's own.
-	own=$(fio_ns_per_op 4 --rw=randread --ioengine=null)
-	keep "$WORK/fio-own" "$own"
 	echo "$FILE_CASES" | while read -r name kib options; do
 		[ -s "$(series ours "fs/$name/dir=root")" ] || continue
 		# shellcheck disable=SC2086 # a list of options
-		total=$(fio_ns_per_op "$kib" $options)
-		keep "$(series peer "fs/$name/dir=root")" "$(in_our_unit "$kib" "$total")"
-		keep "$(series peer "net/$name")" "$(in_our_unit "$kib" "$(calculate "$total - $own")")"
+		times=$(fio_ns_per_op "$kib" $options)
+		keep "$(series peer "fs/$name/dir=root")" "$(in_our_unit "$kib" "${times% *}")"
+		keep "$(series peer "net/$name")" "$(in_our_unit "$kib" "${times#* }")"
 	done
 }
 
@@ -99,7 +99,7 @@ done
 agreement_row sched/timer/percentile=50 ns -
 agreement_row sched/timer/percentile=99 ns -
 
-heading "The cached cases again, less fio's own $(rounded "$(median "$WORK/fio-own")") ns an operation"
+heading "The cached cases again, beside fio's time in the kernel alone"
 echo "$FILE_CASES" | grep -v -e cold -e fsync | while read -r name kib _; do
 	paired_row "\`fs/$name/dir=root\`" "$(unit_of "$kib")" "$(series ours "fs/$name/dir=root")" \
 		"$(series peer "net/$name")" 'within 10%'

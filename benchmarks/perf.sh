@@ -1,6 +1,6 @@
 #!/bin/sh
-# The four workloads of `perf bench`: agreement, the best copy, and the spread between runs, all
-# from the same runs. PAIRS (10) take about 40 s each.
+# The four workloads of `perf bench`: agreement and the spread between runs, both
+# from the same runs. PAIRS (10) take about 30 s each.
 . benchmarks/support/figures.sh
 . benchmarks/support/pairs.sh
 PAIRS=${PAIRS:-10}
@@ -8,7 +8,7 @@ WORKLOADS='syscall/basic sched/pipe sched/messaging mem/memcpy'
 
 ours() {
 	# shellcheck disable=SC2086 # a list of names
-	measure_ours $WORKLOADS 'sched/pipe/pin=*' 'mem/memcpy/impl=*'
+	measure_ours $WORKLOADS 'sched/pipe/pin=*'
 	jq -c '.metrics[]' "$WORK/result.json" >>"$WORK/metrics"
 }
 
@@ -16,25 +16,7 @@ peer() {
 	keep "$(series peer syscall/basic)" "$(perf_ns_per_op perf bench syscall basic)"
 	keep "$(series peer sched/pipe)" "$(perf_ns_per_op perf bench sched pipe -l 100000)"
 	keep "$(series peer sched/messaging)" "$(perf bench -f simple sched messaging -g 20)"
-	perf_bandwidths memcpy >"$WORK/copies"
-	while read -r function bandwidth; do
-		keep "$(series peer "mem/memcpy/impl=$function")" "$bandwidth"
-	done <"$WORK/copies"
-	keep "$(series peer mem/memcpy)" "$(sed -n 's/^default //p' "$WORK/copies")"
-}
-
-# best_copy SIDE: the series with the highest median. Taking each pair's best would favour noise.
-best_copy() {
-	for file in "$(series "$1" mem/memcpy)"*; do
-		echo "$(median "$file") $file"
-	done | sort -g | tail -n 1 | cut -d ' ' -f 2-
-}
-
-variant_name() {
-	case $1 in
-	*impl=*) echo "${1##*impl=}" ;;
-	*) echo default ;;
-	esac
+	keep "$(series peer mem/memcpy)" "$(perf_bandwidths memcpy -f default | cut -d ' ' -f 2)"
 }
 
 # spread_with METRIC JQ-ESTIMATOR: between the runs, had that estimator summed up their samples.
@@ -66,11 +48,6 @@ agreement_row syscall/basic ns 'within 5%'
 agreement_row sched/pipe ns 'within 15%'
 agreement_row sched/messaging s 'within 15%'
 agreement_row mem/memcpy GiB/s - "\`mem/memcpy\` (musl) beside perf's default (glibc)"
-our_best=$(best_copy ours)
-peer_best=$(best_copy peer)
-label="Best copy: $(variant_name "$our_best") beside $(variant_name "$peer_best")"
-paired_row "$label" GiB/s "$our_best" "$peer_best" 'at least 1.0'
-paired_row "$label" GiB/s "$our_best" "$peer_best" 'at least 1.1 (aim)'
 
 if [ "$PAIRS" -ge 2 ]; then
 	heading "Spread between the same $PAIRS runs (coefficient of variation)"

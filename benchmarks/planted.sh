@@ -14,7 +14,7 @@ launch() {
 	shift 2
 	"$@" "$GUESTBENCH" boot --on sandbox --profile quick --filter 'control/*' --filter 'syscall/*' \
 		--filter 'mem/*-cached' --filter 'scale/*' --filter 'fs/*/dir=mine' \
-		--dir "mine=$folder" --label "$side" --out "$WORK/$side" >"$WORK/log" 2>&1 ||
+		--dir "mine=$folder" --label "$side" --out "$WORK/results" >"$WORK/log" 2>&1 ||
 		die "$(cat "$WORK/log")"
 }
 
@@ -35,11 +35,19 @@ launch_with() {
 
 # The groups with a verdict, as "syscall: 7 worse, 0 better of 8".
 flagged() {
-	"$GUESTBENCH" compare "$WORK/base/default" "$WORK/$1/default" --format json | jq -r '
+	"$GUESTBENCH" compare "$WORK/results/base" "$WORK/results/$1" --format json >"$WORK/report"
+	jq -r '
 		def count(verdict): map(select(.verdict == verdict)) | length;
 		.comparisons | group_by(.name | split("/")[0]) | map(select(count("worse") + count("better") > 0) |
 			"\(.[0].name | split("/")[0]): \(count("worse")) worse, \(count("better")) better of \(length)") |
-		if length == 0 then "none" else join("; ") end'
+		if length == 0 then "none" else join("; ") end' "$WORK/report"
+}
+
+# row PLANT TITLE EXPECTATION
+row() {
+	groups=$(flagged "$1")
+	[ -n "$groups" ] || die "no report for $1"
+	echo "| $2 | $3 | $groups |"
 }
 
 for block in $(seq "${BOOTS:-5}"); do
@@ -49,6 +57,6 @@ for block in $(seq "${BOOTS:-5}"); do
 done
 
 printf '\n### Planted slowdowns\n\n| Plant | Should move | Groups with a verdict |\n|---|---|---|\n'
-echo "| A seccomp filter of 2,000 steps | whatever makes system calls | $(flagged seccomp) |"
-echo "| A busy loop beside the run | whatever needs both CPUs | $(flagged neighbour) |"
-echo "| A folder on the disk, not in tmpfs | fs | $(flagged folder) |"
+row seccomp 'A seccomp filter of 2,000 steps' 'whatever makes system calls'
+row neighbour 'A busy loop beside the run' 'whatever needs both CPUs'
+row folder 'A folder on the disk, not in tmpfs' fs

@@ -4,6 +4,8 @@
 
 #define LINE_WORDS 8
 #define PAGE_WORDS 512
+/* The locality of a prefetch that keeps its line out of the outer caches. */
+#define READ_ONCE 0
 
 static bool was_copied(struct buffers buffers, uint64_t outcome)
 {
@@ -50,7 +52,7 @@ stream_lines(struct buffers buffers, void (*copy_line)(uint64_t *to, const uint6
 	for (size_t page = 0; page < buffers.bytes / sizeof(uint64_t); page += PAGE_WORDS) {
 		__builtin_prefetch(buffers.source + page + 8 * PAGE_WORDS);
 		for (size_t i = page; i < page + PAGE_WORDS; i += LINE_WORDS) {
-			__builtin_prefetch(buffers.source + i + PAGE_WORDS / 2);
+			__builtin_prefetch(buffers.source + i + PAGE_WORDS / 2, 0, READ_ONCE);
 			copy_line(buffers.target + i, buffers.source + i);
 		}
 	}
