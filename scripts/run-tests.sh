@@ -8,7 +8,8 @@ set -u
 run_one() {
 	log=$(mktemp "$counts.XXXXXX")
 	started=$(date +%s)
-	CMOCKA_MESSAGE_OUTPUT=TAP "$1" >"$log" 2>&1 </dev/null
+	# A signal that our caller ignores, as nohup does, would stay ignored in every test.
+	env --default-signal CMOCKA_MESSAGE_OUTPUT=TAP "$1" >"$log" 2>&1 </dev/null
 	status=$?
 	skips=$(grep -c '^\(not \)\{0,1\}ok .*# SKIP' "$log")
 	good=$(grep '^ok ' "$log" | grep -vc '# SKIP')
