@@ -140,21 +140,20 @@ static bool read_heading(const char *line, struct piece *piece)
 	       piece->index < piece->count;
 }
 
+/* Far cheaper than the check, and enough to turn down most attempts at a join. */
+static bool has_separators(const char *line)
+{
+	return line[INDEX_AT - 1] == ' ' && line[COUNT_AT - 1] == ' ' && line[DATA_AT - 1] == ' ' &&
+	       line[CHECK_AT - 1] == ' ';
+}
+
 static bool read_piece(const char *line, struct piece *piece)
 {
 	uint32_t check;
 
-	return read_hex(line + CHECK_AT, CHECK_LENGTH, &check) && check == line_check(line) &&
-	       read_heading(line, piece) && read_base64(line + DATA_AT, piece->bytes);
-}
-
-static size_t bounded_length(const char *text, size_t limit)
-{
-	size_t length = 0;
-
-	while (length < limit && text[length])
-		length++;
-	return length;
+	return has_separators(line) && read_hex(line + CHECK_AT, CHECK_LENGTH, &check) &&
+	       check == line_check(line) && read_heading(line, piece) &&
+	       read_base64(line + DATA_AT, piece->bytes);
 }
 
 /*
@@ -164,7 +163,7 @@ static size_t bounded_length(const char *text, size_t limit)
 static bool join_piece(struct decoder *decoder, const char *head, const char *later,
 		       const char *log_end, struct piece *piece)
 {
-	size_t head_length = bounded_length(head, LINE_LENGTH - 1);
+	size_t head_length = strnlen(head, LINE_LENGTH - 1);
 
 	for (unsigned reach = 0; reach <= JOIN_REACH && later < log_end; reach++) {
 		size_t length = strlen(later);
@@ -194,7 +193,7 @@ static void scan_line(struct decoder *decoder, const char *text, size_t line, co
 		      const char *log_end)
 {
 	for (; (text = strstr(text, CONSOLE_MARKER)); text += ID_AT) {
-		size_t length = bounded_length(text, LINE_LENGTH);
+		size_t length = strnlen(text, LINE_LENGTH);
 		struct piece piece = {.line = line};
 
 		if (!decoder->first_marker_line)
