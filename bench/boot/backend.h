@@ -61,6 +61,13 @@ struct boot {
 	bool bad_input; /* with BOOT_ABORTED: the guest refused the options, so the status is 2 */
 };
 
+/* The files that a variant boots. */
+struct boot_files {
+	const char *image;
+	const char *kernel;
+	const char *modules;
+};
+
 struct backend {
 	const char *name;
 	/* Those it takes of "--kernel --modules --cmdline --set --wsl-version --accel --engine". */
@@ -72,11 +79,12 @@ struct backend {
 	void *(*open)(const struct plan *plan, struct error *error);
 	/* The hypervisor's version and mode, as part of what a variant's plan is known by. */
 	const char *(*engine)(void *session, const struct variant *variant);
+	/* Optional: names the copies that it boots, since a build may replace the originals. */
+	void (*name_copies)(void *session, const struct variant *variant, struct boot_files *files);
 	/* Optional, for --dry-run: prints the steps around the boots, and those of each variant. */
 	void (*describe)(void *session);
 	enum boot_end (*boot)(void *session, struct boot *boot);
-	/* Called on every path once `open` has succeeded. False if something could not be undone.
-	 */
+	/* Called on every path once `open` has succeeded. False if something is not undone. */
 	bool (*close)(void *session, struct error *error);
 	struct backend *next;
 };

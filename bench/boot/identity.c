@@ -134,8 +134,8 @@ static void set_folders_part(json_t *parts, const struct request *request)
 	set_unordered_part(parts, "folders", &lines);
 }
 
-json_t *identity_parts(const struct plan *plan, const struct variant *variant, const char *backend,
-		       const char *engine, json_t *hashes, struct error *error)
+json_t *identity_parts(const struct boot_files *files, const struct variant *variant,
+		       const char *backend, const char *engine, json_t *hashes, struct error *error)
 {
 	json_auto_t *parts = json_object();
 
@@ -147,9 +147,9 @@ json_t *identity_parts(const struct plan *plan, const struct variant *variant, c
 	set_part(parts, "trace", variant->request.trace ? "on" : "");
 	set_unordered_part(parts, "filters", &variant->request.filters);
 	set_folders_part(parts, &variant->request);
-	if (!set_file_part(parts, "image", plan->image, hashes, error) ||
-	    !set_file_part(parts, "kernel", variant->kernel, hashes, error) ||
-	    !set_file_part(parts, "modules", variant->modules, hashes, error) ||
+	if (!set_file_part(parts, "image", files->image, hashes, error) ||
+	    !set_file_part(parts, "kernel", files->kernel, hashes, error) ||
+	    !set_file_part(parts, "modules", files->modules, hashes, error) ||
 	    !set_settings_part(parts, variant, error) ||
 	    !set_workloads_part(parts, &variant->request, error))
 		return NULL;

@@ -48,9 +48,12 @@ bool sides_read(struct side *sides, const struct plan *plan, const struct backen
 
 	for (size_t i = 0; i < plan->variant_count; i++) {
 		const struct variant *variant = &plan->variants[i];
+		struct boot_files files = {plan->image, variant->kernel, variant->modules};
 
+		if (backend->name_copies)
+			backend->name_copies(session, variant, &files);
 		sides[i].variant = variant;
-		sides[i].parts = identity_parts(plan, variant, backend->name,
+		sides[i].parts = identity_parts(&files, variant, backend->name,
 						backend->engine(session, variant), hashes, error);
 		if (!sides[i].parts || !find_shelf(&sides[i], plan, error))
 			return false;

@@ -256,4 +256,25 @@ test_a_dry_run_names_every_step_and_changes_nothing() {
 	expect_machine_as_it_was
 }
 
+# The first listing comes after the files are copied, where the user is asked and may take long.
+test_a_kernel_rebuilt_after_the_start_is_known_by_the_copy_that_boots() {
+	new_machine
+	fake_kernel bzImage 7
+	booted=$(sha256sum bzImage | cut -c 1-16)
+	start_until after '* --list *' --kernel bzImage
+	fake_kernel bzImage 8
+	go_on
+	expect_launcher_status 0
+	expect_json out/*/*.json ".plan.parts.kernel == \"$booted\""
+}
+
+test_an_endless_list_of_distributions_is_refused() {
+	new_machine
+	for number in $(seq 700); do
+		set_state "$(printf '%090d' "$number")" Stopped
+	done
+	remember_machine
+	expect_refusal 'over the limit of 64 KiB'
+}
+
 run_tests_in_wine

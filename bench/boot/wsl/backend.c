@@ -97,6 +97,15 @@ static const char *name_engine(void *opened, const struct variant *variant)
 	return session->engine;
 }
 
+static void name_copies(void *opened, const struct variant *variant, struct boot_files *files)
+{
+	const struct session *session = opened;
+	const struct setup *setup = &session->setups[variant - session->plan->variants];
+
+	if (!session->plan->dry_run)
+		*files = (struct boot_files){session->image, setup->kernel, setup->modules};
+}
+
 static bool close_session(void *opened, struct error *error)
 {
 	struct session *session = opened;
@@ -108,5 +117,5 @@ static bool close_session(void *opened, struct error *error)
 }
 
 BACKEND(.name = "wsl", .options = "--kernel --modules --cmdline --set --wsl-version",
-	.open = open_session, .engine = name_engine, .describe = session_describe,
-	.boot = session_boot, .close = close_session)
+	.open = open_session, .engine = name_engine, .name_copies = name_copies,
+	.describe = session_describe, .boot = session_boot, .close = close_session)

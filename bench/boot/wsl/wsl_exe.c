@@ -10,6 +10,8 @@
 #include "wsl/failure.h"
 
 #define USUAL_DEADLINE_SECONDS 300.0
+/* Room for over a thousand distributions. */
+#define LIST_BYTE_LIMIT (64U << 10)
 
 /* By its full path: a wsl.exe in the working folder is not to be trusted with a shutdown. */
 static char *program_path(void)
@@ -121,8 +123,14 @@ bool wsl_read_distributions(struct distributions *all, struct error *error)
 {
 	AUTO_CALL call = {.is_clean_up = true};
 
-	if (wsl_run(&call, "--list --all --verbose", error))
+	if (wsl_run(&call, "--list --all --verbose", error)) {
+		if (strlen(call.output) > LIST_BYTE_LIMIT)
+			return error_set(
+				error,
+				"wsl.exe's list of distributions is over the limit of %u KiB",
+				LIST_BYTE_LIMIT >> 10);
 		*all = wsl_parse_distributions(call.output);
+	}
 	if (all->count)
 		return true;
 	/* That form fails on an empty list; this one succeeds. */
