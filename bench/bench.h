@@ -42,7 +42,7 @@ struct bench_case {
 	/* The harness picks the count that fills a sample, unless it is fixed. */
 	uint64_t fixed_count;
 	uint64_t max_count;
-	/* In the full profile; 0 for the profile's own. */
+	/* In the full profile, and less in quick; 0 for the profile's own. */
 	unsigned samples;
 	unsigned sample_ms;
 	/* Left out of the quick profile. */

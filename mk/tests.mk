@@ -28,6 +28,6 @@ TEST_NEEDS += image $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 # guestbench with the cases of tests/cases in place of the suite.
 $(BUILD)/tests/guestbench-misbehaving: $(filter-out $(OBJECTS)/bench/cases/%,$(PROGRAM_OBJECTS)) \
-		$(call objects,$(OBJECTS),$(wildcard tests/cases/*.c))
+		$(call objects,$(OBJECTS),$(wildcard tests/cases/*.c bench/cases/support/*.c))
 	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
 TEST_NEEDS += $(BUILD)/tests/guestbench-misbehaving

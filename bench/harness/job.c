@@ -6,9 +6,8 @@
 #include "os/file.h"
 #include "os/system.h"
 
-/* In a slow folder a job takes fewer samples, once it has spent this many times its plan. */
-#define FOLDER_ALLOWANCE 5.0
-#define FEWEST_SAMPLES 2U
+/* A job passes up samples while it has spent more than this many times its plan. */
+#define TIME_ALLOWANCE 5.0
 
 struct calls {
 	struct bench *items;
@@ -138,22 +137,17 @@ static bool call_once(struct job *job, struct bench *b, const char *path)
 	return true;
 }
 
-static bool has_used_its_time(const struct job *job)
+/* Both tests go by the visits so far, so that fewer samples still span the whole run. */
+static bool sample_is_due(const struct job *job)
 {
-	return job->folder && !job->bench_case->heavy &&
-	       job->metric->sample_count >= FEWEST_SAMPLES &&
-	       job->spent_seconds > FOLDER_ALLOWANCE * job->wanted_samples * job->target_seconds;
+	return job->metric->sample_count * job->wanted_samples <
+		       (size_t)job->fewest_samples * job->visits ||
+	       job->spent_seconds < TIME_ALLOWANCE * job->visits * job->target_seconds;
 }
 
-void job_sample(struct job *job)
+static void take_sample(struct job *job, const char *path)
 {
-	if (!may_run(job))
-		return;
-
 	struct bench *b = shared_memory(sizeof(*b));
-	AUTO_FREE char *path =
-		job->folder ? xformat("%s/case-%03zu", job->folder->scratch.path, job->number)
-			    : NULL;
 	bool measured = true;
 
 	/* The calls that calibrate are also the warm-up. */
@@ -162,10 +156,24 @@ void job_sample(struct job *job)
 		measured = call_once(job, b, path);
 	if (measured && call_once(job, b, path))
 		keep_sample(job, b);
-	job->ended |= has_used_its_time(job);
+	shared_memory_free(b, sizeof(*b));
+}
+
+void job_visit(struct job *job)
+{
+	if (!may_run(job))
+		return;
+
+	AUTO_FREE char *path =
+		job->folder ? xformat("%s/case-%03zu", job->folder->scratch.path, job->number)
+			    : NULL;
+
+	job->visits++;
+	if (sample_is_due(job))
+		take_sample(job, path);
+	job->ended |= job->visits == job->wanted_samples;
 	if (job->ended && job->bench_case->keep_files)
 		remove_files(job, path);
-	shared_memory_free(b, sizeof(*b));
 }
 
 void jobs_sample_together(struct job *const *jobs, size_t count, unsigned turns)

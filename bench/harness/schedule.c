@@ -6,13 +6,17 @@
 #include "os/system.h"
 
 #define HEAVY_DEADLINE_FACTOR 10
+#define FEWEST_IN_SLOW_FOLDER 2U
 
+/* Many short samples: a shared core changes speed within a second, and the median outvotes that. */
 static const struct pace {
 	unsigned samples;
 	unsigned sample_ms;
+	/* The result is saved after each. */
+	unsigned rounds;
 } paces[] = {
-	[PROFILE_FULL] = {5, 35},
-	[PROFILE_QUICK] = {3, 10},
+	[PROFILE_FULL] = {15, 10, 5},
+	[PROFILE_QUICK] = {7, 3, 3},
 };
 
 /* One visit to a job, at its place between the run's start (0) and its end (1). */
@@ -21,20 +25,27 @@ struct visit {
 	struct job *job;
 };
 
+/* A case's own figures are for the full profile, and shrink as the profile's do. */
 static unsigned wanted_samples(const struct bench_case *bench_case,
 			       const struct schedule_options *options)
 {
-	unsigned usual = paces[options->request->profile].samples;
+	unsigned usual = paces[PROFILE_FULL].samples;
+	unsigned own = bench_case->samples ? bench_case->samples : usual;
 
 	if (options->smoke)
 		return 1;
-	if (!bench_case->samples ||
-	    (options->request->profile == PROFILE_QUICK && bench_case->samples > usual))
-		return usual;
-	return bench_case->samples;
+	return (own * paces[options->request->profile].samples + usual - 1) / usual;
 }
 
-/* A case's own sample length is for the full profile, and shrinks as the profile's does. */
+static unsigned fewest_samples(const struct bench_case *bench_case,
+			       const struct schedule_options *options)
+{
+	if (case_runs_in_folders(bench_case))
+		return FEWEST_IN_SLOW_FOLDER;
+	return bench_case->samples ? wanted_samples(bench_case, options)
+				   : paces[options->request->profile].rounds;
+}
+
 static double target_seconds(const struct bench_case *bench_case, enum profile profile)
 {
 	double usual = paces[PROFILE_FULL].sample_ms;
@@ -64,6 +75,7 @@ static void add_job(struct schedule *schedule, const struct schedule_options *op
 		.bench_case = bench_case,
 		.folder = folder,
 		.wanted_samples = wanted_samples(bench_case, options),
+		.fewest_samples = fewest_samples(bench_case, options),
 		.target_seconds = target_seconds(bench_case, options->request->profile),
 		.deadline_seconds =
 			options->deadline_seconds * (bench_case->heavy ? HEAVY_DEADLINE_FACTOR : 1),
@@ -87,7 +99,7 @@ struct schedule schedule_make(const struct schedule_options *options, struct fol
 	size_t first_metric = result->metric_count;
 	struct schedule schedule = {
 		.jobs = xcalloc(registry->count * folders->count, sizeof(struct job)),
-		.rounds = options->smoke ? 1 : paces[options->request->profile].samples,
+		.rounds = options->smoke ? 1 : paces[options->request->profile].rounds,
 	};
 
 	for (size_t i = 0; i < registry->count; i++) {
@@ -171,7 +183,7 @@ void schedule_run(const struct schedule *schedule,
 		if (job->bench_case->shares)
 			sample_sharing_jobs(schedule, job->bench_case->shares);
 		else
-			job_sample(job);
+			job_visit(job);
 		if (next_round > round && !os_is_terminal(stderr) && !os_interruption())
 			log_note("Round %u of %u done", next_round, schedule->rounds);
 		after_sample(context, next_round > round);

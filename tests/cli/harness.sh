@@ -15,6 +15,15 @@ test_values_are_in_the_units_of_the_case() {
 	expect_metric stdout good/heavy '.unit == "s" and (.samples | length == 2 and min > 0.0019 and min < 2)'
 }
 
+# Its values are the times of its samples, and each takes 20 times as long as planned.
+test_a_slow_case_takes_fewer_samples_and_spreads_them_over_the_run() {
+	use_misbehaving_cases
+	expect_status 0 "$PROGRAM" run --filter 'paced/*' --format json
+	expect_metric stdout paced/insistent '.samples | length == 15'
+	expect_metric stdout paced/slow '.samples | length == 5'
+	expect_json stdout '.metrics | map(.samples) | .[1][-1] > .[0][11]'
+}
+
 test_quick_leaves_heavy_cases_out() {
 	use_misbehaving_cases
 	expect_status 0 "$PROGRAM" run --profile quick --filter 'good/*' --format json

@@ -77,8 +77,8 @@ static void enter_distribution(void)
 {
 	mount_new("devtmpfs", "/dev");
 	mkdir("/distro", 0755);
-	MUST(mount("/dev/vda", "/distro", "ext4", 0, "discard,errors=remount-ro,data=ordered") ==
-	     0);
+	/* WSL adds data=ordered: the default with a journal, and refused without one. */
+	MUST(mount("/dev/vda", "/distro", "ext4", 0, "discard,errors=remount-ro") == 0);
 	MUST(close(open("/distro/init", O_WRONLY | O_CREAT | O_TRUNC, 0755)) == 0);
 	MUST(mount("/init", "/distro/init", NULL, MS_BIND, NULL) == 0);
 	MUST(chdir("/distro") == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0);

@@ -8,6 +8,7 @@
 #   --cpus N          2
 #   --memory MIB      4096
 #   --cmdline TEXT    added to the kernel's command line
+#   --features LIST   of the disk, as for mke2fs -O
 #   --drive FOLDER    drive C:, mounted at /mnt/c. Without it that mount fails
 #   --cd FOLDER       the launch folder, as a Linux path
 #   --env NAME=VALUE  passed as by WSLENV
@@ -18,7 +19,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 build=${BUILD:-build}
 image=$build/guestbench.tar.gz kernel=$build/kernels/6.1/vmlinuz
-cpus=2 memory=4096 cmdline='' drive='' shared='' qemu=''
+cpus=2 memory=4096 cmdline='' features=has_journal drive='' shared='' qemu=''
 
 work=$(mktemp -d)
 trap '[ -z "$qemu" ] || kill "$qemu"; rm -rf "$work"' EXIT
@@ -33,6 +34,7 @@ while [ $# != 0 ]; do
 	--cpus) cpus=$2 ;;
 	--memory) memory=$2 ;;
 	--cmdline) cmdline=$2 ;;
+	--features) features=$2 ;;
 	--drive) drive=$2 ;;
 	--cd) printf '%s\0' "$1" "$2" >"$initramfs/launch" ;;
 	--env) printf '%s\0' "$2" >>"$initramfs/environment" && shared=$shared${shared:+:}${2%%=*} ;;
@@ -67,8 +69,7 @@ make_initramfs() {
 make_disk() {
 	tar -xpf "$image" -C "$work/root"
 	chmod 755 "$work/root"
-	mke2fs -q -t ext4 -d "$work/root" \
-		"$work/disk" 4G >/dev/null
+	mke2fs -q -t ext4 -O "$features" -d "$work/root" "$work/disk" 4G >/dev/null
 }
 
 make_initramfs

@@ -33,5 +33,5 @@ static void sieve(struct bench *b)
 	BENCH_VERIFY(b, found == count * PRIMES_BELOW_LIMIT);
 }
 
-BENCH(sieve, .name = "control/sieve", .run = sieve, .params = "limit=10000",
+BENCH(sieve, .name = "control/sieve", .run = sieve, .samples = 45, .params = "limit=10000",
       .summary = "Finds the primes below 10,000: branches and the first-level cache");

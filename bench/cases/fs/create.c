@@ -1,8 +1,10 @@
 #include "cases/support/batch.h"
 #include "cases/support/files.h"
+#include "cases/support/inodes.h"
 
 static void create(struct bench *b)
 {
+	leave_freed_inodes_behind(b);
 	for (uint64_t done = 0; another_batch(b, &done, FILE_BATCH);) {
 		bench_start(b);
 		make_files(b, FILE_BATCH, 0);

@@ -22,7 +22,7 @@ static void append_blocks(struct bench *b)
 	BENCH_CALL(b, unlink("output"));
 }
 
-BENCH(dd, .name = "fs/dd-1k", .run = append_blocks, .max_count = MOST_WRITES, .sample_ms = 250,
-      .disk_bytes = MOST_WRITES * KIB, .params = "bytes=1024",
+BENCH(dd, .name = "fs/dd-1k", .run = append_blocks, .max_count = MOST_WRITES, .samples = 5,
+      .sample_ms = 250, .disk_bytes = MOST_WRITES * KIB, .params = "bytes=1024",
       .summary = "Appends 1 KiB to a new file, up to 100,000 times, without a flush",
       .peer = "dd bs=1k count=100000");

@@ -6,6 +6,7 @@
 
 #include "cases/support/batch.h"
 #include "cases/support/files.h"
+#include "cases/support/inodes.h"
 
 #define FOLDERS 5
 #define FILES 30
@@ -72,6 +73,7 @@ static void time_writing(struct bench *b)
 	struct paths paths;
 
 	name_files(&paths);
+	leave_freed_inodes_behind(b);
 	for (uint64_t done = 0; another_batch(b, &done, 1);) {
 		bench_start(b);
 		write_tree(b, &paths);

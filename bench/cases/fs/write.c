@@ -16,6 +16,8 @@ static void write_and_flush(struct bench *b)
 {
 	struct data_file file = data_file_open(b);
 
+	/* Untimed, since it may have to wake the disk. */
+	data_file_write(b, &file);
 	if (fsync(file.fd) != 0 && errno == EINVAL)
 		bench_skip(b, "the file system has no fsync");
 	for (uint64_t done = 0; another_batch(b, &done, 1);) {
@@ -41,6 +43,6 @@ BENCH(random_cold, .name = "fs/write-random/cache=cold", .run = write_blocks,
       RANDOM_ACCESS(ACCESS_COLD), .heavy = true,
       .summary = "Overwrites 4 KiB at a random place, past the page cache",
       .peer = "fio --rw=randwrite --bs=4k --direct=1");
-BENCH(fsync, .name = "fs/fsync", .run = write_and_flush, RANDOM_ACCESS(0),
+BENCH(fsync, .name = "fs/fsync", .run = write_and_flush, RANDOM_ACCESS(0), .samples = 36,
       .summary = "Overwrites 4 KiB at a random place, and calls fsync",
       .peer = "fio --rw=randwrite --bs=4k --fsync=1");

@@ -78,7 +78,7 @@ static void with_shootdown(struct bench *b)
 	join_thread(b, thread);
 }
 
-BENCH(alone, .name = "mem/mprotect", .run = alone, .params = "pages=1",
+BENCH(alone, .name = "mem/mprotect", .run = alone, .samples = 45, .params = "pages=1",
       .summary = "Makes a page writable, writes to it, and makes it read-only");
 BENCH(shootdown, .name = "mem/mprotect/tlb=shootdown", .run = with_shootdown, .cpus = 2,
       .params = "pages=1",

@@ -181,8 +181,8 @@ static void small(struct bench *b)
 }
 
 #define SMALL(variant)                                                                             \
-	.run = small, .argument = (variant), .unit = BENCH_SECONDS, .fixed_count = 1, .tasks = 40, \
-	.descriptors = 44, .memory_bytes = 24 * MIB,                                               \
+	.run = small, .argument = (variant), .unit = BENCH_SECONDS, .fixed_count = 1,              \
+	.samples = 15, .tasks = 40, .descriptors = 44, .memory_bytes = 24 * MIB,                   \
 	.params = "groups=1 tasks=40 loops=25 bytes=100"
 
 BENCH(full, .name = "sched/messaging", .run = full_size, .unit = BENCH_SECONDS, .fixed_count = 1,

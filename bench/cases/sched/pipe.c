@@ -20,7 +20,7 @@ static void pinned(struct bench *b)
 	channel_time_round_trips(b, CHANNEL_PIPES, sizeof(int), (enum placement)bench_argument(b));
 }
 
-BENCH(unpinned, .name = "sched/pipe", .run = as_perf_does, .fixed_count = 20000,
+BENCH(unpinned, .name = "sched/pipe", .run = as_perf_does, .fixed_count = 20000, .samples = 6,
       .params = "bytes=4 loops=20000",
       .summary = "A round trip between two processes over two pipes, wherever the kernel puts them",
       .peer = "perf bench sched pipe");

@@ -52,7 +52,8 @@ static void lateness(struct bench *b)
 }
 
 BENCH(median, .name = "sched/timer/percentile=50", .run = lateness, .argument = 50,
-      .unit = BENCH_NS, .fixed_count = 25, .params = "period_us=1000 sleeps=25 slack_ns=1",
+      .unit = BENCH_NS, .fixed_count = 25, .samples = 30,
+      .params = "period_us=1000 sleeps=25 slack_ns=1",
       .summary = "How late a 1 ms sleep ends, at the median", .peer = "cyclictest");
 BENCH(tail, .name = "sched/timer/percentile=99", .run = lateness, .argument = 99, .unit = BENCH_NS,
       .fixed_count = 200, .samples = 3, .heavy = true,

@@ -15,6 +15,8 @@
 #define WORD sizeof(uint64_t)
 #define WARM_BATCH 64
 #define COLD_BATCH 4
+/* One pass fills the page cache; the CPU's caches take a few more. */
+#define WARM_UP_PASSES 4
 
 /* Noise, so that no file system or disk can compress it. */
 static void scramble(uint64_t *block, uint64_t seed)
@@ -135,14 +137,20 @@ void data_file_verify_write(struct bench *b, struct data_file *file)
 	BENCH_VERIFY(b, *last_word == written);
 }
 
+static void warm_up(struct bench *b, struct data_file in_order,
+		    void (*operation)(struct bench *b, struct data_file *file))
+{
+	in_order.block_bytes = SEQUENTIAL_BYTES;
+	for (unsigned pass = 0; pass < WARM_UP_PASSES && !(pass && bench_out_of_time(b)); pass++)
+		for (uint64_t i = 0; i < DATA_FILE_BYTES / SEQUENTIAL_BYTES; i++)
+			operation(b, &in_order);
+}
+
 void data_file_time(struct bench *b, struct data_file *file,
 		    void (*operation)(struct bench *b, struct data_file *file))
 {
-	struct data_file in_order = *file;
-
-	in_order.block_bytes = SEQUENTIAL_BYTES;
-	for (uint64_t i = 0; !file->cold && i < DATA_FILE_BYTES / SEQUENTIAL_BYTES; i++)
-		operation(b, &in_order);
+	if (!file->cold)
+		warm_up(b, *file, operation);
 	for (uint64_t done = 0; another_batch(b, &done, file->batch);) {
 		bench_start(b);
 		for (unsigned i = 0; i < file->batch; i++)

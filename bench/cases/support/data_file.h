@@ -43,6 +43,6 @@ void data_file_read(struct bench *b, struct data_file *file);
 void data_file_write(struct bench *b, struct data_file *file);
 /* Reads back the block that was written last. */
 void data_file_verify_write(struct bench *b, struct data_file *file);
-/* A whole sample. A warm file first has one untimed pass of the same operation. */
+/* A whole sample. A warm file first has untimed passes of the same operation. */
 void data_file_time(struct bench *b, struct data_file *file,
 		    void (*operation)(struct bench *b, struct data_file *file));

@@ -13,5 +13,5 @@ static void call_getppid(struct bench *b)
 	BENCH_VERIFY(b, last == parent);
 }
 
-BENCH(basic, .name = "syscall/basic", .run = call_getppid, .samples = 21,
+BENCH(basic, .name = "syscall/basic", .run = call_getppid, .samples = 60,
       .summary = "getppid: into the kernel and back", .peer = "perf bench syscall basic");
