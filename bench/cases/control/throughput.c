@@ -1,0 +1,38 @@
+/*
+ * The other controls mostly wait for their own results, and hardly notice a second hardware thread
+ * on their core. Kernel code does notice it, and so does this loop, which keeps the core full.
+ */
+#include "bench.h"
+#include "cases/support/opaque.h"
+
+#define STEPS 1000
+#define SUMS 8
+
+static void add(struct bench *b)
+{
+	uint64_t sums[SUMS] = {0};
+	uint64_t steps = bench_start(b) * STEPS;
+
+	for (uint64_t step = steps; step; step--) {
+/* Unrolled, so that the sums stay in registers. */
+#pragma GCC unroll 8
+		for (unsigned i = 0; i < SUMS; i++) {
+			uint64_t sum = sums[i] + step;
+
+			OPAQUE(sum);
+			sums[i] = sum;
+		}
+	}
+	bench_stop(b);
+
+	uint64_t total = 0;
+
+#pragma GCC unroll 8
+	for (unsigned i = 0; i < SUMS; i++)
+		total += sums[i];
+	BENCH_VERIFY(b, total == SUMS * (steps / 2) * (steps + 1));
+}
+
+BENCH(throughput, .name = "control/throughput", .run = add, .params = "steps=1000 sums=8",
+      .summary =
+	      "1,000 steps of 8 independent additions: slows when another thread shares the core");
