@@ -1,10 +1,10 @@
 #!/bin/sh
 # What the harness adds: syscall/basic beside the same loop in a program of its own, with samples
-# of the same number and length. OVERHEAD_PAIRS (21) take about 2 s each.
+# of the same number and length. OVERHEAD_PAIRS (61) take about 1.5 s each.
 . benchmarks/support/figures.sh
 . benchmarks/support/pairs.sh
-OVERHEAD_PAIRS=${OVERHEAD_PAIRS:-21}
-SAMPLE_NS=35000000
+OVERHEAD_PAIRS=${OVERHEAD_PAIRS:-61}
+SAMPLE_NS=10000000
 
 ours() {
 	measure_ours syscall/basic
