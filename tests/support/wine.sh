@@ -1,9 +1,15 @@
 # Sourced after test.sh by the scripts that run guestbench.exe under Wine. Each script has a Wine
 # prefix of its own, where tests/wsl-stand-in is wsl.exe; its header lists the files that steer it.
 
+# Debian's Wine has no preloader, so a randomly placed heap now and then covers the page that Windows
+# fixes at 0x7ffe0000, and the program never starts. A container may forbid setarch.
+if [ -z "${ADDRESSES_ARE_FIXED:-}" ] && setarch -R true 2>/dev/null; then
+	ADDRESSES_ARE_FIXED=yes exec setarch -R sh "$0" "$@"
+fi
+
 WINEPREFIX=$(mktemp -d)
-export WINEPREFIX WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
-export USER=tester
+export WINEPREFIX WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=C.UTF-8
+export WINEDEBUG=-all,err+virtual USER=tester
 unset DISPLAY WAYLAND_DISPLAY
 DRIVE=$WINEPREFIX/drive_c
 WSL=$DRIVE/stand-in
@@ -77,7 +83,7 @@ start_until() {
 	shift 2
 	wine "$EXE" boot --out out --boots 1 --profile quick --filter syscall/basic "$@" >stdout 2>stderr &
 	launcher=$!
-	wait_until 120 test -e "$WSL/paused"
+	(wait_until 120 test -e "$WSL/paused") || fail "$(tail -n 30 stdout stderr "$WSL/log")"
 }
 
 go_on() {
