@@ -100,7 +100,7 @@ static const char *name_engine(void *opened, const struct variant *variant)
 static void name_copies(void *opened, const struct variant *variant, struct boot_files *files)
 {
 	const struct session *session = opened;
-	const struct setup *setup = &session->setups[variant - session->plan->variants];
+	const struct setup *setup = setup_of(session, variant);
 
 	if (!session->plan->dry_run)
 		*files = (struct boot_files){session->image, setup->kernel, setup->modules};

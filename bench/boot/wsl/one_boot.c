@@ -333,7 +333,7 @@ enum boot_end session_boot(void *opened, struct boot *boot)
 	struct attempt attempt = {
 		.session = session,
 		.guard = &session->guard,
-		.setup = &session->setups[boot->variant - session->plan->variants],
+		.setup = setup_of(session, boot->variant),
 		.boot = boot,
 		.error = &boot->error,
 		.distribution = session->distributions[boot->variant->wsl_version - 1],

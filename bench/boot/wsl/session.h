@@ -18,6 +18,11 @@ struct session {
 	struct string_list boot_ids;
 };
 
+static inline struct setup *setup_of(const struct session *session, const struct variant *variant)
+{
+	return &session->setups[variant - session->plan->variants];
+}
+
 /* one_boot.c */
 enum boot_end session_boot(void *opened, struct boot *boot);
 /* dry_run.c */
