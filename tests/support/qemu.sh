@@ -8,8 +8,8 @@ export KERNEL
 boot_qemu() {
 	status_wanted=$1
 	shift
-	expect_status "$status_wanted" "$GUESTBENCH" boot --on qemu --accel tcg --profile quick \
-		--out out "$@"
+	(expect_status "$status_wanted" "$GUESTBENCH" boot --on qemu --accel tcg --profile quick \
+		--out out "$@") || fail "$(find . -name 'console-*.log' -exec tail -v -n 40 {} +)"
 }
 
 # expect_metric RESULT NAME STATUS
