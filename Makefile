@@ -1,4 +1,4 @@
-# The commands that people type. The rules behind them are in mk/, one file a subject.
+# The commands that people type. The rules behind them are in scripts/make/, one file a subject.
 VERSION := 0.1.0
 BUILD ?= build
 export BUILD
@@ -9,7 +9,7 @@ JOBS ?= $(shell nproc)
 .SECONDARY:
 .DEFAULT_GOAL := image
 
-# Each file in mk/ adds its own packages, products and tests to these lists.
+# Each file in scripts/make/ adds its own packages, products and tests to these lists.
 BUILD_PACKAGES := gcc libc6-dev make curl ca-certificates xz-utils bzip2
 RUN_PACKAGES :=
 TEST_PACKAGES := jq
@@ -20,8 +20,8 @@ TEST_NEEDS :=
 TEST_ALL_NEEDS :=
 BENCHMARK_NEEDS :=
 
-FIRST_RULES := mk/toolchain.mk mk/program.mk mk/tests.mk
-include $(FIRST_RULES) $(filter-out $(FIRST_RULES),$(sort $(wildcard mk/*.mk)))
+FIRST_RULES := scripts/make/toolchain.mk scripts/make/program.mk scripts/make/tests.mk
+include $(FIRST_RULES) $(filter-out $(FIRST_RULES),$(sort $(wildcard scripts/make/*.mk)))
 
 # $(call prepare,PACKAGES,TARGETS) builds in a second make, which sees what was just installed.
 prepare = scripts/install-packages.sh $(sort $(BUILD_PACKAGES) $(1)) && $(MAKE) -s -j$(JOBS) $(2)
@@ -40,7 +40,7 @@ test-all: ## Also run the slow tiers: Windows, packs, packaging, sanitizers, fuz
 	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES) $(TEST_ALL_PACKAGES),$(TEST_NEEDS) $(TEST_ALL_NEEDS))
 	@scripts/run-tests.sh $(SLOW_TESTS) $(TESTS)
 
-BENCHMARKS ?= $(sort $(wildcard benchmarks/*.sh))
+BENCHMARKS ?= $(sort $(wildcard scripts/peers/*.sh))
 benchmark: ## Measure guestbench beside its peers; run nothing else meanwhile
 	+@$(call prepare,$(RUN_PACKAGES) jq $(BENCHMARK_PACKAGES),image $(BENCHMARK_NEEDS))
 	@for benchmark in $(BENCHMARKS); do $$benchmark || exit; done

@@ -1,23 +1,18 @@
 #!/bin/sh
-# Fails if a file in bench/ includes one of a layer that is not below its own.
-# docs/architecture.md describes the layers.
+# Fails if a file in bench/ includes one that its part may not use. docs/architecture.md has the parts.
 set -eu
 
-grep -r '^#include "[a-z]*/' bench | awk -F'[/:"]' '
+grep -r '^#include "[a-z]*/' bench | awk -F'[/:]' '
 	BEGIN {
-		count = split("base os result,suite compare,system,wsl workload boot,harness,report cli main.c", layers, " ")
-		for (level = 1; level <= count; level++)
-			for (i = split(layers[level], folders, ","); i > 0; i--)
-				rank[folders[i]] = level
-		rank["cases"] = rank["base"] + 1
+		count = split("cases:cases cases:lib guest:guest guest:lib host:host host:lib host:guest lib:lib", pairs, " ")
+		while (count)
+			allowed[pairs[count--]]
 	}
 	{
 		split($0, quoted, "\"")
 		split(quoted[2], included, "/")
-		from = $2
-		to = included[1]
-		if (from != to && !(from in rank && to in rank && rank[to] < rank[from])) {
-			print $0 ": " from " may not use " to
+		if (!(($2 ":" included[1]) in allowed)) {
+			print $0 ": " $2 " may not use " included[1]
 			failed = 1
 		}
 	}

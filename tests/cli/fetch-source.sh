@@ -60,7 +60,7 @@ test_a_wrong_hash_in_the_cache_stops_the_build() {
 	mkdir -p config/sources
 	cp pin config/sources/thing
 	ln -s "$TOP/scripts" scripts
-	unpack() { make -f "$TOP/mk/toolchain.mk" BUILD=out out/sources/thing/.unpacked; }
+	unpack() { make -f "$TOP/scripts/make/toolchain.mk" BUILD=out out/sources/thing/.unpacked; }
 	{ cat good.tar.gz && echo; } >"$CACHED"
 	expect_status 2 unpack
 	expect_text stderr "$CACHED: its SHA-256 is not the one in config/sources/thing"

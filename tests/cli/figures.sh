@@ -4,7 +4,7 @@
 
 # figures SCRIPT: runs it after the benchmarks' functions.
 figures() {
-	sh -c ". \"\$TOP/benchmarks/support/figures.sh\"; $1"
+	sh -c ". \"\$TOP/scripts/peers/support/figures.sh\"; $1"
 }
 
 test_median_and_spread() {

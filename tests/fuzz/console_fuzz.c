@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/buffer.h"
-#include "result/console.h"
+#include "lib/base/buffer.h"
+#include "lib/result/console.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

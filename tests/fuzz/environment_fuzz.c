@@ -1,9 +1,9 @@
 /* Seeds: tests/data/proc-cmdline tests/data/proc-version */
 #include <string.h>
 
-#include "os/file.h"
-#include "system/environment.h"
-#include "system/procfs.h"
+#include "lib/os/file.h"
+#include "guest/system/environment.h"
+#include "guest/system/procfs.h"
 
 static const char *const parsed[] = {
 	"/proc/version",

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "system/manifest.h"
+#include "guest/system/manifest.h"
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length)
 {

@@ -1,8 +1,8 @@
 /* Reads the input as a kernel module, and as a kernel. */
 #include <stdint.h>
 
-#include "boot/qemu/kernel.h"
-#include "boot/qemu/modinfo.h"
+#include "host/kernel/kernel.h"
+#include "host/kernel/modinfo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -2,9 +2,9 @@
 /* Seeds: tests/data/results */
 #include <stdint.h>
 
-#include "report/formats.h"
-#include "report/table.h"
-#include "result/reader.h"
+#include "host/report/formats.h"
+#include "host/report/table.h"
+#include "lib/result/reader.h"
 
 #define SIDES 3U
 #define BOOTS 5U

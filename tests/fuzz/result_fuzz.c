@@ -1,7 +1,7 @@
 /* Seeds: tests/data/results */
-#include "base/unicode.h"
-#include "result/reader.h"
-#include "result/writer.h"
+#include "lib/base/unicode.h"
+#include "lib/result/reader.h"
+#include "lib/result/writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

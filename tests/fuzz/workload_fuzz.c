@@ -1,8 +1,8 @@
 /* Seeds: tests/data/workloads config/packs/dev config/packs/go */
 #include <string.h>
 
-#include "base/unicode.h"
-#include "workload/variables.h"
+#include "lib/base/unicode.h"
+#include "guest/workload/variables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -1,8 +1,8 @@
 #include "support/expected.h"
 
-#include "base/list.h"
-#include "base/text.h"
-#include "os/file.h"
+#include "lib/base/list.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
 #include "support/unit.h"
 
 void for_each_expected(const char *folder,

@@ -1,4 +1,4 @@
-#include "harness/calibration.h"
+#include "guest/harness/calibration.h"
 #include "support/unit.h"
 
 #define TARGET 0.035

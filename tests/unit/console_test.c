@@ -1,8 +1,8 @@
-#include "result/console.h"
+#include "lib/result/console.h"
 
-#include "base/buffer.h"
-#include "base/list.h"
-#include "base/random.h"
+#include "lib/base/buffer.h"
+#include "lib/base/list.h"
+#include "lib/base/random.h"
 #include "support/unit.h"
 
 static char *sample_text(uint64_t seed, size_t length)

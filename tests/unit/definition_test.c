@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
-#include "base/buffer.h"
-#include "workload/definition.h"
-#include "workload/variables.h"
+#include "lib/base/buffer.h"
+#include "lib/request/definition.h"
+#include "guest/workload/variables.h"
 
 static struct definition parse(const char *text)
 {

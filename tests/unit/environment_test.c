@@ -1,10 +1,10 @@
-#include "base/text.h"
-#include "os/file.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
 #include "support/expected.h"
 #include "support/unit.h"
-#include "system/environment.h"
-#include "system/platform.h"
-#include "system/procfs.h"
+#include "guest/system/environment.h"
+#include "guest/system/platform.h"
+#include "guest/system/procfs.h"
 
 #define MIB (1ULL << 20)
 

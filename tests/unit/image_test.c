@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/file.h"
-#include "system/image.h"
-#include "system/manifest.h"
+#include "lib/os/file.h"
+#include "guest/system/image.h"
+#include "guest/system/manifest.h"
 
 #define BUILT_ID "as built"
 

@@ -1,9 +1,9 @@
-#include "base/text.h"
-#include "harness/destination.h"
-#include "os/file.h"
+#include "lib/base/text.h"
+#include "guest/harness/destination.h"
+#include "lib/os/file.h"
 #include "support/expected.h"
 #include "support/unit.h"
-#include "system/windows_side.h"
+#include "guest/system/windows_side.h"
 
 static struct mounts load(const char *path)
 {

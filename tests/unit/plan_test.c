@@ -1,8 +1,8 @@
 /* The plan of boots, on a back end that follows a script. */
-#include "boot/plan.h"
+#include "host/plan/plan.h"
 
-#include "base/text.h"
-#include "result/reader.h"
+#include "lib/base/text.h"
+#include "lib/result/reader.h"
 #include "support/unit.h"
 
 /*

@@ -1,4 +1,4 @@
-#include "base/privacy.h"
+#include "lib/base/privacy.h"
 #include "support/unit.h"
 
 static void names_go_and_the_rest_stays(void **state)

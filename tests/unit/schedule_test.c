@@ -1,6 +1,6 @@
-#include "boot/schedule.h"
+#include "host/plan/schedule.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "support/unit.h"
 
 #define BOOTS 5U

@@ -1,8 +1,8 @@
-#include "base/hash.h"
-#include "base/numbers.h"
-#include "base/random.h"
-#include "base/text.h"
-#include "base/unicode.h"
+#include "lib/base/hash.h"
+#include "lib/base/numbers.h"
+#include "lib/base/random.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 #include "support/unit.h"
 
 #include <fnmatch.h>

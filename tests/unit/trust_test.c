@@ -1,5 +1,5 @@
-#include "harness/identity.h"
-#include "harness/trust.h"
+#include "guest/harness/identity.h"
+#include "guest/harness/trust.h"
 #include "support/unit.h"
 
 /* Frees the result. `part` is NULL where no warning is right. */

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/random.h"
+#include "lib/base/random.h"
 #include "cases/support/batch.h"
 #include "cases/support/files.h"
 #include "cases/support/pages.h"

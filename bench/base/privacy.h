@@ -1,7 +1,0 @@
-/* Results and reports get attached to public bugs, so they name no user. */
-#pragma once
-
-#include "base/alloc.h"
-
-/* A copy in which the name after home/ or Users\ (but not Public) is USER, in any path. */
-NEVER_NULL char *without_user_names(const char *text);

@@ -1,0 +1,88 @@
+#include "guest/harness/identity.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "lib/base/text.h"
+#include "lib/os/system.h"
+#include "guest/system/environment.h"
+#include "guest/system/image.h"
+#include "guest/system/platform.h"
+#include "guest/system/procfs.h"
+
+/* The kernel keeps some memory for itself, and more so in a small machine. */
+#define LEAST_MEMORY_SHARE 0.85
+#define MEBIBYTE 1048576.0
+
+bool identity_owns_machine(void)
+{
+	return text_equal(getenv("GUESTBENCH_MACHINE"), "1") ||
+	       (image_is_current_root() && platform_detect() == PLATFORM_WSL2);
+}
+
+static void set_boot_id(struct result *result)
+{
+	AUTO_FREE char *of_kernel =
+		identity_owns_machine() ? procfs_text("/proc/sys/kernel/random/boot_id") : NULL;
+	AUTO_FREE char *of_launch = xformat("%016" PRIx64 "%016" PRIx64, os_random(), os_random());
+
+	result_set_text(&result->boot_id, of_kernel ? of_kernel : of_launch);
+	result_set_fact_flag(result, "boot.new_kernel", of_kernel != NULL);
+}
+
+struct result *identity_start_result(const char *label, enum profile profile)
+{
+	struct result *result = result_new();
+	time_t now = time(NULL);
+	char started[32];
+	struct tm parts;
+
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+	result_set_text(&result->started, started);
+	result_set_text(&result->profile, profile_name(profile));
+	result->partial = true;
+	environment_record(result);
+	set_boot_id(result);
+	image_identify(result);
+	if (!label)
+		label = result_fact(result, "kernel.release");
+	result_set_text(&result->label, label ? label : "run");
+	return result;
+}
+
+static char *remedy(const struct result *result, uint64_t cpus, uint64_t memory_bytes)
+{
+	const char *platform = result_fact(result, "platform");
+
+	if (text_equal(platform, "wsl2"))
+		return xformat("Put processors=%" PRIu64 " and memory=%" PRIu64
+			       "MB under [wsl2] in "
+			       "%%UserProfile%%\\.wslconfig, run `wsl --shutdown`, and start again",
+			       cpus, memory_bytes >> 20);
+	if (text_equal(platform, "wsl1"))
+		return xstrdup("WSL1 has no such settings; for WSL2, import with `--version 2`");
+	return xstrdup("Give the machine those resources, or compare only with runs like this one");
+}
+
+void identity_check_resources(struct result *result, uint64_t cpus, uint64_t memory_bytes)
+{
+	double found_cpus = result_fact_number(result, "cpu.count");
+	double found_bytes = result_fact_number(result, "memory.total_bytes");
+	double wanted_bytes = (double)memory_bytes;
+	AUTO_LIST differences = {0};
+
+	if (cpus && found_cpus != (double)cpus)
+		list_addf(&differences, "%.0f CPU%s, not %" PRIu64, found_cpus,
+			  found_cpus == 1 ? "" : "s", cpus);
+	if (memory_bytes && found_bytes > 0 &&
+	    (found_bytes > wanted_bytes || found_bytes < LEAST_MEMORY_SHARE * wanted_bytes))
+		list_addf(&differences, "%.0f MiB of memory, not %.0f", found_bytes / MEBIBYTE,
+			  wanted_bytes / MEBIBYTE);
+	if (!differences.count)
+		return;
+
+	AUTO_FREE char *found = list_join(&differences, ", and ");
+	AUTO_FREE char *advice = remedy(result, cpus, memory_bytes);
+
+	result_warn(result, "the resources are not the fixed ones: %s. %s", found, advice);
+}

@@ -1,0 +1,49 @@
+/*
+ * Work in a child process with a deadline. Cases run so, and so does all that touches a measured
+ * folder: a share that stops answering must not take the run down with it.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "lib/base/error.h"
+
+enum isolated_end {
+	ISOLATED_RETURNED,
+	ISOLATED_NOT_STARTED,
+	ISOLATED_DIED,
+	ISOLATED_TIMED_OUT,
+	ISOLATED_INTERRUPTED,
+};
+
+struct isolation {
+	void (*work)(void *context);
+	void *context;
+	double deadline_seconds;
+	/* Ends early when the user asks the run to stop. */
+	bool interruptible;
+};
+
+/* Kills the child's whole process group afterwards. `why` explains any end but a return. */
+enum isolated_end isolate(const struct isolation *isolation, struct error *why);
+
+/* For short jobs that answer with a yes or no and a text; a hang or a crash is a no. */
+bool isolate_task(bool (*task)(const void *context, struct error *answer), const void *context,
+		  double deadline_seconds, struct error *answer);
+
+/* Zeroed memory that children share with us. */
+NEVER_NULL void *shared_memory(size_t size);
+void shared_memory_free(void *memory, size_t size);
+
+/*
+ * fork, into a group of its own, with none of our descriptors or handlers. The child gets
+ * `orphan_signal` when we die; it starts with that signal blocked.
+ */
+pid_t fork_detached(int orphan_signal);
+/* Sleeps until the child has ended or run out of time. Leaves it unreaped. */
+void await_exit(pid_t child, double deadline_seconds);
+/* The same, or until the child has set the flag and sent SIGCHLD. Returns the flag. */
+bool await_flag(pid_t child, const _Atomic bool *flag, double deadline_seconds);
+/* Kills the child's group and reaps it. Returns the child's wait status. */
+int end_group(pid_t child);

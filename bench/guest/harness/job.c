@@ -1,0 +1,205 @@
+#include "guest/harness/job.h"
+
+#include "guest/harness/isolation.h"
+#include "guest/harness/needs.h"
+#include "guest/harness/sample.h"
+#include "lib/os/file.h"
+#include "lib/os/system.h"
+
+/* A job passes up samples while it has spent more than this many times its plan. */
+#define TIME_ALLOWANCE 5.0
+
+struct calls {
+	struct bench *items;
+	size_t count;
+};
+
+void job_end(struct job *job, enum metric_status status, const char *reason)
+{
+	metric_abandon(job->metric, status, reason);
+	job->ended = true;
+}
+
+static bool may_run(struct job *job)
+{
+	const struct folder *folder = job->folder;
+	struct error lack;
+
+	if (job->ended)
+		return false;
+	if (folder && folder->problem)
+		job_end(job, folder->lost ? METRIC_FAILED : METRIC_SKIPPED, folder->problem);
+	else if (!job->metric->sample_count &&
+		 !needs_are_met(job->bench_case, folder && folder->in_memory, &lack))
+		job_end(job, METRIC_SKIPPED, lack.message);
+	return !job->ended;
+}
+
+static void run_waiting_calls(void *context)
+{
+	const struct calls *calls = context;
+
+	for (size_t i = 0; i < calls->count; i++)
+		if (calls->items[i].state == SAMPLE_WAITING)
+			sample_run(&calls->items[i]);
+}
+
+/* Runs the waiting calls until one ends the process, and gives that one the cause. */
+static enum isolated_end run_calls(struct calls *calls, double deadline_seconds)
+{
+	struct isolation isolation = {run_waiting_calls, calls, deadline_seconds, true};
+	size_t first = 0;
+	struct error why;
+
+	while (calls->items[first].state != SAMPLE_WAITING)
+		first++;
+
+	enum isolated_end end = isolate(&isolation, &why);
+
+	if (end == ISOLATED_INTERRUPTED)
+		return end;
+	if (calls->items[first].state == SAMPLE_WAITING)
+		calls->items[first].state = SAMPLE_RUNNING;
+	for (size_t i = first; i < calls->count; i++)
+		sample_conclude(&calls->items[i],
+				end == ISOLATED_NOT_STARTED ? SAMPLE_SKIPPED : SAMPLE_FAILED,
+				why.message);
+	return end;
+}
+
+static void prepare_call(struct bench *b, const struct job *job, const char *folder)
+{
+	uint64_t fixed = job->bench_case->fixed_count;
+
+	*b = (struct bench){
+		.bench_case = job->bench_case,
+		.folder = folder,
+		.count = fixed ? fixed : job->calibration.count,
+		.target_ns = (uint64_t)(job->target_seconds * 1e9),
+	};
+}
+
+/* Ends the job if the call was skipped or failed. True if the call measured. */
+static bool accept_outcome(struct job *job, const struct bench *b)
+{
+	if (!job->ended && (b->state == SAMPLE_SKIPPED || b->state == SAMPLE_FAILED))
+		job_end(job, b->state == SAMPLE_SKIPPED ? METRIC_SKIPPED : METRIC_FAILED,
+			b->reason);
+	return !job->ended && b->state == SAMPLE_MEASURED;
+}
+
+static void keep_sample(struct job *job, const struct bench *b)
+{
+	if (b->bench_case->unit != BENCH_NS && !b->timed_ns) {
+		job_end(job, METRIC_FAILED, "the clock did not move during the sample");
+		return;
+	}
+	job->metric->status = METRIC_MEASURED;
+	metric_add_sample(job->metric, sample_value(b));
+	job->ended = job->metric->sample_count >= job->wanted_samples;
+}
+
+static bool remove_tree(const void *path, struct error *answer)
+{
+	return os_remove(path, answer);
+}
+
+static void remove_files(struct job *job, const char *path)
+{
+	struct error answer;
+
+	if (job->folder && !job->folder->lost &&
+	    !isolate_task(remove_tree, path, job->deadline_seconds, &answer))
+		folder_check(job->folder, job->deadline_seconds);
+}
+
+/* Calls the case once. True if the call measured. */
+static bool call_once(struct job *job, struct bench *b, const char *path)
+{
+	struct calls calls = {b, 1};
+	double began = os_seconds();
+
+	prepare_call(b, job, path);
+	if (run_calls(&calls, job->deadline_seconds) == ISOLATED_TIMED_OUT && job->folder)
+		folder_check(job->folder, job->deadline_seconds);
+	if (!job->bench_case->keep_files)
+		remove_files(job, path);
+
+	double wall = os_seconds() - began;
+	/* A case that reports its own value has only its length to calibrate by. */
+	double timed = b->was_timed ? (double)b->timed_ns / 1e9 : wall;
+
+	job->spent_seconds += wall;
+	if (!accept_outcome(job, b))
+		return false;
+	calibration_update(&job->calibration, &(struct call_times){b->count, timed, wall},
+			   job->target_seconds, job->bench_case->max_count);
+	return true;
+}
+
+/* Both tests go by the visits so far, so that fewer samples still span the whole run. */
+static bool sample_is_due(const struct job *job)
+{
+	return job->metric->sample_count * job->wanted_samples <
+		       (size_t)job->fewest_samples * job->visits ||
+	       job->spent_seconds < TIME_ALLOWANCE * job->visits * job->target_seconds;
+}
+
+static void take_sample(struct job *job, const char *path)
+{
+	struct bench *b = shared_memory(sizeof(*b));
+	bool measured = true;
+
+	/* The calls that calibrate are also the warm-up. */
+	while (measured && !job->calibration.settled && !job->smoke &&
+	       !job->bench_case->fixed_count)
+		measured = call_once(job, b, path);
+	if (measured && call_once(job, b, path))
+		keep_sample(job, b);
+	shared_memory_free(b, sizeof(*b));
+}
+
+void job_visit(struct job *job)
+{
+	if (!may_run(job))
+		return;
+
+	AUTO_FREE char *path =
+		job->folder ? xformat("%s/case-%03zu", job->folder->scratch.path, job->number)
+			    : NULL;
+
+	job->visits++;
+	if (sample_is_due(job))
+		take_sample(job, path);
+	job->ended |= job->visits == job->wanted_samples;
+	if (job->ended && job->bench_case->keep_files)
+		remove_files(job, path);
+}
+
+void jobs_sample_together(struct job *const *jobs, size_t count, unsigned turns)
+{
+	size_t size = count * turns * sizeof(struct bench);
+	struct calls calls = {shared_memory(size), count * turns};
+
+	for (size_t i = 0; i < count; i++)
+		may_run(jobs[i]);
+	for (size_t i = 0; i < calls.count; i++)
+		prepare_call(&calls.items[i], jobs[i % count], NULL);
+	for (size_t i = 0; i < calls.count; i++) {
+		struct job *job = jobs[i % count];
+
+		/* A crash ends the process; the other jobs then go on in a new one. */
+		if (calls.items[i].state == SAMPLE_WAITING && !job->ended && !os_interruption()) {
+			for (size_t later = i; later < calls.count; later++) {
+				const struct job *other = jobs[later % count];
+
+				if (other->ended || later / count >= other->wanted_samples)
+					calls.items[later].state = SAMPLE_SKIPPED;
+			}
+			run_calls(&calls, job->deadline_seconds);
+		}
+		if (accept_outcome(job, &calls.items[i]))
+			keep_sample(job, &calls.items[i]);
+	}
+	shared_memory_free(calls.items, size);
+}

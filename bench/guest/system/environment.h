@@ -1,0 +1,7 @@
+/* The facts about kernel and machine that a result carries. docs/environment.md lists them. */
+#pragma once
+
+#include "lib/result/result.h"
+
+/* Call it before pinning and before measuring. It only reads. */
+void environment_record(struct result *result);

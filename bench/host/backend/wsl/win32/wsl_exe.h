@@ -1,0 +1,39 @@
+/* Runs wsl.exe. */
+#pragma once
+
+#include "lib/os/process.h"
+#include "host/backend/wsl/output.h"
+
+/* wsl.exe's own failures; any other status is the guest's. */
+#define WSL_FAILURE_STATUS (-1)
+
+#define SHUTDOWN_LINE "--shutdown"
+
+struct wsl_call {
+	/* 0 for a few minutes, which is ample for all but the suite. */
+	double deadline_seconds;
+	bool is_clean_up;
+	bool shows_progress;
+	/* Optional: takes the command line and all output. */
+	struct buffer *console;
+
+	/* Set by the call. */
+	bool exited;
+	int status;
+	double seconds;
+	char *output;
+	char *errors;
+	/* After a failure: no other boot can work either. */
+	bool is_fatal;
+};
+
+/* True if the exit status is 0; else the error has the cause and a remedy. */
+bool wsl_run(struct wsl_call *call, const char *line, struct error *error);
+bool wsl_failed_with(const struct wsl_call *call, const char *code);
+void wsl_call_free(struct wsl_call *call);
+
+#define AUTO_CALL __attribute__((cleanup(wsl_call_free))) struct wsl_call
+
+bool wsl_read_versions(struct wsl_versions *versions, struct error *error);
+/* Never takes a failure for an empty list. Runs even after a request to stop. */
+bool wsl_read_distributions(struct distributions *all, struct error *error);

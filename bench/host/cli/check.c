@@ -1,0 +1,168 @@
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
+#include "host/cli/command.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
+#include "lib/os/profile.h"
+#include "lib/result/result.h"
+#include "host/wslconfig/config.h"
+#include "host/wslconfig/keys.h"
+
+/* A file that is no .wslconfig at all has a problem on every line. */
+#define PROBLEMS_SHOWN 50U
+#define QUOTED_BYTE_LIMIT 1000
+
+static void print_quoted(const char *heading, const char *text)
+{
+	AUTO_FREE char *copy = xformat("%.*s", QUOTED_BYTE_LIMIT, text);
+	char *cursor = copy;
+
+	for (const char *line; (line = text_next_line(&cursor)); heading = "") {
+		AUTO_FREE char *printable = utf8_printable(line);
+
+		printf("    %-7s%s\n", heading, printable);
+	}
+}
+
+static void print_problem(const char *path, const struct wslconfig_problem *problem)
+{
+	printf("%s:%u: %s\n", path, problem->line, problem->message);
+	if (*problem->text)
+		print_quoted("found:", problem->text);
+	if (problem->fix)
+		print_quoted("write:", problem->fix);
+	putchar('\n');
+}
+
+/* Control characters are shown, since one in a path is the very fault. */
+static char *setting_as_text(const json_t *value)
+{
+	AUTO_BUFFER text = {0};
+
+	if (!json_is_string(value))
+		return json_dumps(value, JSON_ENCODE_ANY);
+	for (const char *at = json_string_value(value); *at; at++) {
+		if ((unsigned char)*at < ' ')
+			buffer_printf(&text, "<%02X>", (unsigned)*at);
+		else
+			buffer_add_char(&text, *at);
+	}
+	return utf8_printable(buffer_text(&text));
+}
+
+static void print_setting(const char *key, const json_t *value)
+{
+	const struct config_key *known = config_key_named(strchr(key, '.') + 1);
+	AUTO_FREE char *text = setting_as_text(value);
+
+	printf("    %s = %s", key, text);
+	if (known->type == CONFIG_SIZE)
+		printf(" bytes (%.4g GB)", json_number_value(value) / (1 << 30));
+	putchar('\n');
+}
+
+static void print_text(const char *path, const struct wslconfig *config)
+{
+	AUTO_FREE char *shown = utf8_printable(path);
+	unsigned count = (unsigned)config->problem_count;
+	const char *key;
+	json_t *value;
+
+	for (unsigned i = 0; i < count && i < PROBLEMS_SHOWN; i++)
+		print_problem(shown, &config->problems[i]);
+	puts(json_object_size(config->settings) ? "WSL takes these settings:"
+						: "WSL takes no setting, and uses its defaults.");
+	json_object_foreach(config->settings, key, value)
+		print_setting(key, value);
+	if (!count)
+		printf("\nNo problem in %s\n", shown);
+	else
+		printf("\n%u problem%s in %s%s\n", count, count == 1 ? "" : "s", shown,
+		       count > PROBLEMS_SHOWN ? "; --format json lists them all" : "");
+}
+
+static void print_json(const struct wslconfig *config)
+{
+	json_t *problems = json_array();
+
+	for (size_t i = 0; i < config->problem_count; i++) {
+		const struct wslconfig_problem *problem = &config->problems[i];
+
+		json_array_append_new(
+			problems,
+			json_pack("{si ss so so so sb}", "line", (int)problem->line, "kind",
+				  problem->kind, "message", json_text(problem->message), "text",
+				  json_text(problem->text), "fix",
+				  problem->fix ? json_text(problem->fix) : json_null(), "wsl_warns",
+				  problem->wsl_warns));
+	}
+
+	json_auto_t *report =
+		json_pack("{sO so}", "settings", config->settings, "problems", problems);
+	AUTO_FREE char *text = json_dumps(report, JSON_INDENT(1));
+
+	puts(text);
+}
+
+/* Having no file is no fault: WSL then uses its defaults. */
+static void note_absence(const char *path)
+{
+	AUTO_FREE char *misnamed = xformat("%s.txt", path);
+
+	log_note("There is no %s", path);
+	if (os_path_kind(misnamed) == PATH_FILE)
+		log_warning("WSL does not read %s; take .txt off its name", misnamed);
+}
+
+static int check_file(const char *path, bool may_be_absent, bool json)
+{
+	AUTO_BUFFER bytes = {0};
+	AUTO_WSLCONFIG config = {0};
+	struct error error;
+
+	if (may_be_absent && os_path_kind(path) == PATH_MISSING) {
+		note_absence(path);
+	} else if (!os_read_file(path, WSLCONFIG_BYTE_LIMIT, &bytes, &error)) {
+		log_error("%s", error.message);
+		return EXIT_BAD_INPUT;
+	}
+	wslconfig_parse(bytes.data, bytes.length, &config);
+	if (json)
+		print_json(&config);
+	else
+		print_text(path, &config);
+	return config.problem_count ? EXIT_FAILED : EXIT_DONE;
+}
+
+static int check(struct arguments *arguments)
+{
+	const char *path = NULL;
+	int format = 0;
+
+	while (arguments_remain(arguments))
+		if (!take_choice(arguments, "--format", "text|json", &format) &&
+		    (path || !take_operand(arguments, &path)))
+			reject_argument(arguments);
+	if (path)
+		return check_file(path, false, format == 1);
+
+	AUTO_FREE char *profile = os_profile_folder();
+
+	if (!profile)
+		usage_error(arguments, "no Windows profile folder was found, so name the file, as "
+				       "in\n  guestbench check /mnt/c/Users/NAME/.wslconfig");
+
+	AUTO_FREE char *own = path_join(profile, ".wslconfig");
+
+	return check_file(own, true, format == 1);
+}
+
+COMMAND(.name = "check", .summary = "Say what WSL would drop or misread in a .wslconfig",
+	.rank = 50, .run = check,
+	.help = "usage: guestbench check [WSLCONFIG] [--format text|json]\n\n"
+		"Reads the file as WSL does. Prints each line that WSL would drop or misread, with "
+		"a\ncorrected line, and then the settings that WSL takes. Changes nothing.\n\n"
+		"Without WSLCONFIG it reads your own, on Windows and under WSL.\n"
+		"The status is 1 if there is a problem.\n")

@@ -1,0 +1,110 @@
+/* Turns saved console logs back into result files. */
+#include "lib/base/text.h"
+#include "host/cli/command.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
+#include "lib/result/console.h"
+#include "lib/result/reader.h"
+#include "lib/result/writer.h"
+
+#define LOG_BYTE_LIMIT (256U << 20)
+
+static const char help[] =
+	"usage: guestbench collect LOG... --out DIR\n"
+	"\n"
+	"Finds the results that `run --format console` printed in saved serial consoles or\n"
+	"container logs, writes each to a file in DIR, and prints its path. A result that DIR\n"
+	"already holds is not written twice. A damaged one is reported and left out.\n";
+
+/* The path of a file in the folder that holds this very result, or NULL. */
+static char *find_saved(const struct result *result, const char *folder)
+{
+	AUTO_FREE char *stem = result_file_stem(result);
+	AUTO_FREE char *wanted = result_to_text(result);
+	AUTO_LIST names = {0};
+
+	os_list_folder(folder, &names, NULL);
+	for (size_t i = 0; i < names.count; i++) {
+		if (!text_after(names.items[i], stem))
+			continue;
+
+		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		AUTO_FREE char *text = os_read_text(path, RESULT_BYTE_LIMIT, NULL);
+
+		if (text_equal(text, wanted))
+			return xstrdup(path);
+	}
+	return NULL;
+}
+
+static bool collect_frame(const struct console_frame *frame, const char *log, const char *out,
+			  struct error *error)
+{
+	AUTO_FREE char *source = xformat("%s, line %llu", log, (unsigned long long)frame->line);
+
+	if (!frame->text)
+		return error_set(error, "%s: a result is damaged: %s", source, frame->damage);
+
+	struct result *result = result_parse(frame->text, source, error);
+
+	if (!result)
+		return false;
+
+	AUTO_FREE char *path = find_saved(result, out);
+
+	if (!path)
+		path = result_save(result, out, error);
+	result_free(result);
+	return path && puts(path) >= 0;
+}
+
+static int collect_log(const char *log, const char *out)
+{
+	AUTO_BUFFER bytes = {0};
+	struct error error = {"cannot write to standard output"};
+	int status = EXIT_DONE;
+
+	if (!os_read_file(log, LOG_BYTE_LIMIT, &bytes, &error)) {
+		log_error("%s", error.message);
+		return EXIT_BAD_INPUT;
+	}
+
+	AUTO_FRAMES frames = console_decode(buffer_text(&bytes), bytes.length);
+
+	if (frames.count == 0) {
+		log_error("%s: holds no result; the run must end, with --format console", log);
+		return EXIT_BAD_INPUT;
+	}
+	for (size_t i = 0; i < frames.count; i++) {
+		if (!collect_frame(&frames.items[i], log, out, &error)) {
+			log_error("%s", error.message);
+			status = EXIT_BAD_INPUT;
+		}
+	}
+	return status;
+}
+
+static int run_collect(struct arguments *arguments)
+{
+	AUTO_LIST logs = {0};
+	const char *out = NULL;
+	const char *log;
+	int status = EXIT_DONE;
+
+	while (arguments_remain(arguments)) {
+		if (take_value(arguments, "--out", &out))
+			continue;
+		if (!take_operand(arguments, &log))
+			reject_argument(arguments);
+		list_add(&logs, log);
+	}
+	if (logs.count == 0 || !out || !*out)
+		usage_error(arguments, "it needs at least one log, and --out DIR");
+	for (size_t i = 0; i < logs.count; i++)
+		if (collect_log(logs.items[i], out) != EXIT_DONE)
+			status = EXIT_BAD_INPUT;
+	return status;
+}
+
+COMMAND(.name = "collect", .summary = "Turn saved console logs into result files", .help = help,
+	.run = run_collect, .rank = 70)

@@ -1,0 +1,87 @@
+/* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
+#include "host/kernel/initramfs.h"
+#include "host/plan/hosted/workspace.h"
+#include "host/kernel/modules.h"
+#include "host/cli/command.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
+#include "lib/os/system.h"
+
+static const char help[] =
+	"usage: guestbench initramfs --image FILE --kernel FILE [--modules DIR] --out FILE\n"
+	"\n"
+	"Writes the image as an initramfs, with the kernel's drivers for common disks and\n"
+	"keyboards. Boot it with the arguments `rdinit=/sbin/init guestbench=machine`: it runs "
+	"the\n"
+	"suite, prints the result on the console for `guestbench collect`, and powers off.\n"
+	"\n"
+	"  --modules DIR  the kernel's modules, if they are not beside it\n";
+
+struct options {
+	const char *image;
+	const char *kernel;
+	const char *modules;
+	const char *out;
+};
+
+static bool build(const struct options *options, const struct kernel *kernel, const char *workspace,
+		  struct error *error)
+{
+	AUTO_FREE char *archive = path_join(workspace, "initramfs");
+	AUTO_FREE char *root = path_join(workspace, "root");
+	AUTO_FREE char *overlay = path_join(workspace, "overlay");
+	AUTO_FREE char *modules = path_join(overlay, "machine/modules");
+	enum architecture architecture;
+	struct hash hash;
+
+	return initramfs_from_image(options->image, root, archive, &architecture, error) &&
+	       initramfs_suits(options->image, architecture, kernel, error) &&
+	       modules_stage(kernel, HARDWARE_MODULES, modules, &hash, error) &&
+	       initramfs_append(overlay, archive, error) &&
+	       os_rename(archive, options->out, REPLACE_EXISTING, error);
+}
+
+static bool write_initramfs(const struct options *options, struct error *error)
+{
+	AUTO_FREE char *folder = path_parent(options->out);
+	enum path_kind kind = os_path_kind(options->out);
+	struct workspace workspace = {0};
+	struct kernel kernel;
+
+	if (kind != PATH_MISSING && kind != PATH_FILE)
+		return error_set(error, "%s: not a regular file", options->out);
+
+	bool written = kernel_open(options->kernel, options->modules, &kernel, error) &&
+		       workspace_make_in(&workspace, folder, "initramfs", error) &&
+		       build(options, &kernel, workspace.path, error);
+
+	if (written && !kernel.modules)
+		log_warning("%s has no modules beside it, so only its built-in drivers will work",
+			    options->kernel);
+	workspace_remove(&workspace, NULL);
+	kernel_free(&kernel);
+	return written;
+}
+
+static int run_initramfs(struct arguments *arguments)
+{
+	struct options options = {0};
+	struct error error;
+
+	while (arguments_remain(arguments))
+		if (!take_value(arguments, "--image", &options.image) &&
+		    !take_value(arguments, "--kernel", &options.kernel) &&
+		    !take_value(arguments, "--modules", &options.modules) &&
+		    !take_value(arguments, "--out", &options.out))
+			reject_argument(arguments);
+	if (!options.image || !options.kernel || !options.out)
+		usage_error(arguments, "it needs --image, --kernel and --out");
+	os_catch_interruptions();
+	if (write_initramfs(&options, &error))
+		return EXIT_DONE;
+	log_error("%s", error.message);
+	return os_interruption() ? EXIT_SIGNAL_BASE + os_interruption() : EXIT_BAD_INPUT;
+}
+
+COMMAND(.name = "initramfs", .summary = "Pack the image and a kernel's drivers for a boot loader",
+	.help = help, .run = run_initramfs, .rank = 80)

@@ -1,0 +1,171 @@
+#include "host/compare/facts.h"
+
+#include <math.h>
+
+#include "lib/base/text.h"
+
+/* Two kernels leave a little more or less of the same memory; that is no change of its own. */
+#define MEMORY_TOLERANCE 0.1
+
+struct topic {
+	const char *pattern;
+	const char *words;
+};
+
+struct range {
+	double least;
+	double most;
+};
+
+/* NAN unless every value is a number. */
+static struct range range_of(json_t *values)
+{
+	struct range range = {NAN, NAN};
+	const char *text;
+	json_t *value;
+
+	json_object_foreach(values, text, value) {
+		if (!json_is_number(value))
+			return (struct range){NAN, NAN};
+		range.least = fmin(range.least, json_number_value(value));
+		range.most = fmax(range.most, json_number_value(value));
+	}
+	return range;
+}
+
+static bool ranges_are_apart(struct range a, struct range b, double tolerance)
+{
+	return a.most * (1 + tolerance) < b.least || b.most * (1 + tolerance) < a.least;
+}
+
+static bool fact_differs(const struct compared_side *left, const struct compared_side *right,
+			 const char *key)
+{
+	json_t *values = side_fact(left, key);
+	struct range a = range_of(values);
+	struct range b = range_of(side_fact(right, key));
+	const char *text;
+	json_t *value;
+
+	if (!isnan(a.least) && !isnan(b.least))
+		return ranges_are_apart(a, b, 0);
+	json_object_foreach(values, text, value)
+		if (!side_has_fact(right, key, text))
+			return true;
+	return json_object_size(values) != json_object_size(side_fact(right, key));
+}
+
+void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys)
+{
+	json_auto_t *all = json_object();
+	const char *key;
+	json_t *values;
+
+	for (size_t i = 0; i < count; i++)
+		json_object_update(all, sides[i].facts);
+	json_object_foreach(all, key, values) {
+		size_t side = 1;
+
+		while (side < count && !fact_differs(&sides[0], &sides[side], key))
+			side++;
+		if (side < count)
+			list_add(keys, key);
+	}
+	list_sort(keys);
+}
+
+void facts_mismatched(const struct compared_side *sides, size_t count, struct string_list *lines)
+{
+	static const struct topic topics[] = {
+		{"image.id", "images"}, {"profile", "profiles"}, {"arch", "architectures"}};
+
+	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
+		json_auto_t *all = json_object();
+		AUTO_LIST parts = {0};
+
+		for (size_t i = 0; i < count; i++) {
+			AUTO_FREE char *text = side_fact_text(&sides[i], topic->pattern);
+
+			json_object_update(all, side_fact(&sides[i], topic->pattern));
+			list_addf(&parts, "%s has %s", sides[i].name, text);
+		}
+
+		AUTO_FREE char *joined = list_join(&parts, "; ");
+
+		if (json_object_size(all) > 1)
+			list_addf(lines, "the %s differ: %s", topic->words, joined);
+	}
+}
+
+static bool was_changed(const struct compared_side *base, const struct compared_side *other,
+			const char *key)
+{
+	if (!side_fact(other, key))
+		return false;
+	if (text_equal(key, "memory.total_bytes"))
+		return ranges_are_apart(range_of(side_fact(base, key)),
+					range_of(side_fact(other, key)), MEMORY_TOLERANCE);
+	return fact_differs(base, other, key);
+}
+
+void facts_changed(const struct compared_side *base, const struct compared_side *other,
+		   struct string_list *things)
+{
+	static const struct topic topics[] = {
+		{"kernel.release", "the kernel"},
+		{"kernel.build", "the kernel"},
+		{"kernel.cmdline", "the boot arguments"},
+		{"platform", "the platform"},
+		{"machine.id", "the machine"},
+		{"cpu.model", "the machine"},
+		{"arch", "the machine"},
+		{"cpu.count", "the number of CPUs"},
+		{"memory.total_bytes", "the memory"},
+		{"wsl.version", "the WSL version"},
+		{"windows.build", "the Windows build"},
+		{"host.hypervisor", "the hypervisor"},
+		{"host.accelerator", "the hypervisor"},
+		{"emulated", "the hypervisor"},
+		{"host.power", "the power supply"},
+		{"dir.*.type", "a folder's file system"},
+		{"dir.*.transport", "a folder's file system"},
+		{"image.id", "the image"},
+		{"profile", "the profile"},
+	};
+	const char *key;
+	json_t *values;
+
+	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++)
+		json_object_foreach(base->facts, key, values)
+			if (text_matches(topic->pattern, key) &&
+			    !list_contains(things, topic->words) && was_changed(base, other, key))
+				list_add(things, topic->words);
+}
+
+void facts_mixed(const struct compared_side *side, struct string_list *lines)
+{
+	static const struct topic topics[] = {
+		{"machine.id", "machines"},
+		{"cpu.model", "machines"},
+		{"cpu.count", "numbers of CPUs"},
+		{"platform", "platforms"},
+		{"emulated", "emulated and real boots"},
+		{"kernel.release", "kernels"},
+		{"kernel.build", "kernels"},
+		{"kernel.cmdline", "boot arguments"},
+		{"wsl.version", "WSL versions"},
+	};
+	const char *last = NULL;
+
+	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
+		size_t values = json_object_size(side_fact(side, topic->pattern));
+
+		if (values < 2 || text_equal(last, topic->words))
+			continue;
+		last = topic->words;
+		list_addf(
+			lines,
+			"%s mixes %s (%u values of %s), so its boots are not repeats of one setup",
+			side->name, topic->words, (unsigned)values, topic->pattern);
+	}
+}

@@ -1,0 +1,94 @@
+#include "host/compare/names.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+
+#define FOLDER_MARK "/dir="
+
+char *name_group(const char *name)
+{
+	return xstrndup(name, strcspn(name, "/"));
+}
+
+const char *name_folder(const char *name)
+{
+	const char *last = strrchr(name, '/');
+
+	return last ? text_after(last, FOLDER_MARK) : NULL;
+}
+
+static size_t stem_length(const char *name)
+{
+	const char *folder = name_folder(name);
+
+	return folder ? (size_t)(folder - name) - strlen(FOLDER_MARK) : strlen(name);
+}
+
+char *name_without_folder(const char *name)
+{
+	return xstrndup(name, stem_length(name));
+}
+
+char *name_of_workload(const char *workload, const char *figure, const char *folder)
+{
+	return xformat("work/%s/%s" FOLDER_MARK "%s", workload, figure, folder);
+}
+
+/* `patterns` ends with "*". */
+static int rank_among(const char *const *patterns, const char *text)
+{
+	int rank = 0;
+
+	while (!text_matches(patterns[rank], text))
+		rank++;
+	return rank;
+}
+
+static int folder_order(const char *left, const char *right)
+{
+	static const char *const folders[] = {"", "tmpfs", "root", "host", "*"};
+	int order = rank_among(folders, left) - rank_among(folders, right);
+
+	return order ? order : strcmp(left, right);
+}
+
+/* A workload's times come first, in the order in which they add up. */
+static char *sort_key(const char *name)
+{
+	static const char *const groups[] = {"control/*", "syscall/*", "process/*", "sched/*",
+					     "ipc/*",	  "io/*",      "mem/*",	    "scale/*",
+					     "fs/*",	  "boot/*",    "work/*",    "*"};
+	static const char *const figures[] = {"/wall", "/user", "/system", "/wait", "*"};
+	AUTO_FREE char *stem = name_without_folder(name);
+	int group = 'a' + rank_among(groups, name);
+	const char *figure = text_after(stem, "work/") ? strrchr(stem, '/') : NULL;
+
+	if (!figure)
+		return xformat("%c%s", group, stem);
+	return xformat("%c%.*s/%d%s", group, (int)(figure - stem), stem,
+		       rank_among(figures, figure), figure);
+}
+
+static int name_order(const char *left, const char *right)
+{
+	AUTO_FREE char *left_key = sort_key(left);
+	AUTO_FREE char *right_key = sort_key(right);
+	const char *left_folder = name_folder(left);
+	const char *right_folder = name_folder(right);
+	int order = strcmp(left_key, right_key);
+
+	return order ? order
+		     : folder_order(left_folder ? left_folder : "",
+				    right_folder ? right_folder : "");
+}
+
+int name_order_of_items(const void *left, const void *right)
+{
+	return name_order(*(const char *const *)left, *(const char *const *)right);
+}
+
+int folder_order_of_items(const void *left, const void *right)
+{
+	return folder_order(*(const char *const *)left, *(const char *const *)right);
+}

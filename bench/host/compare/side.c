@@ -1,0 +1,340 @@
+#include "host/compare/side.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/numbers.h"
+#include "lib/base/privacy.h"
+#include "lib/base/text.h"
+#include "host/compare/traces.h"
+#include "lib/result/reader.h"
+
+#define VALUES_SHOWN 3U
+#define WARNINGS_KEPT 200U
+
+/* 1 and 1.0 read the same, since a program that saves a result again may change one to the other.
+ */
+static char *value_text(const json_t *value)
+{
+	if (json_is_string(value))
+		return xstrdup(json_string_value(value));
+	if (json_is_number(value))
+		return xformat("%.15g", json_number_value(value));
+
+	AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+
+	return xstrdup(text);
+}
+
+static char *definition_of(const struct metric *metric)
+{
+	AUTO_LIST params = {0};
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(metric->params, key, value) {
+		AUTO_FREE char *text = value_text(value);
+		AUTO_FREE char *anonymous = without_user_names(text);
+
+		list_addf(&params, ", %s=%s", key, anonymous);
+	}
+	list_sort(&params);
+
+	AUTO_FREE char *joined = list_join(&params, "");
+
+	return xformat("%s, %s is better%s", metric->unit, better_name(metric->better), joined);
+}
+
+static void add_fact(struct compared_side *side, const char *key, json_t *value)
+{
+	AUTO_FREE char *text = value_text(value);
+
+	if (!json_object_get(side->facts, key))
+		json_object_set_new(side->facts, key, json_object());
+	json_object_set(json_object_get(side->facts, key), text, value);
+}
+
+static void add_text_fact(struct compared_side *side, const char *key, const char *text)
+{
+	AUTO_FREE char *anonymous = without_user_names(text);
+	json_auto_t *value = json_text(anonymous);
+
+	add_fact(side, key, value);
+}
+
+static void add_facts(struct compared_side *side, const struct result *result)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(result->environment, key, value) {
+		if (text_after(key, "start.") || text_after(key, "run.") || json_is_null(value))
+			continue;
+		if (json_is_string(value))
+			add_text_fact(side, key, json_string_value(value));
+		else
+			add_fact(side, key, value);
+	}
+	add_text_fact(side, "profile", result->profile);
+	add_text_fact(side, "image.id", result->image_id);
+	add_text_fact(side, "image.version", result->image_version);
+}
+
+static const char *plan_text(const struct result *result, const char *key)
+{
+	return json_string_value(json_object_get(json_object_get(result->extra, "plan"), key));
+}
+
+static void add_once(struct string_list *list, const char *text)
+{
+	AUTO_FREE char *anonymous = text ? without_user_names(text) : NULL;
+
+	if (anonymous && !list_contains(list, anonymous))
+		list_add(list, anonymous);
+}
+
+static size_t find_or_add_boot(struct compared_side *side, const struct result *result)
+{
+	const char *session = plan_text(result, "session");
+
+	for (size_t i = 0; i < side->boot_count; i++)
+		if (text_equal_nocase(side->boots[i].id, result->boot_id))
+			return i;
+	side->boots = xreallocarray(side->boots, side->boot_count + 1, sizeof(*side->boots));
+	side->boots[side->boot_count] = (struct side_boot){
+		.id = xstrdup(result->boot_id),
+		.started = xstrdup(result->started),
+		.session = session && *session ? xstrdup(session) : NULL,
+	};
+	return side->boot_count++;
+}
+
+static struct series *find_series(const struct compared_side *side, const char *name)
+{
+	const json_t *position = json_object_get(side->positions, name);
+
+	return position ? &side->series[json_integer_value(position)] : NULL;
+}
+
+static struct series *add_series(struct compared_side *side, const struct metric *metric)
+{
+	size_t position = side->series_count++;
+
+	if (!(position & (position - 1)))
+		side->series = xreallocarray(side->series, 2 * position + 1, sizeof(*side->series));
+	side->series[position] = (struct series){.name = xstrdup(metric->name),
+						 .unit = xstrdup(metric->unit),
+						 .better = metric->better};
+	json_object_set_new(side->positions, metric->name, json_integer((json_int_t)position));
+	return &side->series[position];
+}
+
+static void add_reading(struct series *series, const struct metric *metric, size_t boot)
+{
+	AUTO_FREE char *definition = definition_of(metric);
+	size_t count = series->reading_count++;
+
+	if (!series->definition) {
+		series->definition = xstrdup(definition);
+		series->better = metric->better;
+		result_set_text(&series->unit, metric->unit);
+	} else if (!text_equal(series->definition, definition)) {
+		result_set_text(&series->conflict, definition);
+	}
+	if (!(count & (count - 1)))
+		series->readings =
+			xreallocarray(series->readings, 2 * count + 1, sizeof(*series->readings));
+	series->readings[count] = (struct reading){boot, metric_value(metric)};
+}
+
+static bool add_metric(struct compared_side *side, const struct metric *metric, size_t boot,
+		       struct error *error)
+{
+	struct series *series = find_series(side, metric->name);
+
+	if (!series && side->series_count == RESULT_METRIC_LIMIT)
+		return error_set(error, "its side has more than the limit of %u metrics",
+				 RESULT_METRIC_LIMIT);
+	if (!series)
+		series = add_series(side, metric);
+	if (metric->status == METRIC_MEASURED) {
+		add_reading(series, metric, boot);
+	} else if (!series->failed) {
+		free(series->reason);
+		series->reason = without_user_names(metric->reason);
+		series->failed = metric->status == METRIC_FAILED;
+	}
+	return true;
+}
+
+bool side_add(struct compared_side *side, const struct result *result, struct error *error)
+{
+	if (side->result_count == SIDE_RESULT_LIMIT)
+		return error_set(error, "its side has more than the limit of %u results",
+				 SIDE_RESULT_LIMIT);
+	if (!side->result_count++) {
+		side->positions = json_object();
+		side->facts = json_object();
+		side->traces = json_object();
+	}
+
+	size_t boot = find_or_add_boot(side, result);
+	const char *variant = plan_text(result, "variant");
+
+	side->partial_count += result->partial;
+	add_facts(side, result);
+	traces_add(side->traces, result);
+	add_once(&side->labels, variant ? variant : result->label);
+	add_once(&side->commands, plan_text(result, "command"));
+	for (size_t i = 0; i < result->warnings.count && side->warnings.count < WARNINGS_KEPT; i++)
+		add_once(&side->warnings, result->warnings.items[i]);
+	for (size_t i = 0; i < result->metric_count; i++)
+		if (!add_metric(side, &result->metrics[i], boot, error))
+			return false;
+	return true;
+}
+
+static int earlier_boot_first(const void *left, const void *right)
+{
+	size_t a = ((const struct reading *)left)->boot;
+	size_t b = ((const struct reading *)right)->boot;
+
+	return (a > b) - (a < b);
+}
+
+/* Several results of one boot count once, by their median. */
+static void finish_series(struct series *series, size_t boots)
+{
+	const struct reading *readings = series->readings;
+	AUTO_FREE double *repeats = xcalloc(series->reading_count + 1, sizeof(double));
+
+	series->by_boot = xcalloc(boots, sizeof(double));
+	series->values = xcalloc(series->reading_count + 1, sizeof(double));
+	if (readings)
+		qsort(series->readings, series->reading_count, sizeof(*readings),
+		      earlier_boot_first);
+	for (size_t boot = 0, next = 0; boot < boots; boot++) {
+		size_t count = 0;
+
+		while (readings && next < series->reading_count && readings[next].boot == boot)
+			repeats[count++] = readings[next++].value;
+		series->by_boot[boot] = count ? numbers_median(repeats, count) : NAN;
+		if (count)
+			series->values[series->count++] = series->by_boot[boot];
+	}
+	series->median = series->count ? numbers_median(series->values, series->count) : NAN;
+}
+
+void side_finish(struct compared_side *side)
+{
+	for (size_t i = 0; i < side->series_count; i++)
+		finish_series(&side->series[i], side->boot_count);
+}
+
+void side_free(struct compared_side *side)
+{
+	for (size_t i = 0; i < side->series_count; i++) {
+		struct series *series = &side->series[i];
+
+		free(series->name);
+		free(series->unit);
+		free(series->definition);
+		free(series->conflict);
+		free(series->reason);
+		free(series->readings);
+		free(series->by_boot);
+		free(series->values);
+	}
+	for (size_t i = 0; i < side->boot_count; i++) {
+		free(side->boots[i].id);
+		free(side->boots[i].started);
+		free(side->boots[i].session);
+	}
+	free(side->name);
+	free(side->boots);
+	free(side->series);
+	json_decref(side->positions);
+	json_decref(side->facts);
+	json_decref(side->traces);
+	list_free(&side->labels);
+	list_free(&side->commands);
+	list_free(&side->warnings);
+}
+
+const struct series *side_find(const struct compared_side *side, const char *metric)
+{
+	return find_series(side, metric);
+}
+
+json_t *side_fact(const struct compared_side *side, const char *key)
+{
+	return json_object_get(side->facts, key);
+}
+
+bool side_has_fact(const struct compared_side *side, const char *key, const char *value)
+{
+	return json_object_get(side_fact(side, key), value) != NULL;
+}
+
+char *side_fact_text(const struct compared_side *side, const char *key)
+{
+	json_t *values = side_fact(side, key);
+	struct buffer line = {0};
+	size_t shown = 0;
+	const char *text;
+	json_t *value;
+
+	json_object_foreach(values, text, value)
+		if (shown++ < VALUES_SHOWN)
+			buffer_printf(&line, "%s%s", shown > 1 ? " | " : "", text);
+	if (shown > VALUES_SHOWN)
+		buffer_printf(&line, " | %u more", (unsigned)(shown - VALUES_SHOWN));
+	if (!shown)
+		buffer_add(&line, "unknown");
+	return buffer_take(&line);
+}
+
+static void set_from_fact(char **field, const struct compared_side *side, const char *key)
+{
+	free(*field);
+	*field = side_fact_text(side, key);
+}
+
+static void summarize_series(struct result *summary, const struct series *series)
+{
+	struct metric *metric =
+		result_add_metric(summary, series->name, series->unit, series->better);
+
+	for (size_t i = 0; i < series->count; i++)
+		metric_add_sample(metric, series->values[i]);
+	if (series->conflict)
+		metric_abandon(metric, METRIC_SKIPPED,
+			       "its definition differs between the results");
+	else if (!series->count)
+		metric_abandon(metric, series->failed ? METRIC_FAILED : METRIC_SKIPPED,
+			       series->reason);
+	else if (series->failed)
+		result_warn(summary, "%s failed in some boots: %s", series->name, series->reason);
+}
+
+struct result *side_summary(const struct compared_side *side)
+{
+	struct result *summary = result_new();
+	const char *key;
+	json_t *values;
+
+	result_set_text(&summary->label, side->name);
+	result_set_text(&summary->started, side->boots[0].started);
+	set_from_fact(&summary->profile, side, "profile");
+	set_from_fact(&summary->image_id, side, "image.id");
+	summary->partial = side->partial_count > 0;
+	json_object_foreach(side->facts, key, values)
+		json_object_set(summary->environment, key,
+				json_object_iter_value(json_object_iter(values)));
+	result_set_fact_flag(summary, "emulated", side_has_fact(side, "emulated", "true"));
+	json_object_set_new(summary->extra, "traces", traces_as_means(side->traces));
+	for (size_t i = 0; i < side->series_count; i++)
+		summarize_series(summary, &side->series[i]);
+	return summary;
+}

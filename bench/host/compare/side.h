@@ -1,0 +1,73 @@
+/* One side of a comparison: its results, boiled down to one value for each metric and boot. */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/result/result.h"
+
+#define SIDE_RESULT_LIMIT 1000U
+
+struct side_boot {
+	char *id;
+	char *started;
+	char *session; /* of the plan that booted it, or NULL */
+};
+
+struct reading {
+	size_t boot;
+	double value;
+};
+
+/* One metric over the boots. */
+struct series {
+	char *name;
+	char *unit;
+	enum better better;
+	/* Its unit, direction and params as text; only equal ones are compared. */
+	char *definition;
+	/* Another definition that this side holds too, or NULL. */
+	char *conflict;
+	/* Why a result has no value, or NULL. A failure outranks a skip. */
+	char *reason;
+	bool failed;
+
+	struct reading *readings;
+	size_t reading_count;
+
+	/* One for each boot of the side, NAN where it has none; then only those that it has. */
+	double *by_boot;
+	double *values;
+	size_t count;
+	double median; /* NAN if there are no values */
+};
+
+/* Start from {0}, add each result, then finish. */
+struct compared_side {
+	char *name;
+	struct side_boot *boots;
+	size_t boot_count;
+	size_t result_count;
+	size_t partial_count;
+	struct series *series;
+	size_t series_count;
+	json_t *positions; /* of the series, by name */
+	/* For each key of the environment, an object that maps its values as text to themselves. */
+	json_t *facts;
+	json_t *traces;
+	struct string_list labels; /* the variant's name stands for the label, if there is one */
+	struct string_list commands;
+	struct string_list warnings;
+};
+
+/* Keeps only copies, without user names in their paths. False past a limit. */
+bool side_add(struct compared_side *side, const struct result *result, struct error *error);
+void side_finish(struct compared_side *side);
+void side_free(struct compared_side *side);
+
+const struct series *side_find(const struct compared_side *side, const char *metric);
+/* The values that the fact takes, as the keys of an object; NULL if it has none. */
+json_t *side_fact(const struct compared_side *side, const char *key);
+bool side_has_fact(const struct compared_side *side, const char *key, const char *value);
+/* Those values on one line; "unknown" if there is none. */
+NEVER_NULL char *side_fact_text(const struct compared_side *side, const char *key);
+/* A finished side as one result, whose samples are the boots. */
+NEVER_NULL struct result *side_summary(const struct compared_side *side);

@@ -1,0 +1,234 @@
+#include "host/compare/sources.h"
+
+#include <string.h>
+
+#include "lib/base/privacy.h"
+#include "lib/base/text.h"
+#include "host/compare/comparison.h"
+#include "lib/os/file.h"
+#include "lib/os/system.h"
+#include "lib/result/reader.h"
+
+struct contents {
+	struct string_list results;
+	struct string_list folders;
+};
+
+static void contents_free(struct contents *contents)
+{
+	list_free(&contents->results);
+	list_free(&contents->folders);
+}
+
+#define AUTO_CONTENTS __attribute__((cleanup(contents_free))) struct contents
+
+static bool list_contents(const char *folder, struct contents *contents, struct error *error)
+{
+	AUTO_LIST names = {0};
+
+	if (!os_list_folder(folder, &names, error))
+		return false;
+	for (size_t i = 0; i < names.count; i++) {
+		const char *extension = strrchr(names.items[i], '.');
+		AUTO_FREE char *path = path_join(folder, names.items[i]);
+
+		if (names.items[i][0] == '.')
+			continue;
+		if (os_path_kind(path) == PATH_FOLDER)
+			list_add(&contents->folders, path);
+		else if (extension && text_equal_nocase(extension, ".json"))
+			list_add(&contents->results, path);
+	}
+	return true;
+}
+
+/* Adds the path itself, or the folders in it that hold results. */
+static bool expand(const char *path, struct string_list *found, struct error *error)
+{
+	AUTO_CONTENTS contents = {0};
+	bool is_folder = os_path_kind(path) == PATH_FOLDER;
+	size_t before = found->count;
+
+	if (is_folder && !list_contents(path, &contents, error))
+		return false;
+	if (!is_folder || contents.results.count) {
+		list_add(found, path);
+		return true;
+	}
+	for (size_t i = 0; i < contents.folders.count; i++) {
+		AUTO_CONTENTS inner = {0};
+
+		if (list_contents(contents.folders.items[i], &inner, NULL) && inner.results.count)
+			list_add(found, contents.folders.items[i]);
+	}
+	return found->count > before ||
+	       error_set(error,
+			 "%s: holds no result (*.json), and nor does any folder directly in it",
+			 path);
+}
+
+static bool expand_all(const struct string_list *paths, struct string_list *found,
+		       struct error *error)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		if (!expand(paths->items[i], found, error))
+			return false;
+		if (paths->count > 1 && found->count > i + 1)
+			return error_set(error,
+					 "%s: holds several variants, such as %s and %s: name one, "
+					 "or give this folder alone",
+					 paths->items[i], found->items[i], found->items[i + 1]);
+	}
+	return found->count <= SIDE_LIMIT ||
+	       error_set(error, "there are more than the limit of %u sides", SIDE_LIMIT);
+}
+
+static bool load_file(struct compared_side *side, const char *path, struct error *error)
+{
+	struct result *result = result_load(path, error);
+	bool added = result && (side_add(side, result, error) ||
+				error_set(error, "%s: %s", path, error->message));
+
+	result_free(result);
+	return added;
+}
+
+static bool load_side(struct compared_side *side, const char *path, struct error *error)
+{
+	AUTO_CONTENTS contents = {0};
+
+	if (os_path_kind(path) != PATH_FOLDER)
+		list_add(&contents.results, path);
+	else if (!list_contents(path, &contents, error))
+		return false;
+	if (!contents.results.count)
+		return error_set(error, "%s: holds no result (*.json)", path);
+	if (contents.results.count > SIDE_RESULT_LIMIT)
+		return error_set(error, "%s: holds more than the limit of %u results", path,
+				 SIDE_RESULT_LIMIT);
+	for (size_t i = 0; i < contents.results.count; i++)
+		if (!load_file(side, contents.results.items[i], error))
+			return false;
+	side_finish(side);
+	return true;
+}
+
+/* The part of the path `skipped` places from its end, without ".json". */
+static char *part_of_path(const char *path, size_t skipped)
+{
+	AUTO_FREE char *absolute = os_absolute_path(path);
+	AUTO_FREE char *anonymous = without_user_names(absolute);
+	AUTO_LIST parts = {0};
+
+	list_split(&parts, anonymous, os_path_separators);
+	for (size_t i = parts.count; i-- > 0;) {
+		const char *part = parts.items[i];
+
+		if (!text_equal(part, ".") && !skipped--)
+			return xstrndup(part, strlen(part) - (text_ends_with(part, ".json")
+								      ? strlen(".json")
+								      : 0));
+	}
+	return xstrdup("");
+}
+
+enum naming {
+	BY_LABEL,
+	BY_OWN_NAME,
+	BY_PARENT,
+	BY_GRANDPARENT,
+	BY_POSITION,
+};
+
+static char *name_for(const struct compared_side *side, const char *path, size_t position,
+		      enum naming rule)
+{
+	if (rule == BY_LABEL)
+		return xstrdup(side->labels.count == 1 ? side->labels.items[0] : "");
+	if (rule != BY_POSITION)
+		return part_of_path(path, (size_t)(rule - BY_OWN_NAME));
+
+	AUTO_FREE char *own = part_of_path(path, 0);
+
+	return xformat("%s#%u", own, (unsigned)position + 1);
+}
+
+/* By the first rule that tells all the sides apart. */
+static void name_sides(struct sources *sides, const struct string_list *paths)
+{
+	for (enum naming rule = BY_LABEL; rule <= BY_POSITION; rule++) {
+		AUTO_LIST names = {0};
+
+		for (size_t i = 0; i < paths->count; i++) {
+			struct compared_side *side = &sides->items[i];
+
+			free(side->name);
+			side->name = name_for(side, paths->items[i], i, rule);
+			if (*side->name && !list_contains(&names, side->name))
+				list_add(&names, side->name);
+		}
+		if (names.count == sides->count)
+			return;
+	}
+}
+
+/* Where the side's plan named it among its variants; 0 if it did not. */
+static size_t place_in_plan(const struct compared_side *side)
+{
+	AUTO_FREE char *quoted = text_shell_quote(side->labels.items[0]);
+	AUTO_FREE char *command =
+		xformat("%s ", side->commands.count ? side->commands.items[0] : "");
+	AUTO_FREE char *joined = xformat("--variant=%s", side->labels.items[0]);
+	AUTO_FREE char *quoted_joined = text_shell_quote(joined);
+	AUTO_FREE char *first_form = xformat(" --variant %s ", quoted);
+	AUTO_FREE char *second_form = xformat(" %s ", quoted_joined);
+	const char *found = strstr(command, first_form);
+
+	found = found ? found : strstr(command, second_form);
+	return found ? (size_t)(found - command) : 0;
+}
+
+static bool comes_before(const struct compared_side *side, const struct compared_side *rival)
+{
+	size_t place = place_in_plan(side);
+	size_t rivals_place = place_in_plan(rival);
+
+	if (place && rivals_place && list_contains(&rival->commands, side->commands.items[0]))
+		return place < rivals_place;
+	return strcmp(side->boots[0].started, rival->boots[0].started) < 0;
+}
+
+static void put_in_order(struct sources *sides)
+{
+	for (size_t sorted = 1; sorted < sides->count; sorted++) {
+		struct compared_side side = sides->items[sorted];
+		size_t at = sorted;
+
+		for (; at > 0 && comes_before(&side, &sides->items[at - 1]); at--)
+			sides->items[at] = sides->items[at - 1];
+		sides->items[at] = side;
+	}
+}
+
+bool sources_load(struct sources *sides, const struct string_list *paths, struct error *error)
+{
+	AUTO_LIST found = {0};
+
+	if (!expand_all(paths, &found, error))
+		return false;
+	sides->items = xcalloc(found.count + 1, sizeof(*sides->items));
+	for (size_t i = 0; i < found.count; i++)
+		if (!load_side(&sides->items[sides->count++], found.items[i], error))
+			return false;
+	name_sides(sides, &found);
+	if (paths->count == 1)
+		put_in_order(sides);
+	return true;
+}
+
+void sources_free(struct sources *sides)
+{
+	for (size_t i = 0; i < sides->count; i++)
+		side_free(&sides->items[i]);
+	free(sides->items);
+}

@@ -1,0 +1,172 @@
+#include "host/kernel/modules.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/base/text.h"
+#include "host/kernel/modinfo.h"
+#include "host/backend/qemu/tool.h"
+#include "lib/os/file.h"
+
+#define MODULE_BYTE_LIMIT (512U << 20)
+#define DEPTH_LIMIT 16U
+
+static const struct packing {
+	const char *suffix;
+	const char *script;
+} packings[] = {
+	{".ko", "cat <\"$1\" >\"$2\""},
+	{".ko.xz", "xz -dc <\"$1\" >\"$2\""},
+	{".ko.zst", "zstd -dcq <\"$1\" >\"$2\""},
+	{".ko.gz", "gzip -dc <\"$1\" >\"$2\""},
+};
+
+struct staging {
+	const struct kernel *kernel;
+	const char *folder;
+	struct string_list available; /* paths */
+	struct string_list visited;   /* paths */
+	struct buffer order;
+	struct buffer hashes;
+};
+
+static const struct packing *packing_of(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(packings); i++)
+		if (text_ends_with(path, packings[i].suffix))
+			return &packings[i];
+	return NULL;
+}
+
+/* Follows no link to a folder: `build` and `source` lead to whole source trees. */
+static bool list_modules(const char *folder, unsigned depth, struct string_list *paths,
+			 struct error *error)
+{
+	AUTO_LIST names = {0};
+
+	if (!os_list_folder(folder, &names, error))
+		return false;
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		struct stat status;
+
+		if (packing_of(path))
+			list_add(paths, path);
+		else if (depth < DEPTH_LIMIT && lstat(path, &status) == 0 &&
+			 S_ISDIR(status.st_mode) && !list_modules(path, depth + 1, paths, error))
+			return false;
+	}
+	return true;
+}
+
+/* In a module's name, - and _ are the same. */
+static bool is_module(const char *path, const char *name)
+{
+	const char *file = path_name(path);
+
+	for (; *name; name++, file++)
+		if (*file != *name && !(*file && strchr("-_", *file) && strchr("-_", *name)))
+			return false;
+	return text_after(file, ".ko") != NULL;
+}
+
+/* From the end, so that `updates` wins over `kernel`, as it does for modprobe. */
+static const char *find_module(const struct staging *staging, const char *name)
+{
+	for (size_t i = staging->available.count; i-- > 0;)
+		if (is_module(staging->available.items[i], name))
+			return staging->available.items[i];
+	return NULL;
+}
+
+static bool check_release(const struct kernel *kernel, const char *path, const struct buffer *bytes,
+			  struct error *error)
+{
+	AUTO_FREE char *release = modinfo_field(buffer_text(bytes), bytes->length, "vermagic");
+
+	if (!release)
+		return error_set(error, "%s: not a kernel module", path);
+	release[strcspn(release, " ")] = '\0';
+	return !kernel->release || text_equal(release, kernel->release) ||
+	       error_set(error, "%s: built for Linux %s, but %s is %s", path, release, kernel->path,
+			 kernel->release);
+}
+
+static bool unpack(struct staging *staging, const char *path, const char *file_name,
+		   struct string_list *needs, struct error *error)
+{
+	AUTO_FREE char *copy = path_join(staging->folder, file_name);
+	AUTO_BUFFER bytes = {0};
+
+	if (!tool_run(error, path, packing_of(path)->script, path, copy, NULL) ||
+	    !os_read_file(copy, MODULE_BYTE_LIMIT, &bytes, error) ||
+	    !check_release(staging->kernel, path, &bytes, error))
+		return false;
+
+	AUTO_FREE char *depends = modinfo_field(bytes.data, bytes.length, "depends");
+	struct hash hash = hash_bytes(bytes.data, bytes.length);
+
+	list_split(needs, depends ? depends : "", ",");
+	buffer_add(&staging->hashes, hash.hex);
+	return true;
+}
+
+static bool stage_module(struct staging *staging, const char *path, struct error *error)
+{
+	const char *name = path_name(path);
+	AUTO_FREE char *file_name = xformat("%.*s.ko", (int)strcspn(name, "."), name);
+	AUTO_LIST needs = {0};
+
+	if (list_contains(&staging->visited, path))
+		return true;
+	list_add(&staging->visited, path);
+	if (!unpack(staging, path, file_name, &needs, error))
+		return false;
+	for (size_t i = 0; i < needs.count; i++) {
+		const char *needed = find_module(staging, needs.items[i]);
+
+		if (!needed)
+			return error_set(error, "%s: needs the module %s, which %s lacks", path,
+					 needs.items[i], staging->kernel->modules);
+		if (!stage_module(staging, needed, error))
+			return false;
+	}
+	buffer_printf(&staging->order, "%s\n", file_name);
+	return true;
+}
+
+static bool stage_all(struct staging *staging, const char *wanted, struct error *error)
+{
+	AUTO_FREE char *order_path = path_join(staging->folder, "order");
+	const char *source = staging->kernel->modules;
+	AUTO_LIST names = {0};
+
+	if (!os_make_folders(staging->folder, error) ||
+	    (source && !list_modules(source, 0, &staging->available, error)))
+		return false;
+	list_split(&names, wanted, " ");
+	for (size_t i = 0; i < names.count; i++) {
+		const char *path = find_module(staging, names.items[i]);
+
+		if (path && !stage_module(staging, path, error))
+			return false;
+	}
+	return os_write_file(order_path, buffer_text(&staging->order), staging->order.length,
+			     REPLACE_EXISTING, error);
+}
+
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *folder,
+		   struct hash *hash, struct error *error)
+{
+	struct staging staging = {.kernel = kernel, .folder = folder};
+	bool staged = stage_all(&staging, wanted, error);
+
+	if (staged && kernel->modules_were_named && staging.available.count == 0)
+		staged = error_set(error, "%s: holds no kernel module", kernel->modules);
+	*hash = hash_bytes(buffer_text(&staging.hashes), staging.hashes.length);
+	list_free(&staging.available);
+	list_free(&staging.visited);
+	buffer_free(&staging.order);
+	buffer_free(&staging.hashes);
+	return staged;
+}

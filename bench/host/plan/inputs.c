@@ -1,0 +1,120 @@
+#include "host/plan/inputs.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
+#include "lib/os/file.h"
+#include "lib/request/definition.h"
+#include "host/wslconfig/compose.h"
+
+#define IMAGE_NAME "guestbench.tar.gz"
+#define NAME_BYTE_LIMIT 64U
+
+char *inputs_default_image(struct error *error)
+{
+	AUTO_FREE char *program = os_program_path();
+	AUTO_FREE char *folder = path_parent(program ? program : "");
+	AUTO_FREE char *prefix = path_parent(folder);
+	AUTO_FREE char *beside = path_join(folder, IMAGE_NAME);
+	AUTO_FREE char *installed = path_join(prefix, "share/guestbench/" IMAGE_NAME);
+
+	if (os_path_kind(beside) == PATH_FILE)
+		return xstrdup(beside);
+	if (os_path_kind(installed) == PATH_FILE)
+		return xstrdup(installed);
+	error_format(error, "there is no image at %s or %s; name one with --image", beside,
+		     installed);
+	return NULL;
+}
+
+/* With any extension, too. */
+static bool is_windows_device(const char *name)
+{
+	static const char *const devices[] = {"con", "prn", "aux", "nul", "conin$", "conout$"};
+	AUTO_FREE char *stem = xstrndup(name, strcspn(name, "."));
+	const char *bare = text_trim(stem);
+	const char *port = text_after_nocase(bare, "com");
+
+	for (size_t i = 0; i < COUNT_OF(devices); i++)
+		if (text_equal_nocase(bare, devices[i]))
+			return true;
+	if (!port)
+		port = text_after_nocase(bare, "lpt");
+	return port && port[0] >= '0' && port[0] <= '9' && !port[1];
+}
+
+bool inputs_check_name(const char *name, struct error *error)
+{
+	AUTO_FREE char *printable = utf8_printable(name);
+	size_t length = strlen(name);
+
+	if (!length || length > NAME_BYTE_LIMIT)
+		return error_set(error, "a name has 1 to %u bytes", NAME_BYTE_LIMIT);
+	if (!text_equal(name, printable) || strpbrk(name, "<>:\"/\\|?*"))
+		return error_set(error, "the name becomes a folder's, so it cannot hold control "
+					"characters or any of < > : \" / \\ | ? *");
+	if (strchr(".- ", name[0]) || strchr(". ", name[length - 1]))
+		return error_set(error, "a name cannot start with a dot, a dash or a space, or end "
+					"with a dot or a space");
+	return !is_windows_device(name) || error_set(error, "Windows keeps that name for a device");
+}
+
+static bool check_names(const struct plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->variant_count; i++) {
+		const char *name = plan->variants[i].name;
+
+		if (!inputs_check_name(name, error))
+			return error_set(error, "--variant %s: %s", name, error->message);
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (text_equal_nocase(name, plan->variants[earlier].name))
+				return error_set(error,
+						 "--variant %s: the name is given twice (letter "
+						 "case does not count)",
+						 name);
+	}
+	return true;
+}
+
+static bool check_file(const char *option, const char *path, struct error *error)
+{
+	enum path_kind kind = path ? os_path_kind(path) : PATH_FILE;
+
+	return kind == PATH_FILE || error_set(error, "%s %s: %s", option, path,
+					      kind == PATH_MISSING ? "no such file" : "not a file");
+}
+
+static bool check_variant(const struct variant *variant, struct error *error)
+{
+	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
+	struct resources resources;
+
+	if (variant->modules && os_path_kind(variant->modules) != PATH_FOLDER &&
+	    !check_file("--modules", variant->modules, error))
+		return false;
+	if (!text_equal(variant->cmdline, printable))
+		return error_set(error, "--cmdline %s: it holds a control character", printable);
+	return check_file("--kernel", variant->kernel, error) &&
+	       wslconfig_resources(&variant->settings, NULL, &resources, error) &&
+	       definitions_check(&variant->request.workload_files, error);
+}
+
+bool inputs_check(const struct plan *plan, struct error *error)
+{
+	enum path_kind out = os_path_kind(plan->out);
+
+	if (!*plan->out || (out != PATH_MISSING && out != PATH_FOLDER))
+		return error_set(error, "--out %s: not a folder", plan->out);
+	if (!check_names(plan, error) || !check_file("--image", plan->image, error))
+		return false;
+	for (size_t i = 0; i < plan->variant_count; i++) {
+		if (!check_variant(&plan->variants[i], error))
+			return false;
+		if (plan->variants[i].request.profile != plan->variants[0].request.profile)
+			return error_set(error,
+					 "variants with different profiles cannot be "
+					 "compared; put --profile before the first --variant");
+	}
+	return true;
+}

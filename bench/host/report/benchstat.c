@@ -1,0 +1,111 @@
+/* Go's benchmark format, one line for each metric and boot, for `benchstat -col variant`. */
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
+#include "host/report/formats.h"
+#include "host/report/page.h"
+
+/* benchstat rescales only these two units, and its MB is a million bytes. */
+struct go_unit {
+	const char *ours;
+	const char *theirs;
+	double factor;
+};
+
+static const struct go_unit go_units[] = {
+	{"s", "ns/op", 1e9},
+	{"ns", "ns/op", 1},
+	{"GiB/s", "MB/s", 1073.741824},
+};
+
+static struct go_unit go_unit_of(const struct series *series)
+{
+	for (size_t i = 0; i < COUNT_OF(go_units); i++)
+		if (text_equal(series->unit, go_units[i].ours))
+			return go_units[i];
+	return (struct go_unit){series->unit, *series->unit ? series->unit : "units", 1};
+}
+
+static bool is_blank(uint32_t character)
+{
+	return character <= ' ' || (character >= 0x7F && character <= 0xA0) ||
+	       character == 0x1680 || (character >= 0x2000 && character <= 0x205F) ||
+	       character == 0x3000;
+}
+
+/* Fields are split at any white space. */
+static char *one_field(const char *text)
+{
+	struct buffer field = {0};
+
+	while (*text) {
+		uint32_t character = utf8_next(&text);
+
+		utf8_add(&field, is_blank(character) ? '_' : character);
+	}
+	return buffer_take(&field);
+}
+
+static char *go_name(const char *metric)
+{
+	char *name = one_field(metric);
+	char *dash = strrchr(name, '-');
+
+	name[0] = (char)toupper((unsigned char)name[0]);
+	/* A final "-4" would be read as a number of CPUs. */
+	if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")])
+		*dash = '_';
+	return name;
+}
+
+static void print_line(FILE *out, const char *prefix, const char *text)
+{
+	AUTO_FREE char *clean = utf8_printable(text);
+
+	fprintf(out, "%s%s\n", prefix, clean);
+}
+
+static void print_series(FILE *out, const struct series *series, json_t *declared_units)
+{
+	struct go_unit unit = go_unit_of(series);
+	AUTO_FREE char *name = go_name(series->name);
+	AUTO_FREE char *field = one_field(unit.theirs);
+
+	if (!json_object_get(declared_units, field))
+		fprintf(out, "Unit %s better=%s\n", field, better_name(series->better));
+	json_object_set_new(declared_units, field, json_null());
+	for (size_t i = 0; i < series->count; i++)
+		fprintf(out, "Benchmark%s 1 %.10g %s\n", name, series->values[i] * unit.factor,
+			field);
+}
+
+/* benchstat knows nothing of params, so it gets only what is the same work on two sides. */
+static bool is_compared(const struct comparison *comparison, size_t side, size_t name)
+{
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		if ((side == 0 || side == i + 1) && !comparison->pairs[i].changes[name].reason)
+			return true;
+	return false;
+}
+
+void report_benchstat(const struct comparison *comparison, FILE *out)
+{
+	json_auto_t *declared_units = json_object();
+
+	fputs("# Read with: benchstat -col variant FILE\n", out);
+	if (comparison->emulated)
+		print_line(out, "# ", EMULATED_NOTICE);
+	for (size_t i = 0; i < comparison->warnings.count; i++)
+		print_line(out, "# ", comparison->warnings.items[i]);
+	for (size_t side = 0; side < comparison->side_count; side++) {
+		print_line(out, "\nvariant: ", comparison->sides[side].name);
+		for (size_t name = 0; name < comparison->names.count; name++)
+			if (is_compared(comparison, side, name))
+				print_series(out,
+					     side_find(&comparison->sides[side],
+						       comparison->names.items[name]),
+					     declared_units);
+	}
+}

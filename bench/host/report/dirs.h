@@ -1,0 +1,22 @@
+/* Tables that set the measured folders side by side. */
+#pragma once
+
+#include "host/report/page.h"
+
+struct folder_source {
+	/* Metric names in the order of reports. Those without a folder are passed over. */
+	const struct string_list *names;
+	/* Each metric has a row for each side. With no side's name, it has one row. */
+	const struct string_list *sides;
+	/* The caller of these frees what they return. */
+	char *(*cell)(const void *context, size_t name, size_t side);
+	char *(*unit)(const void *context, size_t name);
+	const void *context;
+};
+
+/* Prints nothing if fewer than `least_folders` were measured. */
+void folders_print(const struct page *page, const char *title, const struct folder_source *source,
+		   size_t least_folders);
+
+/* Adds a title row to the grid if `name` is of another group than `previous`, which may be NULL. */
+void grid_start_group(struct grid *grid, const char *previous, const char *name);

@@ -1,0 +1,169 @@
+#include <math.h>
+
+#include "host/compare/traces.h"
+#include "host/report/formats.h"
+#include "host/report/page.h"
+
+static json_t *number_or_null(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *texts_to_json(const struct string_list *texts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < texts->count; i++)
+		json_array_append_new(array, json_text(texts->items[i]));
+	return array;
+}
+
+static json_t *series_to_json(const struct series *series)
+{
+	json_t *values = json_array();
+
+	for (size_t i = 0; i < series->count; i++)
+		json_array_append_new(values, json_real(series->values[i]));
+	return json_pack("{sf so}", "median", series->median, "boots", values);
+}
+
+static json_t *change_to_json(const struct pair *pair, const struct change *change)
+{
+	json_t *interval = isfinite(change->low) && isfinite(change->high)
+				   ? json_pack("[ff]", change->low, change->high)
+				   : json_null();
+
+	return json_pack("{ss so ss so so so sb so so ss ss so so}", "name", change->name,
+			 "variant", json_text(pair->other->name), "verdict",
+			 verdict_name(change->verdict), "change_percent",
+			 number_or_null(change->percent), "interval_percent", interval,
+			 "p_adjusted", number_or_null(change->p), "confounded", !pair->interleaved,
+			 "margin_percent", number_or_null(change->margin), "detectable_percent",
+			 number_or_null(change->detectable), "unit", change->base->unit, "better",
+			 better_name(change->base->better), "base", series_to_json(change->base),
+			 "other", series_to_json(change->other));
+}
+
+static json_t *side_to_json(const struct comparison *comparison, const struct compared_side *side)
+{
+	return json_pack("{so si si si so}", "name", json_text(side->name), "boots",
+			 (int)side->boot_count, "results", (int)side->result_count,
+			 "more_boots_needed", (int)comparison_boots_lacking(comparison, side),
+			 "commands", texts_to_json(&side->commands));
+}
+
+static json_t *pair_to_json(const struct comparison *comparison, const struct pair *pair)
+{
+	json_t *object = side_to_json(comparison, pair->other);
+
+	json_object_set_new(object, "interleaved", json_boolean(pair->interleaved));
+	json_object_set_new(object, "drift_percent", number_or_null(pair->drift));
+	json_object_set_new(object, "median_detectable_percent",
+			    number_or_null(pair->median_detectable));
+	return object;
+}
+
+static json_t *fact_to_json(const struct compared_side *side, const char *key)
+{
+	json_t *values = json_array();
+	const char *text;
+	json_t *value;
+
+	json_object_foreach(side_fact(side, key), text, value)
+		json_array_append(values, value);
+	return values;
+}
+
+static json_t *differences_to_json(const struct comparison *comparison)
+{
+	json_t *differences = json_array();
+
+	for (size_t i = 0; i < comparison->differences.count; i++) {
+		const char *key = comparison->differences.items[i];
+		json_t *sides = json_array();
+
+		for (size_t side = 0; side < comparison->side_count; side++)
+			json_array_append_new(sides, fact_to_json(&comparison->sides[side], key));
+		json_array_append_new(differences,
+				      json_pack("{ss so}", "key", key, "values", sides));
+	}
+	return differences;
+}
+
+static json_t *calls_to_json(const json_t *base, const json_t *other, double wall)
+{
+	struct trace_difference difference = traces_explain(base, other, wall);
+	json_t *calls = json_array();
+
+	for (size_t i = 0; i < difference.count; i++) {
+		const struct call_difference *call = &difference.calls[i];
+
+		json_array_append_new(calls,
+				      json_pack("{ss s[ff] s[ff] sf}", "name", call->name, "counts",
+						call->counts[0], call->counts[1], "seconds",
+						call->seconds[0], call->seconds[1], "share_percent",
+						100 * call->share));
+	}
+	return calls;
+}
+
+static void add_traces(json_t *traces, const struct pair *pair)
+{
+	const char *workload;
+	const char *folder;
+	json_t *by_folder;
+	json_t *trace;
+
+	json_object_foreach(pair->base->traces, workload, by_folder) {
+		json_object_foreach(by_folder, folder, trace) {
+			const json_t *other = traces_find(pair->other->traces, workload, folder);
+			double wall = pair_traced_difference(pair, workload, folder);
+
+			if (!isnan(wall))
+				json_array_append_new(
+					traces,
+					json_pack("{ss ss so so}", "workload", workload, "dir",
+						  folder, "variant", json_text(pair->other->name),
+						  "calls", calls_to_json(trace, other, wall)));
+		}
+	}
+}
+
+static void add_pair(json_t *root, const struct comparison *comparison, const struct pair *pair)
+{
+	json_array_append_new(json_object_get(root, "variants"), pair_to_json(comparison, pair));
+	add_traces(json_object_get(root, "traces"), pair);
+	for (size_t i = 0; i < comparison->names.count; i++) {
+		const struct change *change = &pair->changes[i];
+
+		if (change->reason)
+			json_array_append_new(json_object_get(root, "not_compared"),
+					      json_pack("{ss so so}", "name", change->name,
+							"variant", json_text(pair->other->name),
+							"reason", json_text(change->reason)));
+		else
+			json_array_append_new(json_object_get(root, "comparisons"),
+					      change_to_json(pair, change));
+	}
+}
+
+void report_json(const struct comparison *comparison, FILE *out)
+{
+	AUTO_LIST warnings = {0};
+
+	if (comparison->emulated)
+		list_add(&warnings, EMULATED_NOTICE);
+	list_extend(&warnings, &comparison->warnings);
+
+	json_auto_t *root =
+		json_pack("{so s[] sb sf so so s[] s[] s[]}", "base",
+			  side_to_json(comparison, comparison->sides), "variants", "emulated",
+			  comparison->emulated, "margin_percent", comparison->margin, "warnings",
+			  texts_to_json(&warnings), "differences", differences_to_json(comparison),
+			  "comparisons", "not_compared", "traces");
+
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		add_pair(root, comparison, &comparison->pairs[i]);
+	json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(10));
+	fputc('\n', out);
+}

@@ -1,0 +1,106 @@
+#include "host/stats/shift.h"
+
+#include <math.h>
+
+#include "lib/base/alloc.h"
+#include "lib/base/numbers.h"
+#include "host/stats/boots.h"
+
+#define TAIL 0.025
+#define TAIL_DEVIATIONS 1.959964
+/* Up to here a double counts the orderings without rounding. */
+#define MOST_COUNTED 1e15
+
+struct sets {
+	const double *base;
+	size_t n;
+	const double *other;
+	size_t m;
+};
+
+/* How many of the smallest, and of the largest, differences reach the ends of the interval. */
+static size_t critical_rank(size_t n, size_t m)
+{
+	double orderings = boots_relabellings(n, m);
+	double pairs = (double)n * (double)m;
+
+	if (orderings > MOST_COUNTED)
+		return (size_t)(pairs / 2 + 0.5 -
+				TAIL_DEVIATIONS * sqrt(pairs * (double)(n + m + 1) / 12));
+
+	/* The orderings with each Mann-Whitney U are the coefficients of a Gaussian binomial. */
+	size_t fewer = n < m ? n : m;
+	size_t more = n + m - fewer;
+	size_t length = n * m / 2 + 1;
+	AUTO_FREE double *ways = xcalloc(length, sizeof(*ways));
+	size_t rank = 0;
+
+	ways[0] = 1;
+	for (size_t i = 1; i <= fewer; i++) {
+		for (size_t u = length; u-- > more + i;)
+			ways[u] -= ways[u - more - i];
+		for (size_t u = i; u < length; u++)
+			ways[u] += ways[u - i];
+	}
+	for (double left = TAIL * orderings; rank < length && ways[rank] <= left; rank++)
+		left -= ways[rank];
+	return rank;
+}
+
+/* Counts the differences up to `limit`, and finds the nearest on each side of it. */
+static size_t count_up_to(const struct sets *sets, double limit, double *below, double *above)
+{
+	size_t count = 0;
+	size_t taken = 0;
+
+	*below = -INFINITY;
+	*above = INFINITY;
+	for (size_t i = 0; i < sets->n; i++) {
+		while (taken < sets->m && sets->other[taken] - sets->base[i] <= limit)
+			taken++;
+		if (taken > 0)
+			*below = fmax(*below, sets->other[taken - 1] - sets->base[i]);
+		if (taken < sets->m)
+			*above = fmin(*above, sets->other[taken] - sets->base[i]);
+		count += taken;
+	}
+	return count;
+}
+
+/* The rank-th smallest difference, from 1. Bisection spares making all n * m of them. */
+static double difference_of_rank(const struct sets *sets, size_t rank)
+{
+	double low = sets->other[0] - sets->base[sets->n - 1];
+	double high = sets->other[sets->m - 1] - sets->base[0];
+
+	while (low < high) {
+		double middle = low + (high - low) / 2;
+		double below;
+		double above;
+
+		if (count_up_to(sets, middle < high ? middle : low, &below, &above) >= rank)
+			high = below;
+		else
+			low = above;
+	}
+	return low;
+}
+
+struct shift shift_between(double *base, size_t base_count, double *other, size_t other_count)
+{
+	struct sets sets = {base, base_count, other, other_count};
+	size_t pairs = base_count * other_count;
+	size_t rank = critical_rank(base_count, other_count);
+
+	numbers_sort(base, base_count);
+	numbers_sort(other, other_count);
+
+	double lower_middle = difference_of_rank(&sets, (pairs + 1) / 2);
+	double upper_middle = difference_of_rank(&sets, pairs / 2 + 1);
+
+	return (struct shift){
+		.estimate = (lower_middle + upper_middle) / 2,
+		.low = rank ? difference_of_rank(&sets, rank) : NAN,
+		.high = rank ? difference_of_rank(&sets, pairs + 1 - rank) : NAN,
+	};
+}

@@ -1,0 +1,264 @@
+#include "host/wslconfig/config.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
+#include "host/wslconfig/doubt.h"
+#include "host/wslconfig/repair.h"
+
+/* The C runtime ends a text file here. */
+#define CONTROL_Z '\x1A'
+
+struct reading {
+	struct wslconfig *config;
+	json_t *first_lines; /* by key: the line that decides it, even with a bad value */
+};
+
+/* Takes over the message. */
+static struct wslconfig_problem *add_problem(struct wslconfig *config, unsigned line,
+					     const char *text, const char *kind, char *message)
+{
+	size_t count = config->problem_count++;
+
+	if (!(count & (count - 1)))
+		config->problems = xreallocarray(config->problems, count ? 2 * count : 1,
+						 sizeof(*config->problems));
+	config->problems[count] = (struct wslconfig_problem){
+		.line = line, .kind = kind, .message = message, .text = xstrdup(text)};
+	return &config->problems[count];
+}
+
+static struct wslconfig_problem *misread(struct wslconfig *config, const struct config_entry *entry,
+					 const char *kind, char *message)
+{
+	struct wslconfig_problem *problem =
+		add_problem(config, entry->line, buffer_text(&entry->text), kind, message);
+
+	problem->fix = config_repair_entry(entry);
+	return problem;
+}
+
+static struct wslconfig_problem *dropped(struct wslconfig *config, const struct config_entry *entry,
+					 const char *kind, char *reason)
+{
+	struct wslconfig_problem *problem =
+		misread(config, entry, kind, xformat("WSL drops this line: %s", reason));
+
+	free(reason);
+	problem->wsl_warns = true;
+	return problem;
+}
+
+static void note_syntax(struct wslconfig *config, const struct config_entry *entry)
+{
+	static const char *const reasons[] = {
+		[SYNTAX_BAD_START] = "it starts with no letter, and only # starts a comment",
+		[SYNTAX_BAD_HEADER] = "a header is [name], with no spaces and nothing after it",
+		[SYNTAX_NO_EQUALS] = "a setting is a name of letters and digits, then =",
+		[SYNTAX_BAD_ESCAPE] = "a single backslash starts an escape; double each one",
+		[SYNTAX_OPEN_QUOTE] = "a \" is not closed",
+	};
+
+	dropped(config, entry, entry->syntax == SYNTAX_BAD_ESCAPE ? "bad-escape" : "bad-line",
+		xstrdup(reasons[entry->syntax]));
+}
+
+static char *explain_unknown(const struct config_entry *entry)
+{
+	const char *name = buffer_text(&entry->name);
+	const struct config_key *key = config_key_named(name);
+	const struct config_key *near = config_key_near(name);
+
+	if (key && !entry->section.length)
+		return xformat("%s needs the header [%s] above it", key->name, key->section);
+	if (key)
+		return xformat("%s belongs under [%s], not [%.40s]", key->name, key->section,
+			       entry->section.data);
+	if (near)
+		return xformat("it has no setting %s; the nearest is %s", name, near->name);
+	return xformat("it has no setting %.60s; older releases had some that are gone", name);
+}
+
+static void comment_out(struct wslconfig_problem *problem)
+{
+	free(problem->fix);
+	problem->fix = strchr(problem->text, '\n') ? NULL : xformat("# %s", problem->text);
+}
+
+static void note_unknown(struct wslconfig *config, const struct config_entry *entry)
+{
+	struct wslconfig_problem *problem =
+		dropped(config, entry, "unknown-key", explain_unknown(entry));
+
+	if (!config_key_near(buffer_text(&entry->name)))
+		comment_out(problem);
+}
+
+static void note_bad_value(struct wslconfig *config, const struct config_entry *entry,
+			   const struct config_key *key)
+{
+	const char *aside = strchr(entry->value.data, ';') ? "; only # starts a comment" : "";
+	struct wslconfig_problem *problem =
+		dropped(config, entry, config_key_problem_kind(key),
+			xformat("%s takes %s%s", key->name, config_key_wants(key), aside));
+
+	if (key->type == CONFIG_MAC_ADDRESS) {
+		free(problem->message);
+		problem->message = xformat("WSL does not start: %s takes %s", key->name,
+					   config_key_wants(key));
+	}
+	if (!entry->value.length)
+		comment_out(problem);
+}
+
+/* True if a backslash at the end of a line has joined a header or a setting to the value. */
+static bool swallows_line(const struct config_entry *entry)
+{
+	for (const char *at = buffer_text(&entry->text); (at = strchr(at, '\n'));) {
+		at += 1 + strspn(at + 1, " \t");
+
+		AUTO_FREE char *name = xstrndup(at, strcspn(at, "= \t\n"));
+
+		if (*at == '[' || config_key_named(name))
+			return true;
+	}
+	return false;
+}
+
+static void note_doubts(struct wslconfig *config, const struct config_entry *entry,
+			const struct config_key *key, const json_t *value)
+{
+	static const struct config_doubt swallowed = {
+		"joined-line", "takes in the next line too, since a backslash ends its own"};
+	static const struct config_doubt cut = {
+		"cut-value", "ends at the #, which starts a comment; put the value in quotes"};
+	const struct config_doubt *doubt = config_doubt_value(key, entry->value.data, value);
+
+	if (entry->non_ascii)
+		doubt = &config_doubt_non_ascii;
+	else if (swallows_line(entry))
+		doubt = &swallowed;
+	else if (!doubt && entry->cut_by_comment && key->type == CONFIG_PATH)
+		doubt = &cut;
+	if (doubt)
+		misread(config, entry, doubt->kind, xformat("%s %s", key->name, doubt->reason));
+}
+
+static void take_setting(struct reading *reading, const struct config_entry *entry,
+			 const struct config_key *key)
+{
+	struct wslconfig *config = reading->config;
+	AUTO_FREE char *name = config_key_full_name(key);
+	unsigned first = (unsigned)json_integer_value(json_object_get(reading->first_lines, name));
+
+	if (first) {
+		comment_out(dropped(config, entry, "duplicate",
+				    xformat("line %u sets %s already, and the first wins; change "
+					    "it there",
+					    first, key->name)));
+		return;
+	}
+	json_object_set_new(reading->first_lines, name, json_integer(entry->line));
+
+	json_t *value = config_key_value(key, entry->value.data);
+
+	if (!value) {
+		note_bad_value(config, entry, key);
+		return;
+	}
+	note_doubts(config, entry, key, value);
+	json_object_set_new(config->settings, name, value);
+}
+
+static void take_entry(void *context, const struct config_entry *entry)
+{
+	struct reading *reading = context;
+	const struct config_key *key = config_key_named(buffer_text(&entry->name));
+
+	if (entry->syntax != SYNTAX_SETTING)
+		note_syntax(reading->config, entry);
+	else if (!key || !config_key_is_read_in(key, buffer_text(&entry->section)))
+		note_unknown(reading->config, entry);
+	else
+		take_setting(reading, entry, key);
+}
+
+static bool has_text(const struct wslconfig *config, const char *key)
+{
+	const char *text = wslconfig_text(config, key);
+
+	return text && *text;
+}
+
+static void note_modules_without_kernel(const struct reading *reading)
+{
+	struct wslconfig *config = reading->config;
+	const json_t *line = json_object_get(reading->first_lines, "wsl2.kernelModules");
+
+	if (has_text(config, "wsl2.kernelModules") && !has_text(config, "wsl2.kernel"))
+		add_problem(config, (unsigned)json_integer_value(line), "",
+			    "modules-without-kernel",
+			    xstrdup("WSL does not start: kernelModules needs kernel beside it"));
+}
+
+/* UTF-16 is read only if it is little-endian and starts with a byte order mark. */
+static bool is_unreadable_utf16(const unsigned char *bytes, size_t length)
+{
+	if (length >= 2 && bytes[0] == 0xFE && bytes[1] == 0xFF)
+		return true;
+	return length >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
+	       !bytes[1] == !bytes[3];
+}
+
+void wslconfig_parse(const void *bytes, size_t length, struct wslconfig *config)
+{
+	json_auto_t *first_lines = json_object();
+	struct reading reading = {.config = config, .first_lines = first_lines};
+	AUTO_BUFFER text = {0};
+
+	*config = (struct wslconfig){.settings = json_object()};
+	if (is_unreadable_utf16(bytes, length)) {
+		add_problem(config, 1, "", "bad-encoding",
+			    xstrdup("WSL takes nothing from this file: it is UTF-16, big-endian or "
+				    "without a byte order mark; save it as UTF-8"))
+			->wsl_warns = true;
+		return;
+	}
+	unicode_decode(&text, length ? bytes : "", length);
+
+	const char *stop = memchr(text.data, CONTROL_Z, text.length);
+
+	config_scan(text.data, stop ? (size_t)(stop - text.data) : text.length, take_entry,
+		    &reading);
+	note_modules_without_kernel(&reading);
+}
+
+void wslconfig_free(struct wslconfig *config)
+{
+	for (size_t i = 0; i < config->problem_count; i++) {
+		free(config->problems[i].message);
+		free(config->problems[i].text);
+		free(config->problems[i].fix);
+	}
+	free(config->problems);
+	json_decref(config->settings);
+	*config = (struct wslconfig){0};
+}
+
+const char *wslconfig_text(const struct wslconfig *config, const char *key)
+{
+	return json_string_value(json_object_get(config->settings, key));
+}
+
+long long wslconfig_number(const struct wslconfig *config, const char *key)
+{
+	return json_integer_value(json_object_get(config->settings, key));
+}
+
+bool wslconfig_flag(const struct wslconfig *config, const char *key, bool otherwise)
+{
+	const json_t *value = json_object_get(config->settings, key);
+
+	return json_is_boolean(value) ? json_is_true(value) : otherwise;
+}

@@ -1,0 +1,7 @@
+/* Results and reports get attached to public bugs, so they name no user. */
+#pragma once
+
+#include "lib/base/alloc.h"
+
+/* A copy in which the name after home/ or Users\ (but not Public) is USER, in any path. */
+NEVER_NULL char *without_user_names(const char *text);

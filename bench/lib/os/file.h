@@ -1,0 +1,65 @@
+/* Files and folders. Paths are UTF-8, and `/` separates on every system. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
+#include "lib/base/list.h"
+
+enum path_kind {
+	PATH_MISSING,
+	PATH_FILE,
+	PATH_FOLDER,
+	PATH_OTHER,
+};
+
+enum if_present {
+	KEEP_EXISTING, /* fails if the path is taken */
+	REPLACE_EXISTING,
+};
+
+/* Each system has its own: posix/ and win32/. */
+
+/* Follows links. */
+enum path_kind os_path_kind(const char *path);
+/* fopen in binary mode, not inherited by other programs. `mode` is "r", "w", "a" or "wx". */
+FILE *os_open(const char *path, const char *mode, struct error *error);
+/* Flushes to the disk, and closes the file whatever happens. */
+bool os_close_durably(FILE *file, const char *path, struct error *error);
+bool os_rename(const char *from, const char *to, enum if_present rule, struct error *error);
+/* Makes the missing parents too. */
+bool os_make_folders(const char *path, struct error *error);
+/* Removes a file, or a folder with all in it. Follows no link; a missing path is no error. */
+bool os_remove(const char *path, struct error *error);
+/* Adds the names in the folder, without . and .., and sorts the list. */
+bool os_list_folder(const char *path, struct string_list *names, struct error *error);
+NEVER_NULL char *os_absolute_path(const char *path);
+/* The running program's own file, or NULL. */
+char *os_program_path(void);
+/* Makes a private folder in the system's temporary folder; NULL on failure. */
+char *os_make_temporary_folder(struct error *error);
+
+/* An exclusive lock on a file, which is made if need be. It ends with its holder. */
+struct os_lock;
+/* NULL on failure; *busy then says whether the cause is another holder. */
+struct os_lock *os_try_lock(const char *path, bool *busy, struct error *error);
+void os_unlock(struct os_lock *lock);
+
+/* Built on those: file.c. */
+
+/* Appends the file's bytes, and refuses a file of more than `limit`. */
+bool os_read_file(const char *path, size_t limit, struct buffer *bytes, struct error *error);
+/* A user's text file through unicode_decode. The caller frees it; NULL on failure. */
+char *os_read_text(const char *path, size_t limit, struct error *error);
+/* By temporary file, flush and rename: the path never holds a part of the bytes. */
+bool os_write_file(const char *path, const void *bytes, size_t length, enum if_present rule,
+		   struct error *error);
+bool os_copy_file(const char *from, const char *to, struct error *error);
+bool os_hash_file(const char *path, struct hash *hash, struct error *error);
+/* The last part of a path, and all before it ("." if there is nothing). */
+NEVER_NULL const char *path_name(const char *path);
+NEVER_NULL char *path_parent(const char *path);
+NEVER_NULL char *path_join(const char *folder, const char *name);

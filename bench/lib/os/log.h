@@ -1,0 +1,18 @@
+/* Messages for the person at the terminal. All go to standard error. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "lib/base/alloc.h"
+
+void log_note(const char *format, ...) PRINTF_LIKE(1, 2);
+void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+void log_error(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* A bar that the next message replaces; nothing unless standard error is a terminal. */
+void log_progress(double fraction, const char *format, ...) PRINTF_LIKE(2, 3);
+void log_progress_end(void);
+
+/* True on a terminal, unless NO_COLOR is set. */
+bool log_use_colour(FILE *stream);

@@ -1,0 +1,53 @@
+/* A workload's INI file, as docs/workloads.md describes it. Portable: `boot` checks files too. */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
+#include "lib/base/list.h"
+
+/* In the order in which they run. */
+enum step {
+	STEP_SETUP,
+	STEP_PREPARE,
+	STEP_COMMAND,
+	STEP_CHECK,
+	STEP_COUNT,
+};
+
+#define ALL_CPUS 0U
+
+struct definition {
+	char *name;
+	/* Shell text; NULL for a step that is left out. */
+	char *scripts[STEP_COUNT];
+	/* NAME=VALUE, in the file's order, with $NAME not yet replaced. */
+	struct string_list environment;
+	unsigned samples;
+	/* How many CPUs the command can keep busy, or ALL_CPUS. */
+	unsigned cpus;
+	/* For each step by itself. */
+	double deadline_seconds;
+};
+
+/* Definitions with different names. Start from {0}. */
+struct definitions {
+	struct definition *items;
+	size_t count;
+	struct string_list paths;
+};
+
+const char *step_name(enum step step);
+
+/* `path` is for messages. On failure there is nothing to free. */
+bool definition_parse(const char *text, const char *path, struct definition *definition,
+		      struct error *error);
+/* Covers what defines the work: not the name, samples, deadline, comments or layout. */
+struct hash definition_hash(const struct definition *definition);
+void definition_free(struct definition *definition);
+
+/* Adds one definition for each file. The caller frees the set, after a failure too. */
+bool definitions_read(struct definitions *set, const struct string_list *paths,
+		      struct error *error);
+void definitions_free(struct definitions *set);
+/* Reads the files only to find the first fault. */
+bool definitions_check(const struct string_list *paths, struct error *error);

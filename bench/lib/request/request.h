@@ -1,0 +1,34 @@
+/* What a run is asked to measure: the options that `run` and `boot` share. */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/base/list.h"
+
+enum profile {
+	PROFILE_FULL,
+	PROFILE_QUICK,
+};
+
+struct request {
+	enum profile profile;
+	struct string_list filters;
+	/* --dir, pair by pair. */
+	struct string_list folder_labels;
+	struct string_list folder_paths;
+	struct string_list workload_files;
+	/* One extra, untimed pass of each workload, by system call. */
+	bool trace;
+};
+
+const char *profile_name(enum profile profile);
+/* Takes "LABEL=PATH". A label given again replaces nothing: it is refused. */
+bool request_add_folder(struct request *request, const char *text, struct error *error);
+/* The path given for a label, or NULL. */
+const char *request_folder(const struct request *request, const char *label);
+bool request_selects(const struct request *request, const char *metric_name);
+/*
+ * Adds `run`'s options for the profile, the filters and the trace. Folders and workload files have
+ * other paths in a guest, so each back end adds those itself.
+ */
+void request_to_arguments(const struct request *request, struct string_list *arguments);
+void request_free(struct request *request);

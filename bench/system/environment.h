@@ -1,7 +1,0 @@
-/* The facts about kernel and machine that a result carries. docs/environment.md lists them. */
-#pragma once
-
-#include "result/result.h"
-
-/* Call it before pinning and before measuring. It only reads. */
-void environment_record(struct result *result);

@@ -1,9 +1,0 @@
-/* The environment that a workload's steps see. */
-#pragma once
-
-#include "workload/definition.h"
-
-/* Fills an empty list with NAME=VALUE. The folders' paths are absolute. */
-void variables_build(const struct definition *definition, const char *work_folder,
-		     const char *temporary_folder, unsigned cpu_count,
-		     struct string_list *variables);

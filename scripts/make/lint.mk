@@ -1,0 +1,41 @@
+# Linters. clang-tidy and the type check leave a stamp for each file that passed.
+LINT_PACKAGES += clang-format clang-tidy shellcheck gcc-mingw-w64-x86-64-win32
+LINT := $(BUILD)/lint
+
+CODE_FOLDERS := $(wildcard bench init tests scripts config rootfs .ci)
+code_files = $(sort $(shell find $(CODE_FOLDERS) -path tests/data -prune -o -type f $(1) -print))
+C_FILES := $(call code_files,-name '*.c')
+C_HEADERS := $(call code_files,-name '*.h')
+SHELL_FILES := $(call code_files,\( -name '*.sh' -o -path .ci/run \))
+
+for_windows = $(or $(findstring /win32/,$(1)),$(filter $(WIN32_ONLY_SOURCES),$(1)))
+tidy_target = $(if $(call for_windows,$(1)),--target=x86_64-w64-mingw32,-nostdlibinc -isystem $(MUSL)/include)
+type_checker = $(if $(call for_windows,$(1)),x86_64-w64-mingw32-gcc,$(CC) $(MUSL_CFLAGS))
+
+$(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/cmocka/.unpacked
+	@mkdir -p $(@D)
+	@$(call type_checker,$<) $(LANGUAGE) $(INCLUDES) $(TEST_INCLUDES) -fsyntax-only -MMD -MP -MT $@ \
+		-MF $@.d $(if $(filter tests/%,$<),-w,$(WARNINGS) -Werror) $<
+	@clang-tidy --quiet $< -- $(call tidy_target,$<) $(LANGUAGE) $(INCLUDES) $(TEST_INCLUDES) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+-include $(shell find $(LINT) -name '*.d' 2>/dev/null)
+
+.PHONY: lint lint-format lint-shell lint-layers format
+LINT_CHECKS += lint-format lint-shell lint-layers $(C_FILES:%=$(LINT)/%.passed)
+
+lint: ## Run the formatter's check, the linters and the type check
+	+@$(call prepare,$(LINT_PACKAGES),-k $(LINT_CHECKS))
+	@echo "Lint passed"
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+lint-layers:
+	@scripts/check-layers.sh
+
+format: ## Lay out the C files
+	@clang-format -i $(C_FILES) $(C_HEADERS)

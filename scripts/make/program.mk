@@ -1,0 +1,61 @@
+# The guestbench program, and the rules that its other builds (Windows, sanitizers) share.
+GENERATED := $(BUILD)/generated
+INCLUDES := -Ibench -isystem $(GENERATED) -isystem $(SOURCES)/jansson/src \
+	-isystem $(SOURCES)/libmd/include
+HEADERS_READY := $(GENERATED)/build_config.h $(GENERATED)/jansson_config.h $(GENERATED)/config.h
+
+# Folders named win32 belong to guestbench.exe alone.
+ALL_SOURCES := $(sort $(shell find bench -name '*.c'))
+WIN32_ONLY_SOURCES := $(foreach source,$(ALL_SOURCES),$(if $(findstring /win32/,$(source)),$(source)))
+LINUX_SOURCES := $(filter-out $(WIN32_ONLY_SOURCES),$(ALL_SOURCES))
+
+$(GENERATED)/build_config.h: config/wslconfig scripts/build-config.sh Makefile
+	@mkdir -p $(@D) && scripts/build-config.sh $(VERSION) $< >$@
+
+# The depth is the nesting limit of every JSON file that guestbench reads. Jansson's private
+# header may be empty, since LIBRARY_DEFINES says the little that it needs.
+$(GENERATED)/jansson_config.h: $(SOURCES)/jansson/.unpacked
+	@mkdir -p $(@D) && sed 's/@json_inline@/inline/; s/@json_have_localeconv@/0/; s/@json_.*@/1/' \
+		$(SOURCES)/jansson/src/jansson_config.h.in | \
+		sed 's/\(JSON_PARSER_MAX_DEPTH\) [0-9]*/\1 32/' >$@
+	@: >$(@D)/jansson_private_config.h
+
+# libmd asks for autoconf's header, and needs nothing from it but the byte order.
+$(GENERATED)/config.h: $(SOURCES)/libmd/.unpacked
+	@mkdir -p $(@D) && echo '#include <sys/param.h>' >$@
+
+JANSSON_PARTS := dump error hashtable hashtable_seed load memory pack_unpack strbuffer strconv utf value
+LIBRARY_DEFINES := -DHAVE_STDINT_H -DHAVE_UNISTD_H -DHAVE_GETPID -DNDEBUG
+
+# $(call objects,FOLDER,SOURCES) and $(call library_objects,FOLDER) name what compile_rules makes.
+objects = $(patsubst %.c,$(1)/%.o,$(2))
+library_objects = $(JANSSON_PARTS:%=$(1)/jansson/%.o) $(1)/libmd/sha2.o
+
+# $(eval $(call compile_rules,FOLDER,COMPILER AND FLAGS,PREREQUISITES))
+define compile_rules
+$(1)/%.o: %.c $$(HEADERS_READY) $(3)
+	@mkdir -p $$(@D)
+	@$(2) $$(LANGUAGE) $$(INCLUDES) $$(WARNINGS) $$(EXTRA_CFLAGS) -MMD -MP -c $$< -o $$@
+$(1)/jansson/%.o: $$(HEADERS_READY) $(3)
+	@mkdir -p $$(@D)
+	@$(2) $$(INCLUDES) $$(LIBRARY_DEFINES) -w -c $$(SOURCES)/jansson/src/$$*.c -o $$@
+$(1)/libmd/%.o: $$(HEADERS_READY) $(3)
+	@mkdir -p $$(@D)
+	@$(2) $$(INCLUDES) -O2 -w -c $$(SOURCES)/libmd/src/$$*.c -o $$@
+$(1)/cmocka.o: $$(SOURCES)/cmocka/.unpacked $(3)
+	@mkdir -p $$(@D)
+	@$(2) $$(CMOCKA_DEFINES) -I$$(SOURCES)/cmocka/include -w -c $$(SOURCES)/cmocka/src/cmocka.c -o $$@
+-include $$(shell find $(1) -name '*.d' 2>/dev/null)
+endef
+
+OBJECTS := $(BUILD)/objects
+$(eval $(call compile_rules,$(OBJECTS),$$(CC) -Os $$(MUSL_CFLAGS),$(MUSL)/.built))
+
+# Speed where it is measured or waited for, size elsewhere. Aligned loops keep a case's time from
+# depending on where the linker puts it.
+$(OBJECTS)/bench/cases/%.o $(OBJECTS)/bench/host/stats/%.o: EXTRA_CFLAGS := -O2 -falign-loops=64
+
+PROGRAM_OBJECTS := $(call objects,$(OBJECTS),$(LINUX_SOURCES)) $(call library_objects,$(OBJECTS))
+
+$(BUILD)/guestbench: $(PROGRAM_OBJECTS)
+	@$(CC) $(MUSL_LDFLAGS) -s $^ -o $@

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Our best copy of 1 GiB beside perf's best variant. PAIRS (7) take about 15 s each.
+. scripts/peers/support/figures.sh
+. scripts/peers/support/pairs.sh
+PAIRS=${PAIRS:-7}
+
+ours() {
+	measure_ours mem/memcpy 'mem/memcpy/impl=*'
+}
+
+peer() {
+	perf_bandwidths memcpy >"$WORK/copies"
+	while read -r function bandwidth; do
+		keep "$(series peer "mem/memcpy/impl=$function")" "$bandwidth"
+	done <"$WORK/copies"
+	keep "$(series peer mem/memcpy)" "$(sed -n 's/^default //p' "$WORK/copies")"
+}
+
+# best_copy SIDE: the series with the highest median. Taking each pair's best would favour noise.
+best_copy() {
+	for file in "$(series "$1" mem/memcpy)"*; do
+		echo "$(median "$file") $file"
+	done | sort -g | tail -n 1 | cut -d ' ' -f 2-
+}
+
+variant_name() {
+	case $1 in
+	*impl=*) echo "${1##*impl=}" ;;
+	*) echo default ;;
+	esac
+}
+
+alternate "$PAIRS" ours peer
+
+heading "The best copy, medians of $PAIRS alternating pairs"
+our_best=$(best_copy ours)
+peer_best=$(best_copy peer)
+label="Best copy: $(variant_name "$our_best") beside $(variant_name "$peer_best")"
+paired_row "$label" GiB/s "$our_best" "$peer_best" 'at least 1.0'
+paired_row "$label" GiB/s "$our_best" "$peer_best" 'at least 1.1 (aim)'

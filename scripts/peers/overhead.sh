@@ -1,0 +1,22 @@
+#!/bin/sh
+# What the harness adds: syscall/basic beside the same loop in a program of its own, with samples
+# of the same number and length. OVERHEAD_PAIRS (61) take about 1.5 s each.
+. scripts/peers/support/figures.sh
+. scripts/peers/support/pairs.sh
+OVERHEAD_PAIRS=${OVERHEAD_PAIRS:-61}
+SAMPLE_NS=10000000
+
+ours() {
+	measure_ours syscall/basic
+}
+
+peer() {
+	samples=$(jq '.metrics[0].samples | length' "$WORK/result.json")
+	calls=$(calculate "int($SAMPLE_NS / $(metric "$WORK/result.json" syscall/basic))")
+	keep "$(series peer syscall/basic)" "$("$BUILD/benchmarks/bare_loop" "$samples" "$calls" | median)"
+}
+
+alternate "$OVERHEAD_PAIRS" ours peer
+
+heading "The harness beside a bare loop, medians of $OVERHEAD_PAIRS alternating pairs"
+agreement_row syscall/basic ns 'within 1%'

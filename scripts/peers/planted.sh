@@ -1,0 +1,62 @@
+#!/bin/sh
+# Plants real slowdowns around launches of the sandbox, and shows which groups the report flags.
+. scripts/peers/support/figures.sh
+
+PLANTS="seccomp neighbour folder"
+fast_folder=$(mktemp -d -p /dev/shm)
+slow_folder=$(mktemp -d -p /var/tmp)
+neighbour=
+trap 'rm -rf "$WORK" "$fast_folder" "$slow_folder"; [ -z "$neighbour" ] || kill $neighbour' EXIT
+
+# launch SIDE FOLDER [COMMAND TO RUN IT UNDER]...
+launch() {
+	side=$1 folder=$2
+	shift 2
+	"$@" "$GUESTBENCH" boot --on sandbox --profile quick --filter 'control/*' --filter 'syscall/*' \
+		--filter 'mem/*-cached' --filter 'scale/*' --filter 'fs/*/dir=mine' \
+		--dir "mine=$folder" --label "$side" --out "$WORK/results" >"$WORK/log" 2>&1 ||
+		die "$(cat "$WORK/log")"
+}
+
+launch_with() {
+	case $1 in
+	base) launch base "$fast_folder" ;;
+	seccomp) launch seccomp "$fast_folder" "$BUILD/tests/programs/restrain" tax ;;
+	folder) launch folder "$slow_folder" ;;
+	neighbour)
+		sh -c 'while :; do :; done' &
+		neighbour=$!
+		launch neighbour "$fast_folder"
+		kill $neighbour
+		neighbour=
+		;;
+	esac
+}
+
+# The groups with a verdict, as "syscall: 7 worse, 0 better of 8".
+flagged() {
+	"$GUESTBENCH" compare "$WORK/results/base" "$WORK/results/$1" --format json >"$WORK/report"
+	jq -r '
+		def count(verdict): map(select(.verdict == verdict)) | length;
+		.comparisons | group_by(.name | split("/")[0]) | map(select(count("worse") + count("better") > 0) |
+			"\(.[0].name | split("/")[0]): \(count("worse")) worse, \(count("better")) better of \(length)") |
+		if length == 0 then "none" else join("; ") end' "$WORK/report"
+}
+
+# row PLANT TITLE EXPECTATION
+row() {
+	groups=$(flagged "$1")
+	[ -n "$groups" ] || die "no report for $1"
+	echo "| $2 | $3 | $groups |"
+}
+
+for block in $(seq "${BOOTS:-5}"); do
+	progress "Planted slowdowns: block $block"
+	# shellcheck disable=SC2086 # a list of words
+	for plant in $(shuf -e base $PLANTS); do launch_with "$plant"; done
+done
+
+printf '\n### Planted slowdowns\n\n| Plant | Should move | Groups with a verdict |\n|---|---|---|\n'
+row seccomp 'A seccomp filter of 2,000 steps' 'whatever makes system calls'
+row neighbour 'A busy loop beside the run' 'whatever needs both CPUs'
+row folder 'A folder on the disk, not in tmpfs' fs

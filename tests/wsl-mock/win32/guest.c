@@ -1,0 +1,235 @@
+#include "mock.h"
+
+#include <string.h>
+
+#include "lib/os/profile.h"
+
+#define HOST_CPUS 8
+#define HOST_MEMORY_BYTES (16LL << 30)
+#define VM_RESIDENT_BYTES (64U << 20)
+#define BUNDLED_BANNER                                                                             \
+	"Linux version 6.18.33.1-microsoft-standard-WSL2 (root@builder) (gcc (GCC) 13.2.0) #1 "    \
+	"SMP PREEMPT_DYNAMIC Mon Jun 15 12:00:00 UTC 2026"
+#define WSL1_BANNER                                                                                \
+	"Linux version 4.4.0-22621-Microsoft (Microsoft@Microsoft.com) (gcc version 5.4.0 (GCC) "  \
+	") #1000-Microsoft Fri Jan 01 08:00:00 PST 2016"
+
+struct vm {
+	struct wslconfig config;
+	const char *kernel;
+	const char *cmdline;
+	long long cpus;
+	long long memory_bytes;
+};
+
+static char *config_path(void)
+{
+	AUTO_FREE char *profile = os_profile_folder();
+
+	return path_join(profile, ".wslconfig");
+}
+
+static long long clamped(long long asked, long long usual, long long most)
+{
+	return asked <= 0 ? usual : asked > most ? most : asked;
+}
+
+static struct vm vm_from(const char *path)
+{
+	AUTO_BUFFER bytes = {0};
+	struct vm vm = {0};
+
+	os_read_file(path, WSLCONFIG_BYTE_LIMIT, &bytes, NULL);
+	wslconfig_parse(buffer_text(&bytes), bytes.length, &vm.config);
+	vm.kernel = has_fault("policy") ? NULL : wslconfig_text(&vm.config, "wsl2.kernel");
+	vm.cmdline = wslconfig_text(&vm.config, "wsl2.kernelCommandLine");
+	if (!vm.cmdline || has_fault("policy"))
+		vm.cmdline = "";
+	vm.cpus = clamped(wslconfig_number(&vm.config, "wsl2.processors"), HOST_CPUS, HOST_CPUS);
+	vm.memory_bytes = clamped(wslconfig_number(&vm.config, "wsl2.memory"),
+				  HOST_MEMORY_BYTES / 2, HOST_MEMORY_BYTES);
+	return vm;
+}
+
+static void start_vm_process(void)
+{
+	wchar_t line[] = L"vmmemWSL --be-the-vm";
+	STARTUPINFOW start = {.cb = sizeof(start)};
+	PROCESS_INFORMATION child;
+
+	if (CreateProcessW(L"" STATE "vmmemWSL", line, NULL, NULL, FALSE,
+			   CREATE_BREAKAWAY_FROM_JOB | DETACHED_PROCESS, NULL, NULL, &start,
+			   &child))
+		wait_for("vm-process", true);
+}
+
+int be_the_vm(void)
+{
+	static volatile char memory[VM_RESIDENT_BYTES];
+
+	for (size_t i = 0; i < sizeof(memory); i += 4096)
+		memory[i] = 1;
+	store("vm-process", "");
+	wait_for("vm", false);
+	erase("vm-process");
+	return 0;
+}
+
+static void new_boot_id(void)
+{
+	AUTO_FREE char *id = xformat("%016llx", (unsigned long long)os_random());
+
+	if (!has_fault("same-boot-id") || !exists("boot-id"))
+		store("boot-id", id);
+}
+
+static bool is_missing(const char *path)
+{
+	return path && os_path_kind(path) != PATH_FILE;
+}
+
+int start_vm(void)
+{
+	if (exists("vm"))
+		return 0;
+
+	AUTO_FREE char *path = config_path();
+	AUTO_FREE char *code = load("fail-start");
+	struct vm vm = vm_from(path);
+	const char *modules = wslconfig_text(&vm.config, "wsl2.kernelModules");
+
+	if (is_missing(vm.kernel) || is_missing(modules) || (modules && !vm.kernel))
+		return fail("CreateInstance/CreateVm/WSL_E_CUSTOM_KERNEL_NOT_FOUND");
+	/* Only a custom kernel crashes or hangs. */
+	if (code && vm.kernel)
+		return fail(code);
+	if (has_fault("old-wsl"))
+		say(stderr, "wsl: Unbekannter Schlüssel 'wsl2.isolateDistroCgroup' in %s:9", path);
+	if (!os_copy_file(path, STATE "vm", NULL))
+		store("vm", "");
+	new_boot_id();
+	if (exists("vmmemWSL"))
+		start_vm_process();
+	return 0;
+}
+
+void stop_vm(void)
+{
+	erase("vm");
+	wait_for("vm-process", false);
+	wait_for("qemu\\machine", false);
+}
+
+static void copy_out(const char *path, FILE *stream)
+{
+	AUTO_BUFFER bytes = {0};
+
+	os_read_file(path, 1U << 24, &bytes, NULL);
+	fwrite(bytes.data, 1, bytes.length, stream);
+}
+
+static int run_in_qemu(const char *name, const struct vm *vm, const struct string_list *command)
+{
+	AUTO_FREE char *entry = xformat("disk-of-%s", name);
+	AUTO_FREE char *disk = load(entry);
+	AUTO_FREE char *machine = xformat("%s\n%s\n%lld\n%lld\n%s\n", disk, vm->kernel, vm->cpus,
+					  vm->memory_bytes >> 20, vm->cmdline);
+	AUTO_BUFFER script = {0};
+
+	buffer_add(&script, "/init --cd / -e");
+	for (size_t i = 0; i < command->count; i++) {
+		AUTO_FREE char *word = text_shell_quote(command->items[i]);
+
+		buffer_printf(&script, " %s", word);
+	}
+	erase("qemu\\status");
+	store("qemu\\launch", script.data);
+	if (!exists("qemu\\machine"))
+		store("qemu\\machine", machine);
+	wait_for("qemu\\status", true);
+	copy_out(STATE "qemu\\stdout", stdout);
+	copy_out(STATE "qemu\\stderr", stderr);
+
+	AUTO_FREE char *status = load("qemu\\status");
+
+	return atoi(status);
+}
+
+static int answer_probe(unsigned version, const struct vm *vm)
+{
+	AUTO_FREE char *boot_id = load("boot-id");
+	/* A test's kernel is a file that holds only its banner. */
+	AUTO_FREE char *custom = vm->kernel ? os_read_text(vm->kernel, 4096, NULL) : NULL;
+	bool virtiofs =
+		wslconfig_flag(&vm->config, "wsl2.virtiofs", false) && !has_fault("only-9p");
+
+	if (version == 1) {
+		puts("== /proc/version\n" WSL1_BANNER "\n== /proc/mounts\nC: /mnt/c drvfs rw 0 0");
+		return 0;
+	}
+	printf("== /proc/version\n%s\n\n", custom ? custom : BUNDLED_BANNER);
+	printf("== /proc/sys/kernel/random/boot_id\n%s\n\n", boot_id);
+	printf("== /proc/cmdline\ninitrd=\\initrd.img WSL_ROOT_INIT=1 %s\n\n", vm->cmdline);
+	printf("== /sys/devices/system/cpu/online\n0-%lld\n\n", vm->cpus - 1);
+	printf("== /proc/meminfo\nMemTotal:  %lld kB\n\n", vm->memory_bytes / 1024 * 97 / 100);
+	puts("== /proc/mounts\n/dev/sdc / ext4 rw 0 0");
+	if (!has_fault("no-drives"))
+		printf("C:\\134 /mnt/c %s rw,noatime 0 0\n", virtiofs ? "virtiofs" : "9p");
+	return 0;
+}
+
+static char *windows_path_after(const struct string_list *command, const char *option)
+{
+	for (size_t i = 0; i + 1 < command->count; i++)
+		if (text_equal(command->items[i], option))
+			return xformat("C:%s", text_after(command->items[i + 1], "/mnt/c"));
+	abort();
+}
+
+/* Its one metric is a third quicker with mitigations=off. */
+static int run_suite(unsigned version, const struct vm *vm, const struct string_list *command)
+{
+	AUTO_FREE char *folder = windows_path_after(command, "--out");
+	AUTO_FREE char *path = path_join(folder, "result.json");
+	AUTO_FREE char *words = list_join(command, "\n");
+	AUTO_FREE char *config = config_path();
+
+	store("suite-arguments", words);
+	os_copy_file(config, STATE "config-during-suite", NULL);
+	fputs("round 1 of 1\n", stderr);
+	if (has_fault("vm-dies") || list_contains(command, "matches/nothing"))
+		return has_fault("vm-dies") ? 1 : 2;
+	if (version == 1 || has_fault("vm-restarts"))
+		new_boot_id();
+
+	AUTO_FREE char *boot_id = load("boot-id");
+	AUTO_FREE char *text = xformat(
+		"{\"format\": 1, \"label\": \"run\", \"status\": \"complete\", \"boot_id\": \"%s\","
+		" \"started\": \"2026-01-01T00:00:00Z\", \"profile\": \"quick\", \"warnings\": [],"
+		" \"image\": {\"id\": \"9f2c\", \"version\": \"0.1.0\"},"
+		" \"environment\": {\"platform\": \"wsl%u\", \"run.elapsed_s\": %s},"
+		" \"metrics\": [{\"name\": \"syscall/basic\", \"unit\": \"ns/op\","
+		" \"better\": \"lower\", \"status\": \"measured\", \"samples\": [%u.%02u]}%s]}\n",
+		boot_id, version, has_fault("fast-clock") ? "1000" : "0.001",
+		strstr(vm->cmdline, "mitigations=off") ? 200 : 300, (unsigned)(os_random() % 100),
+		has_fault("case-fails") ? ", {\"name\": \"io/x\", \"unit\": \"s\", \"better\": "
+					  "\"lower\", \"status\": \"failed\", \"reason\": \"EIO\"}"
+					: "");
+
+	os_write_file(path, text, strlen(text), KEEP_EXISTING, NULL);
+	fputs(text, stdout);
+	return has_fault("case-fails");
+}
+
+int run_in_guest(const char *name, unsigned version, const struct string_list *command)
+{
+	struct vm vm = vm_from(STATE "vm");
+
+	if (exists("qemu"))
+		return run_in_qemu(name, &vm, command);
+	if (text_equal(command->items[0], "/bin/sh"))
+		return answer_probe(version, &vm);
+	if (text_equal(command->items[0], "/sbin/init"))
+		return run_suite(version, &vm, command);
+	return 1;
+}

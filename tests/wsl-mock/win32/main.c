@@ -1,0 +1,276 @@
+#include "mock.h"
+
+#include <shellapi.h>
+#include <string.h>
+
+#include "lib/os/win32/host.h"
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
+
+/* As wsl.exe does: up to a space or a tab, with any quotes left in. */
+static char *next_raw_word(const char **line)
+{
+	const char *start = *line + strspn(*line, " \t");
+	size_t length = strcspn(start, " \t");
+
+	*line = start + length;
+	return xstrndup(start, length);
+}
+
+static void split_as_windows_does(const char *line, struct string_list *words)
+{
+	AUTO_FREE char *whole = xformat("program %s", line);
+	AUTO_FREE wchar_t *wide = wide_text(whole);
+	int count;
+	wchar_t **all = CommandLineToArgvW(wide, &count);
+
+	for (int i = 1; i < count; i++) {
+		AUTO_FREE char *word = narrow_text(all[i]);
+
+		list_add(words, word);
+	}
+}
+
+/* 0 if there is no such distribution. */
+static unsigned version_of(const char *name)
+{
+	AUTO_FREE char *entry = xformat("distributions\\%s", name);
+	AUTO_FREE char *text = *name ? load(entry) : NULL;
+
+	return text ? (unsigned)(text[strlen(text) - 1] - '0') : 0;
+}
+
+static void set_state(const char *name, const char *state, unsigned version)
+{
+	AUTO_FREE char *entry = xformat("distributions\\%s", name);
+	AUTO_FREE char *text = xformat("%s %u\n", state, version);
+
+	store(entry, text);
+}
+
+static int list(const char *line)
+{
+	AUTO_LIST names = {0};
+	bool quiet = strstr(line, "--quiet");
+
+	os_list_folder(STATE "distributions", &names, NULL);
+	if (has_fault("list") || (!names.count && !quiet))
+		return fail(has_fault("list") ? "E_UNEXPECTED" : NULL);
+	if (!quiet)
+		say(stdout, "  NAME            STATUS          VERSION");
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *entry = xformat("distributions\\%s", names.items[i]);
+		AUTO_FREE char *state = load(entry);
+
+		if (quiet)
+			say(stdout, "%s", names.items[i]);
+		else
+			say(stdout, "%c %-14s  %s", i ? ' ' : '*', names.items[i], state);
+	}
+	return 0;
+}
+
+static int print_versions(void)
+{
+	AUTO_BUFFER bytes = {0};
+
+	os_read_file(STATE "version", 4096, &bytes, NULL);
+	fwrite(bytes.data, 1, bytes.length, stdout);
+	return has_fault("not-installed");
+}
+
+static int import(const char *line)
+{
+	AUTO_LIST words = {0};
+	AUTO_FREE char *code = load("fail-import");
+
+	split_as_windows_does(line, &words);
+	if (words.count != 3 && !(words.count == 5 && text_equal(words.items[3], "--version")))
+		return fail(NULL);
+
+	const char *name = words.items[0];
+	/* This user's default is WSL1. */
+	unsigned version = words.count == 5 ? (unsigned)(words.items[4][0] - '0') : 1;
+	AUTO_FREE char *parent = path_parent(words.items[1]);
+	AUTO_FREE char *disk = path_join(words.items[1], "ext4.vhdx");
+	AUTO_FREE char *root = xformat(STATE "roots\\%s\\var\\tmp", name);
+
+	if (name[strspn(name, NAME_CHARACTERS)])
+		return fail("RegisterDistro/E_INVALIDARG");
+	if (has_fault("name-taken"))
+		set_state(name, "Stopped", 2);
+	if (version_of(name))
+		return fail("RegisterDistro/ERROR_ALREADY_EXISTS");
+	if (code || os_path_kind(parent) != PATH_FOLDER)
+		return fail(code ? code : "RegisterDistro/ERROR_PATH_NOT_FOUND");
+	if (version == 2 && start_vm() != 0)
+		return FAILURE;
+	if (!os_make_folders(words.items[1], NULL) || !os_copy_file(words.items[2], disk, NULL))
+		return fail("RegisterDistro/WSL_E_IMPORT_FAILED");
+	if (!has_fault("no-file-server"))
+		os_make_folders(root, NULL);
+
+	AUTO_FREE char *entry = xformat("disk-of-%s", name);
+
+	store(entry, disk);
+	set_state(name, "Stopped", version);
+	say(stdout, "Der Vorgang wurde erfolgreich beendet.");
+	return 0;
+}
+
+static int stop_one(const char *line, bool unregister)
+{
+	AUTO_FREE char *name = next_raw_word(&line);
+	AUTO_FREE char *entry = xformat("distributions\\%s", name);
+
+	if (!version_of(name))
+		return fail("WSL_E_DISTRO_NOT_FOUND");
+	if (unregister && has_fault("unregister"))
+		return fail("E_ACCESSDENIED");
+	if (unregister)
+		erase(entry);
+	else
+		set_state(name, "Stopped", version_of(name));
+	say(stdout, "Der Vorgang wurde erfolgreich beendet.");
+	return 0;
+}
+
+static int shut_down(void)
+{
+	AUTO_LIST names = {0};
+
+	os_list_folder(STATE "distributions", &names, NULL);
+	for (size_t i = 0; i < names.count; i++)
+		set_state(names.items[i], "Stopped", version_of(names.items[i]));
+	stop_vm();
+	return 0;
+}
+
+static int launch(const char *line)
+{
+	AUTO_FREE char *name = xstrdup("");
+	AUTO_LIST command = {0};
+
+	while (!command.count) {
+		AUTO_FREE char *option = next_raw_word(&line);
+
+		if (text_equal(option, "-d")) {
+			free(name);
+			name = next_raw_word(&line);
+		} else if (text_equal(option, "-u") || text_equal(option, "--cd")) {
+			free(next_raw_word(&line));
+		} else if (text_equal(option, "--exec")) {
+			split_as_windows_does(line, &command);
+		} else {
+			return fail(NULL);
+		}
+	}
+
+	unsigned version = version_of(name);
+
+	if (!version)
+		return fail("WSL_E_DISTRO_NOT_FOUND");
+	if (version == 2 && start_vm() != 0)
+		return FAILURE;
+	set_state(name, "Running", version);
+	return run_in_guest(name, version, &command);
+}
+
+/* What a WSL shell does with a Windows program: wsl.exe becomes its parent. */
+static int run_windows_program(const char *line)
+{
+	AUTO_FREE wchar_t *wide = wide_text(line + 1);
+	STARTUPINFOW start = {.cb = sizeof(start)};
+	PROCESS_INFORMATION child;
+	DWORD status = 1;
+
+	if (CreateProcessW(NULL, wide, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child)) {
+		WaitForSingleObject(child.hProcess, INFINITE);
+		GetExitCodeProcess(child.hProcess, &status);
+	}
+	return (int)status;
+}
+
+static int dispatch(const char *line)
+{
+	const char *rest = line;
+	AUTO_FREE char *command = next_raw_word(&rest);
+
+	if (text_equal(command, "--version"))
+		return print_versions();
+	if (has_fault("not-installed"))
+		return fail(NULL);
+	if (text_equal(command, "--list"))
+		return list(rest);
+	if (text_equal(command, "--import"))
+		return import(rest);
+	if (text_equal(command, "--terminate") || text_equal(command, "--unregister"))
+		return stop_one(rest, text_equal(command, "--unregister"));
+	if (text_equal(command, "--shutdown"))
+		return shut_down();
+	return launch(line);
+}
+
+/* Wine has no window to close. Windows delivers the event just so: by a thread in CtrlRoutine. */
+static void close_callers_console(void)
+{
+	AUTO_PROCESSES all = host_processes();
+	DWORD caller = (DWORD)host_find_process(&all, GetCurrentProcessId())->parent_id;
+	AUTO_HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, caller);
+	FARPROC routine = GetProcAddress(GetModuleHandleW(L"kernelbase"), "CtrlRoutine");
+
+	CreateRemoteThread(process, NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
+			   (void *)CTRL_CLOSE_EVENT, 0, NULL);
+}
+
+static void pause_if_asked(const char *when, const char *step)
+{
+	AUTO_FREE char *pattern = load(when);
+
+	if (!pattern || !text_matches(pattern, step))
+		return;
+	erase(when);
+	store("paused", step);
+	if (exists("close-console"))
+		close_callers_console();
+	wait_for("paused", false);
+}
+
+/* Returns "NUMBER LINE". */
+static char *log_step(const char *line)
+{
+	AUTO_FREE char *earlier = load("log");
+	AUTO_LIST steps = {0};
+
+	list_split(&steps, earlier ? earlier : "", "\n");
+	list_addf(&steps, "%zu %s", steps.count + 1, line);
+
+	AUTO_FREE char *joined = list_join(&steps, "\n");
+	AUTO_FREE char *text = xformat("%s\n", joined);
+
+	store("log", text);
+	return xstrdup(steps.items[steps.count - 1]);
+}
+
+int main(int argc, char **argv)
+{
+	os_start(&argc, &argv);
+
+	AUTO_FREE char *whole = narrow_text(GetCommandLineW());
+	const char *line = *whole == '"' ? strchr(whole + 1, '"') + 1 : whole + strcspn(whole, " ");
+
+	line += strspn(line, " ");
+	if (text_equal(line, "--be-the-vm"))
+		return be_the_vm();
+	if (text_after(line, "--from-a-shell"))
+		return run_windows_program(text_after(line, "--from-a-shell"));
+
+	AUTO_FREE char *step = log_step(line);
+
+	pause_if_asked("pause-before", step);
+
+	int status = dispatch(line);
+
+	pause_if_asked("pause-after", step);
+	return status;
+}

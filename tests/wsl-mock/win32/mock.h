@@ -1,0 +1,47 @@
+/*
+ * A stand-in for wsl.exe, awkward where the real one is: it keeps quotes in its own options, speaks
+ * German in UTF-16, reports errors on standard output, and reads .wslconfig only as the VM starts.
+ * It stands for the WSL service too, so its state is files in C:\stand-in:
+ *
+ *   distributions/NAME  "STATE VERSION"           log      each command line
+ *   vm                  the VM's .wslconfig       boot-id  that of the last VM
+ *
+ * A test steers it with more files there:
+ *
+ *   version             what --version prints     fault-WORD  see each use of has_fault
+ *   fail-import         an error code             fail-start  an error code for a VM's start
+ *   pause-before        a pattern for "NUMBER COMMAND LINE": make `paused`, and wait until it goes
+ *   pause-after         the same, once the command has had its effect
+ *   close-console       while paused, tell the caller that its console is closing
+ *   vmmemWSL            a copy of this program, to be the VM's process
+ *   qemu/               launches go to a real kernel, through tests/support/wine.sh
+ */
+#pragma once
+
+#include "lib/base/list.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
+#include "lib/os/system.h"
+#include "lib/os/win32/wide.h"
+#include "host/wslconfig/config.h"
+
+#define STATE "C:\\stand-in\\"
+#define FAILURE (-1)
+
+/* state.c */
+bool exists(const char *name);
+/* Trimmed, or NULL. */
+char *load(const char *name);
+void store(const char *name, const char *text);
+void erase(const char *name);
+bool has_fault(const char *word);
+void wait_for(const char *name, bool present);
+void say(FILE *stream, const char *format, ...);
+int fail(const char *code);
+
+/* guest.c */
+/* Returns 0, or FAILURE once it has said why. */
+int start_vm(void);
+void stop_vm(void);
+int be_the_vm(void);
+int run_in_guest(const char *name, unsigned version, const struct string_list *command);

@@ -1,0 +1,72 @@
+#include "mock.h"
+
+#include <string.h>
+
+bool exists(const char *name)
+{
+	AUTO_FREE char *path = path_join(STATE, name);
+
+	return os_path_kind(path) != PATH_MISSING;
+}
+
+char *load(const char *name)
+{
+	AUTO_FREE char *path = path_join(STATE, name);
+	AUTO_FREE char *text = os_read_text(path, 1U << 20, NULL);
+
+	return text ? xstrdup(text_trim(text)) : NULL;
+}
+
+/* The draft is in the top folder, so that a kill leaves no stray distribution. */
+void store(const char *name, const char *text)
+{
+	AUTO_FREE char *path = path_join(STATE, name);
+	FILE *draft = os_open(STATE "draft", "w", NULL);
+
+	if (!draft || fputs(text, draft) < 0 || fclose(draft) != 0 ||
+	    !os_rename(STATE "draft", path, REPLACE_EXISTING, NULL))
+		abort();
+}
+
+void erase(const char *name)
+{
+	AUTO_FREE char *path = path_join(STATE, name);
+
+	os_remove(path, NULL);
+}
+
+bool has_fault(const char *word)
+{
+	AUTO_FREE char *name = xformat("fault-%s", word);
+
+	return exists(name);
+}
+
+void wait_for(const char *name, bool present)
+{
+	while (exists(name) != present)
+		Sleep(20);
+}
+
+void say(FILE *stream, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvformat(format, arguments);
+	va_end(arguments);
+
+	AUTO_FREE wchar_t *wide = wide_text(text);
+
+	fwrite(wide, sizeof(*wide), wcslen(wide), stream);
+	fwrite(L"\r\n", sizeof(*wide), 2, stream);
+	fflush(stream);
+}
+
+int fail(const char *code)
+{
+	say(stdout, "Der Vorgang konnte nicht ausgeführt werden.");
+	if (code)
+		say(stdout, "Fehlercode: Wsl/Service/%s", code);
+	return FAILURE;
+}
