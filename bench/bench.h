@@ -25,7 +25,8 @@ enum bench_unit {
 };
 
 struct bench_case {
-	/* "group/name/key=value". A name under fs/ runs in each folder, and gains "/dir=LABEL". */
+	/* "group/name/key=value". A name under fs/ runs in each directory, and gains "/dir=LABEL".
+	 */
 	const char *name;
 	void (*run)(struct bench *b);
 	/* What one operation is. */
@@ -55,7 +56,7 @@ struct bench_case {
 	uint64_t memory_bytes;
 	uint64_t disk_bytes;
 
-	/* The scratch folder keeps its files from one sample to the next. */
+	/* The scratch directory keeps its files from one sample to the next. */
 	bool keep_files;
 	/*
 	 * Heavy cases that name the same `shares` run by turns in one process, several samples
@@ -79,7 +80,7 @@ uint64_t bench_start(struct bench *b);
 void bench_stop(struct bench *b);
 /* For a case that did another number of operations than it was asked for. */
 void bench_set_count(struct bench *b, uint64_t count);
-/* True once the sample has had its share of the time: for loops that a slow folder drags out. */
+/* True once the sample has had its share of the time: for loops that a slow directory drags out. */
 bool bench_out_of_time(const struct bench *b);
 /* For BENCH_NS: the sample's value, in place of a timed region. */
 void bench_report(struct bench *b, double value);
@@ -116,6 +117,6 @@ void bench_pin(struct bench *b, unsigned index);
 /* Private anonymous memory, not yet touched. */
 void *bench_map(struct bench *b, size_t bytes);
 /*
- * The working folder is the case's own scratch folder: in the measured folder for a case under
- * fs/, and otherwise, if the case asks for disk_bytes, in memory where possible.
+ * The working directory is the case's own scratch directory: in the measured directory for a case
+ * under fs/, and otherwise, if the case asks for disk_bytes, in memory where possible.
  */

@@ -21,21 +21,21 @@
 #include "util.h"
 #include "volumes.h"
 
-#define MODULE_FOLDER "/machine/modules/"
+#define MODULE_DIR "/machine/modules/"
 
 static bool is_mount_point(const char *path)
 {
 	char parent_path[32];
-	struct stat folder;
+	struct stat dir;
 	struct stat parent;
 
 	strlcpy(parent_path, path, sizeof(parent_path));
 	strlcat(parent_path, "/..", sizeof(parent_path));
-	return stat(path, &folder) == 0 && stat(parent_path, &parent) == 0 &&
-	       folder.st_dev != parent.st_dev;
+	return stat(path, &dir) == 0 && stat(parent_path, &parent) == 0 &&
+	       dir.st_dev != parent.st_dev;
 }
 
-static void mount_kernel_folder(const char *type, const char *target, const char *options)
+static void mount_kernel_dir(const char *type, const char *target, const char *options)
 {
 	mkdir(target, 0755);
 	if (!is_mount_point(target) && mount(type, target, type, MS_NOSUID, options) != 0)
@@ -53,7 +53,7 @@ bool machine_is_ours(void)
 
 	if (getpid() != 1 || !role || strcmp(role, "machine") != 0)
 		return false;
-	mount_kernel_folder("proc", "/proc", NULL);
+	mount_kernel_dir("proc", "/proc", NULL);
 	read_file("/proc/cmdline", line, sizeof(line));
 	return strstr(line, "guestbench=machine") != NULL;
 }
@@ -69,13 +69,13 @@ static void open_console(void)
 	ioctl(STDIN_FILENO, TIOCSCTTY, 0);
 }
 
-static void mount_standard_folders(void)
+static void mount_standard_dirs(void)
 {
-	mount_kernel_folder("sysfs", "/sys", NULL);
-	mount_kernel_folder("devpts", "/dev/pts", NULL);
-	mount_kernel_folder("tmpfs", "/dev/shm", "mode=1777");
-	mount_kernel_folder("tmpfs", "/run", "mode=755");
-	mount_kernel_folder("tmpfs", "/tmp", "mode=1777");
+	mount_kernel_dir("sysfs", "/sys", NULL);
+	mount_kernel_dir("devpts", "/dev/pts", NULL);
+	mount_kernel_dir("tmpfs", "/dev/shm", "mode=1777");
+	mount_kernel_dir("tmpfs", "/run", "mode=755");
+	mount_kernel_dir("tmpfs", "/tmp", "mode=1777");
 	symlink("/proc/self/fd", "/dev/fd");
 	symlink("fd/0", "/dev/stdin");
 	symlink("fd/1", "/dev/stdout");
@@ -105,7 +105,7 @@ static void fix_surroundings(void)
 /* It is no news that a driver finds no hardware, or that those built on it then lack symbols. */
 static void load_module(const char *name, bool *hardware_was_absent)
 {
-	char path[256] = MODULE_FOLDER;
+	char path[256] = MODULE_DIR;
 
 	strlcat(path, name, sizeof(path));
 
@@ -129,7 +129,7 @@ static void load_modules(void)
 	bool hardware_was_absent = false;
 	char *rest = names;
 
-	read_file(MODULE_FOLDER "order", names, sizeof(names));
+	read_file(MODULE_DIR "order", names, sizeof(names));
 	for (char *name; (name = strsep(&rest, "\n"));)
 		if (*name)
 			load_module(name, &hardware_was_absent);
@@ -181,11 +181,11 @@ void machine_run(void)
 {
 	static struct command command;
 
-	mount_kernel_folder("devtmpfs", "/dev", NULL);
+	mount_kernel_dir("devtmpfs", "/dev", NULL);
 	open_console();
 	say("started", NULL);
 	fix_surroundings();
-	mount_standard_folders();
+	mount_standard_dirs();
 	load_modules();
 	bring_up_loopback();
 	read_command(&command);

@@ -14,10 +14,10 @@ trap 'exit 1' HUP INT TERM
 # Only the kernel's headers are taken from the system, so that none of glibc's can slip in.
 link_kernel_headers() {
 	mkdir "$work/kernel"
-	for folder in linux asm asm-generic; do
-		header=$(echo "#include <$folder/types.h>" | "$compiler" -M -x c - |
-			grep -o "/[^ ]*/$folder/types.h" | head -n 1)
-		ln -s "${header%/*}" "$work/kernel/$folder"
+	for dir in linux asm asm-generic; do
+		header=$(echo "#include <$dir/types.h>" | "$compiler" -M -x c - |
+			grep -o "/[^ ]*/$dir/types.h" | head -n 1)
+		ln -s "${header%/*}" "$work/kernel/$dir"
 	done
 }
 

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Copies the project's own files into FOLDER, and nothing that was built or measured.
-# usage: copy-project.sh FOLDER
+# Copies the project's own files into DIR, and nothing that was built or measured.
+# usage: copy-project.sh DIR
 set -eu
 
 list_files() {

@@ -1,11 +1,11 @@
 #!/bin/sh
-# Unpacks one of Debian 12's kernels into FOLDER, without installing it: vmlinuz, and under
+# Unpacks one of Debian 12's kernels into DIR, without installing it: vmlinuz, and under
 # lib/modules the drivers of disks, shares and keyboards. Delete the cached copy to get a newer one.
-# usage: fetch-kernel.sh 6.1|6.12|6.1-arm64 FOLDER
+# usage: fetch-kernel.sh 6.1|6.12|6.1-arm64 DIR
 set -eu
 
 series=$1
-folder=$2
+dir=$2
 scripts=$(realpath "$(dirname "$0")")
 cache=${GUESTBENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/guestbench}
 cached=$cache/kernel-$series
@@ -16,7 +16,7 @@ case $series in
 *) meta_package=linux-image-$series-amd64 ;;
 esac
 
-# download [APT-OPTION]...: into the current folder.
+# download [APT-OPTION]...: into the current directory.
 download() {
 	package=$(apt-cache "$@" depends "$meta_package" 2>/dev/null |
 		sed -n "s/^ *Depends: \(linux-image-${series%-*}\.[0-9].*\)/\1/p" | head -n 1)
@@ -86,7 +86,7 @@ exec 9>"$cached.lock"
 flock 9
 [ -d "$cached" ] || fill_cache
 
-rm -rf "$folder"
-mkdir -p "$folder"
-cp -Rl "$cached/lib" "$folder" 2>/dev/null || cp -Rf "$cached/lib" "$folder"
-cp "$cached/vmlinuz" "$folder"
+rm -rf "$dir"
+mkdir -p "$dir"
+cp -Rl "$cached/lib" "$dir" 2>/dev/null || cp -Rf "$cached/lib" "$dir"
+cp "$cached/vmlinuz" "$dir"

@@ -23,7 +23,7 @@ if [ "$1" = --remove ]; then
 	build='' manual='' prefix=$2
 	each_file take
 	rm -rf "$prefix/share/doc/guestbench"
-	# Images that the user has added keep the folder.
+	# Images that the user has added keep the directory.
 	[ ! -d "$prefix/share/guestbench" ] || rmdir --ignore-fail-on-non-empty "$prefix/share/guestbench"
 	exit
 fi

@@ -32,13 +32,13 @@ group() {
 group control Control 'Pure user-space loops. No kernel should move them: if they move, the machine did.'
 group syscall 'System calls' 'The cost of entering the kernel, which mitigations change most.'
 group process Processes 'The exec target is built into guestbench, and runs from memory (`memfd_create`) or, failing
-that, from the scratch folder.'
+that, from the scratch directory.'
 group sched Scheduler 'Timer lateness is taken at normal priority, with the timer slack set to 1 ns.'
 group ipc 'Pipes and sockets' 'Network cases use 127.0.0.1 only.'
 group io 'Waiting for descriptors' 'No call here has to sleep.'
 group mem Memory '[Memory and free page reporting](memory.md) explains the copy and touch cases.'
 group scale Scaling 'The time of one operation in each thread. Equal figures on one CPU and on all mean full scaling.'
-group fs Files 'Each runs in every folder, and `LABEL` is that folder'"'"'s label. `cache=cold` uses `O_DIRECT`, and
+group fs Files 'Each runs in every directory, and `LABEL` is that directory'"'"'s label. `cache=cold` uses `O_DIRECT`, and
 is skipped unless the file is seen to stay out of this kernel'"'"'s page cache. A host or a disk may
 still cache it, and some shares have no cache in the guest for the other cases to use.'
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Packs a folder so that the same files always give the same bytes.
+# Packs a directory so that the same files always give the same bytes.
 # usage: pack-image.sh ROOT OUT.tar[.gz]
 set -eu
 export LC_ALL=C

@@ -22,7 +22,7 @@ esac
 for option; do
 	case $option in
 	--dir* | --out* | --workload* | --format*)
-		refuse "$option: the bootable form has its own folders and output; a workload needs a pack"
+		refuse "$option: the bootable form has its own directories and output; a workload needs a pack"
 		;;
 	esac
 done

@@ -11,7 +11,7 @@ shift 2
 build=${BUILD:-build}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# Each archive holds this one folder.
+# Each archive holds this one directory.
 top=$work/archive/$name
 
 start_archive() { rm -rf "$top" && mkdir -p "$top"; }
@@ -19,7 +19,7 @@ settle_modes() { chmod -R u+rw,go=u-w,a-st "$top"; }
 finish_tarball() { settle_modes && scripts/pack-image.sh "$work/archive" "$out/$name-$1.tar.gz"; }
 copy_for_notepad() { sed 's/$/\r/' "$1" >"$2"; }
 
-# add_architecture BUILD-FOLDER
+# add_architecture BUILD-DIR
 add_architecture() {
 	arch=$(sed -n 's/^arch\t//p' "$1/image-description")
 	cp "$1/guestbench.tar.gz" "$out/$name-image-$arch.tar.gz"

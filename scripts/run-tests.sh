@@ -33,11 +33,11 @@ if [ "${1:-}" = --one ]; then
 	exit 0
 fi
 
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
+dir=$(mktemp -d)
+trap 'rm -rf "$dir"' EXIT
 trap 'exit 1' HUP INT TERM
-: >"$folder/counts"
-printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -n 1 "$0" --one "$folder/counts"
+: >"$dir/counts"
+printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -n 1 "$0" --one "$dir/counts"
 
 # A program whose runner was killed left no line, and counts as failed.
 awk -v programs=$# -v ci="${CI:-}" '
@@ -47,4 +47,4 @@ awk -v programs=$# -v ci="${CI:-}" '
 		printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
 		if (skipped && ci != "") print "CI skips no test"
 		exit failed || !programs || (skipped && ci != "")
-	}' "$folder/counts"
+	}' "$dir/counts"

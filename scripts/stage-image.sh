@@ -1,7 +1,7 @@
 #!/bin/sh
-# Lays out an image's root folder from what `make image` built in $BUILD.
+# Lays out an image's root directory from what `make image` built in $BUILD.
 # usage: stage-image.sh ROOT NAME [OVERLAY]...
-# Each OVERLAY folder is copied on top, in order. Its file etc/guestbench/components, with lines
+# Each OVERLAY directory is copied on top, in order. Its file etc/guestbench/components, with lines
 # of `component NAME VERSION SHA256` between tabs, goes into the manifest.
 set -eu
 umask 022
@@ -50,8 +50,8 @@ settle_modes() {
 }
 
 rm -rf "$root"
-for folder in bin dev etc/guestbench mnt proc root run sbin sys tmp usr/bin var/tmp; do
-	mkdir -p "$root/$folder"
+for dir in bin dev etc/guestbench mnt proc root run sbin sys tmp usr/bin var/tmp; do
+	mkdir -p "$root/$dir"
 done
 copy_on_top rootfs
 add_programs

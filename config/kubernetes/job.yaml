@@ -63,7 +63,7 @@ spec:
             - name: shm
               mountPath: /dev/shm
       volumes:
-        # A folder on the node's own disk, beside the container's layered root.
+        # A directory on the node's own disk, beside the container's layered root.
         - name: host
           emptyDir: {}
         - name: shm

@@ -10,7 +10,7 @@ $(BUILD)/image-description: scripts/describe-build.sh Makefile $(SHIPPED_SOURCES
 		$(BUILD)/guestbench
 	@$< $(VERSION) $(CC) $(filter config/%,$^) >$@
 
-# All that scripts/stage-image.sh reads. The folders are listed so that a removed file counts.
+# All that scripts/stage-image.sh reads. The directories are listed so that a removed file counts.
 STAGE_INPUTS := $(BUILD)/init $(BUILD)/guestbench $(BUILD)/busybox/busybox $(BUILD)/image-description \
 	LICENSE $(shell find rootfs) scripts/stage-image.sh scripts/write-manifest.sh
 STAGED := $(BUILD)/root/etc/guestbench/manifest

@@ -2,8 +2,8 @@
 LINT_PACKAGES += clang-format clang-tidy shellcheck gcc-mingw-w64-x86-64-win32
 LINT := $(BUILD)/lint
 
-CODE_FOLDERS := $(wildcard bench init tests scripts config rootfs .ci)
-code_files = $(sort $(shell find $(CODE_FOLDERS) -path tests/data -prune -o -type f $(1) -print))
+CODE_DIRS := $(wildcard bench init tests scripts config rootfs .ci)
+code_files = $(sort $(shell find $(CODE_DIRS) -path tests/data -prune -o -type f $(1) -print))
 C_FILES := $(call code_files,-name '*.c')
 C_HEADERS := $(call code_files,-name '*.h')
 SHELL_FILES := $(call code_files,\( -name '*.sh' -o -path .ci/run \))

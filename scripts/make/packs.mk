@@ -4,7 +4,7 @@ PACK_PARTS := $(BUILD)/packs/parts
 DEV_SOURCES := cscope git make mbedtls-new mbedtls-old tcc zlib
 DEV_PARTS := $(patsubst %,$(PACK_PARTS)/%.built,git repository make tcc cscope)
 
-# Unlike the others, this archive has no top folder.
+# Unlike the others, this archive has no top directory.
 $(SOURCES)/tcc/.unpacked: config/sources/tcc
 	@archive=$$(scripts/fetch-source.sh $<) && rm -rf $(@D) && mkdir -p $(@D) && \
 		tar -xf "$$archive" -C $(@D) --no-same-owner
@@ -39,19 +39,19 @@ ifneq ($(strip $(PACKS)),)
 NOTHING :=
 PACK_NAMES := $(foreach pack,$(PACKS),$(notdir $(patsubst %/,%,$(pack))))
 PACK_IMAGE := $(BUILD)/guestbench-$(subst $(NOTHING) ,-,$(PACK_NAMES)).tar.gz
-PACK_FOLDERS := $(foreach pack,$(PACKS),$(if $(filter dev go,$(pack)),$(BUILD)/packs/)$(pack))
+PACK_DIRS := $(foreach pack,$(PACKS),$(if $(filter dev go,$(pack)),$(BUILD)/packs/)$(pack))
 IMAGE_PRODUCTS += $(PACK_IMAGE)
 override ARGS := --image $(PACK_IMAGE) $(ARGS)
 
 ifneq ($(filter dev go,$(foreach pack,$(filter-out dev go,$(PACKS)),$(notdir $(pack:/=)))),)
-$(error PACKS: the names dev and go are taken; give your folder another)
+$(error PACKS: the names dev and go are taken; give your directory another)
 endif
 
 ifneq ($(MAKELEVEL),0)
 image: $(PACK_IMAGE)
 endif
 
-# Users' folders are outside make's sight, so these are made anew each time.
+# Users' directories are outside make's sight, so these are made anew each time.
 ifneq ($(strip $(PACKS)),dev)
 .PHONY: go-pack $(PACK_IMAGE)
 go-pack:
@@ -59,6 +59,6 @@ go-pack:
 
 $(PACK_IMAGE): $(if $(filter go,$(PACKS)),go-pack) $(if $(filter dev,$(PACKS)),$(BUILD)/packs/dev.built) \
 		$(STAGE_INPUTS)
-	@scripts/packs/add-packs.sh $@ $(PACK_FOLDERS)
+	@scripts/packs/add-packs.sh $@ $(PACK_DIRS)
 endif
 endif

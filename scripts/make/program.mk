@@ -4,7 +4,7 @@ INCLUDES := -Ibench -isystem $(GENERATED) -isystem $(SOURCES)/jansson/src \
 	-isystem $(SOURCES)/libmd/include
 HEADERS_READY := $(GENERATED)/build_config.h $(GENERATED)/jansson_config.h $(GENERATED)/config.h
 
-# Folders named win32 belong to guestbench.exe alone.
+# Directories named win32 belong to guestbench.exe alone.
 ALL_SOURCES := $(sort $(shell find bench -name '*.c'))
 WIN32_ONLY_SOURCES := $(foreach source,$(ALL_SOURCES),$(if $(findstring /win32/,$(source)),$(source)))
 LINUX_SOURCES := $(filter-out $(WIN32_ONLY_SOURCES),$(ALL_SOURCES))
@@ -27,11 +27,11 @@ $(GENERATED)/config.h: $(SOURCES)/libmd/.unpacked
 JANSSON_PARTS := dump error hashtable hashtable_seed load memory pack_unpack strbuffer strconv utf value
 LIBRARY_DEFINES := -DHAVE_STDINT_H -DHAVE_UNISTD_H -DHAVE_GETPID -DNDEBUG
 
-# $(call objects,FOLDER,SOURCES) and $(call library_objects,FOLDER) name what compile_rules makes.
+# $(call objects,DIR,SOURCES) and $(call library_objects,DIR) name what compile_rules makes.
 objects = $(patsubst %.c,$(1)/%.o,$(2))
 library_objects = $(JANSSON_PARTS:%=$(1)/jansson/%.o) $(1)/libmd/sha2.o
 
-# $(eval $(call compile_rules,FOLDER,COMPILER AND FLAGS,PREREQUISITES))
+# $(eval $(call compile_rules,DIR,COMPILER AND FLAGS,PREREQUISITES))
 define compile_rules
 $(1)/%.o: %.c $$(HEADERS_READY) $(3)
 	@mkdir -p $$(@D)

@@ -15,15 +15,15 @@ $(MANUAL)/guestbench.bash: scripts/write-completion.sh $(BUILD)/guestbench
 .PHONY: install uninstall dist dist-products
 
 # By the environment, so that the path may hold any character. The shell may have left a ~ in it.
-install uninstall: export INSTALL_FOLDER = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))
+install uninstall: export INSTALL_DIR = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))
 
 install: ## Install the program, the image and the manual under DESTDIR and PREFIX (/usr/local)
 	+@$(call prepare,$(RUN_PACKAGES),DESTDIR= $(INSTALL_NEEDS))
-	@scripts/install.sh $(BUILD) $(MANUAL) "$$INSTALL_FOLDER"
-	@echo "Installed $$INSTALL_FOLDER/bin/guestbench"
+	@scripts/install.sh $(BUILD) $(MANUAL) "$$INSTALL_DIR"
+	@echo "Installed $$INSTALL_DIR/bin/guestbench"
 
 uninstall: ## Remove what `make install` put under DESTDIR and PREFIX
-	@scripts/install.sh --remove "$$INSTALL_FOLDER"
+	@scripts/install.sh --remove "$$INSTALL_DIR"
 
 dist: ## Put the files of a release in build/dist
 	+@$(call prepare,$(DIST_PACKAGES),dist-products)

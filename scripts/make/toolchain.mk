@@ -1,5 +1,5 @@
 # Pinned third-party sources, musl, and the flags of every static program.
-# CROSS is a compiler prefix such as aarch64-linux-gnu-; give it a BUILD folder of its own.
+# CROSS is a compiler prefix such as aarch64-linux-gnu-; give it a BUILD directory of its own.
 CROSS ?=
 CC := $(CROSS)gcc
 SOURCES := $(BUILD)/sources

@@ -1,4 +1,4 @@
-# guestbench.exe, and the tests that run it under Wine against a stand-in wsl.exe.
+# guestbench.exe, and the tests that run it under Wine against a mock wsl.exe.
 WINDOWS_PACKAGES := gcc-mingw-w64-x86-64-win32
 MINGW := x86_64-w64-mingw32-gcc
 WINDOWS := $(BUILD)/windows
@@ -23,11 +23,11 @@ $(BUILD)/guestbench.exe: $(call objects,$(WINDOWS),$(WINDOWS_SOURCES)) $(call li
 windows: ## Build guestbench.exe and the image that it boots
 	+@$(call prepare,$(WINDOWS_PACKAGES),$(BUILD)/guestbench.exe image)
 
-STAND_IN := $(BUILD)/tests/wsl.exe
-$(STAND_IN): $(call library_objects,$(WINDOWS)) $(call objects,$(WINDOWS),$(WINDOWS_SYSTEM_SOURCES) \
+MOCK := $(BUILD)/tests/wsl.exe
+$(MOCK): $(call library_objects,$(WINDOWS)) $(call objects,$(WINDOWS),$(WINDOWS_SYSTEM_SOURCES) \
 		$(wildcard tests/wsl-mock/win32/*.c bench/host/wslconfig/*.c bench/lib/result/result.c))
 	@mkdir -p $(@D) && $(MINGW_LINK)
 
 # bsdutils has script(1), which gives the tests a terminal.
 TEST_ALL_PACKAGES += $(WINDOWS_PACKAGES) wine wine64 bsdutils
-TEST_ALL_NEEDS += $(BUILD)/guestbench.exe $(STAND_IN)
+TEST_ALL_NEEDS += $(BUILD)/guestbench.exe $(MOCK)

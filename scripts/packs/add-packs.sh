@@ -1,6 +1,6 @@
 #!/bin/sh
-# Builds the image with pack folders added, as docs/packs.md describes.
-# usage: add-packs.sh OUT.tar.gz FOLDER...
+# Builds the image with pack directories added, as docs/packs.md describes.
+# usage: add-packs.sh OUT.tar.gz DIR...
 set -eu
 export LC_ALL=C
 
@@ -32,10 +32,10 @@ link_programs() {
 	for program in "$home"/bin/*; do
 		[ -f "$program" ] || continue
 		if readelf --program-headers "$program" 2>/dev/null | grep -q INTERP; then
-			refuse "$folder/bin/${program##*/}: is linked dynamically, and the image has no loader"
+			refuse "$dir/bin/${program##*/}: is linked dynamically, and the image has no loader"
 		fi
 		[ ! -L "$overlay/usr/bin/${program##*/}" ] ||
-			refuse "$folder/bin/${program##*/}: another pack has a program of this name"
+			refuse "$dir/bin/${program##*/}: another pack has a program of this name"
 		ln -s "../../opt/$pack/bin/${program##*/}" "$overlay/usr/bin"
 	done
 }
@@ -47,22 +47,22 @@ add_definitions() {
 		installed=$settings/workloads/$pack.$(basename "${definition%.*}").ini
 		cp "$definition" "$installed"
 		echo "$content_hash" >"$installed.pack"
-		echo "$folder/${definition##*/}" >>"$overlay/definitions"
+		echo "$dir/${definition##*/}" >>"$overlay/definitions"
 	done
 }
 
 add_pack() {
-	pack=$(basename "$(realpath -s "$folder")")
+	pack=$(basename "$(realpath -s "$dir")")
 	home=$overlay/opt/$pack
-	[ -d "$folder" ] || refuse "PACKS: $folder is neither dev, go nor a folder"
+	[ -d "$dir" ] || refuse "PACKS: $dir is neither dev, go nor a directory"
 	case $pack in
-	*[!A-Za-z0-9_.+-]*) refuse "PACKS: $folder: a pack's name may hold A-Z, a-z, 0-9, _, -, . and +" ;;
+	*[!A-Za-z0-9_.+-]*) refuse "PACKS: $dir: a pack's name may hold A-Z, a-z, 0-9, _, -, . and +" ;;
 	esac
 	case $(realpath "$overlay") in
-	"$(realpath "$folder")"/*) refuse "PACKS: $folder holds the build folder itself" ;;
+	"$(realpath "$dir")"/*) refuse "PACKS: $dir holds the build directory itself" ;;
 	esac
 	[ ! -e "$home" ] || refuse "PACKS: two packs are named $pack"
-	cp -RP "$folder/." "$home"
+	cp -RP "$dir/." "$home"
 	chmod -R u+w "$home"
 	link_programs
 	add_definitions
@@ -82,7 +82,7 @@ check_definitions() {
 rm -rf "$overlay"
 mkdir -p "$settings/workloads" "$overlay/opt" "$overlay/usr/bin" "$overlay/usr/share"
 : >"$overlay/definitions"
-for folder; do
+for dir; do
 	add_pack
 done
 check_definitions

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Puts the dev pack's built parts together as a pack folder.
-# usage: assemble-dev.sh OUT PARTS-FOLDER PIN...
+# Puts the dev pack's built parts together as a pack directory.
+# usage: assemble-dev.sh OUT PARTS-DIR PIN...
 set -eu
 
 out=$1 parts=$2

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes a pack folder of the Go toolchain in $GO_ROOT and, if it is set, the module in $GO_MODULE.
+# Makes a pack directory of the Go toolchain in $GO_ROOT and, if it is set, the module in $GO_MODULE.
 # usage: assemble-go.sh OUT
 set -eu
 
@@ -11,7 +11,7 @@ refuse() {
 }
 
 find_toolchain() {
-	[ -n "$root" ] || refuse "The go pack needs GO_ROOT=FOLDER, a Go toolchain; see docs/packs.md"
+	[ -n "$root" ] || refuse "The go pack needs GO_ROOT=DIR, a Go toolchain; see docs/packs.md"
 	# A conda environment keeps it one level down.
 	[ ! -e "$root/go/VERSION" ] || root=$root/go
 	for part in VERSION bin/go src/cmd/go pkg/tool; do

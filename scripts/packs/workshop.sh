@@ -1,5 +1,5 @@
 # Sourced by the scripts that build a pack's tools, with CODE_FLAGS in the environment. It moves to
-# a private folder, where `./cc` compiles against our musl, and where $out and $sources are absolute.
+# a private directory, where `./cc` compiles against our musl, and where $out and $sources are absolute.
 # usage of each script: build-NAME.sh OUT
 set -eu
 umask 022

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The dev pack's size, and the time of a sandbox boot that runs all its workloads in one folder.
+# The dev pack's size, and the time of a sandbox boot that runs all its workloads in one directory.
 . scripts/peers/support/figures.sh
 
 image=$BUILD/guestbench-dev.tar.gz

@@ -2,31 +2,31 @@
 # Plants real slowdowns around launches of the sandbox, and shows which groups the report flags.
 . scripts/peers/support/figures.sh
 
-PLANTS="seccomp neighbour folder"
-fast_folder=$(mktemp -d -p /dev/shm)
-slow_folder=$(mktemp -d -p /var/tmp)
+PLANTS="seccomp neighbour directory"
+fast_dir=$(mktemp -d -p /dev/shm)
+slow_dir=$(mktemp -d -p /var/tmp)
 neighbour=
-trap 'rm -rf "$WORK" "$fast_folder" "$slow_folder"; [ -z "$neighbour" ] || kill $neighbour' EXIT
+trap 'rm -rf "$WORK" "$fast_dir" "$slow_dir"; [ -z "$neighbour" ] || kill $neighbour' EXIT
 
-# launch SIDE FOLDER [COMMAND TO RUN IT UNDER]...
+# launch SIDE DIR [COMMAND TO RUN IT UNDER]...
 launch() {
-	side=$1 folder=$2
+	side=$1 dir=$2
 	shift 2
 	"$@" "$GUESTBENCH" boot --on sandbox --profile quick --filter 'control/*' --filter 'syscall/*' \
 		--filter 'mem/*-cached' --filter 'scale/*' --filter 'fs/*/dir=mine' \
-		--dir "mine=$folder" --label "$side" --out "$WORK/results" >"$WORK/log" 2>&1 ||
+		--dir "mine=$dir" --label "$side" --out "$WORK/results" >"$WORK/log" 2>&1 ||
 		die "$(cat "$WORK/log")"
 }
 
 launch_with() {
 	case $1 in
-	base) launch base "$fast_folder" ;;
-	seccomp) launch seccomp "$fast_folder" "$BUILD/tests/programs/restrain" tax ;;
-	folder) launch folder "$slow_folder" ;;
+	base) launch base "$fast_dir" ;;
+	seccomp) launch seccomp "$fast_dir" "$BUILD/tests/programs/restrain" tax ;;
+	directory) launch directory "$slow_dir" ;;
 	neighbour)
 		sh -c 'while :; do :; done' &
 		neighbour=$!
-		launch neighbour "$fast_folder"
+		launch neighbour "$fast_dir"
 		kill $neighbour
 		neighbour=
 		;;
@@ -59,4 +59,4 @@ done
 printf '\n### Planted slowdowns\n\n| Plant | Should move | Groups with a verdict |\n|---|---|---|\n'
 row seccomp 'A seccomp filter of 2,000 steps' 'whatever makes system calls'
 row neighbour 'A busy loop beside the run' 'whatever needs both CPUs'
-row folder 'A folder on the disk, not in tmpfs' fs
+row directory 'A directory on the disk, not in tmpfs' fs

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What a run costs, with the file cases in three folders. SUITE_RUNS (3) take about 60 s each.
+# What a run costs, with the file cases in three directories. SUITE_RUNS (3) take about 60 s each.
 . scripts/peers/support/figures.sh
 . scripts/peers/support/pairs.sh
 SUITE_RUNS=${SUITE_RUNS:-3}

@@ -20,20 +20,20 @@ BENCH(insistent, .name = "paced/insistent", .run = tell_time, .unit = BENCH_NS, 
 BENCH(slow, .name = "paced/slow", .run = tell_time, .unit = BENCH_NS, .fixed_count = 1,
       .argument = 200);
 
-static long long inode_of_working_folder(struct bench *b)
+static long long inode_of_working_dir(struct bench *b)
 {
-	struct stat folder;
+	struct stat dir;
 
-	BENCH_CALL(b, stat(".", &folder));
-	return (long long)folder.st_ino;
+	BENCH_CALL(b, stat(".", &dir));
+	return (long long)dir.st_ino;
 }
 
 static void tell_inodes_moved(struct bench *b)
 {
-	long long before = inode_of_working_folder(b);
+	long long before = inode_of_working_dir(b);
 
 	leave_freed_inodes_behind(b);
-	bench_report(b, (double)llabs(inode_of_working_folder(b) - before));
+	bench_report(b, (double)llabs(inode_of_working_dir(b) - before));
 }
 
 BENCH(moved, .name = "fs/inodes-moved", .run = tell_inodes_moved, .unit = BENCH_NS,

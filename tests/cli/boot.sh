@@ -77,7 +77,7 @@ test_before_and_after_are_compared_but_not_interleaved() {
 	[ "$(sessions out/old/*.json)" != "$(sessions out/new/*.json)" ]
 }
 
-test_another_plan_is_kept_out_of_a_folder() {
+test_another_plan_is_kept_out_of_a_dir() {
 	expect_status 0 small_boot --out out --boots 1 --variant a
 	expect_status 2 small_boot --out out --boots 2 --variant a --set wsl2.processors=1
 	expect_text stderr "differs in: settings"
@@ -97,7 +97,7 @@ test_a_dry_run_changes_nothing() {
 	expect_equal "$(count out)" 0
 }
 
-test_one_launcher_at_a_time_in_a_folder() {
+test_one_launcher_at_a_time_in_a_dir() {
 	write_waiting_workload
 	start_waiting "$GUESTBENCH" boot --out out
 	expect_status 2 small_boot --out out
@@ -131,8 +131,8 @@ test_bad_options_are_refused_before_any_boot() {
 		--boots 0|from 1 to 1000
 		--image absent|--image absent: no such file
 		--image broken.ini|--image broken.ini:
-		--out broken.ini|not a folder
-		--dir x=absent|no such folder
+		--out broken.ini|not a directory
+		--dir x=absent|no such directory
 		--workload broken.ini|broken.ini:1
 		--variant a --variant b --profile full|different profiles
 	ROWS

@@ -59,7 +59,7 @@ test_programs_start_without_proc() {
 	expect_json stdout '.metrics | all(.status == "measured")'
 }
 
-test_programs_start_from_a_noexec_folder() {
+test_programs_start_from_a_noexec_dir() {
 	mkdir memory
 	smoke unshare --map-root-user --mount sh -c 'mount -t tmpfs -o noexec none memory && exec "$@"' sh \
 		"$GUESTBENCH" run --dir tmpfs=memory --filter process/exec --filter process/spawn

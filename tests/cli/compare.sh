@@ -192,7 +192,7 @@ test_warns_of_what_makes_a_verdict_doubtful() {
 	expect_warning 'the boots of b scatter'
 }
 
-test_a_parent_folder_stands_for_its_variants() {
+test_a_parent_dir_stands_for_its_variants() {
 	make_up out/late out/early out/z
 	edit_results '.label |= ltrimstr("out/")' out/*/*.json
 	mkdir out/logs out/.hidden
@@ -211,7 +211,7 @@ test_a_parent_folder_stands_for_its_variants() {
 	expect_text stderr 'out/logs: holds no result'
 }
 
-test_sides_with_one_label_are_named_by_their_folders() {
+test_sides_with_one_label_are_named_by_their_dirs() {
 	make_up before/default after/default
 	edit_results '.label = "default"' ./*/*/*.json
 	compare before after

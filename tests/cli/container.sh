@@ -1,5 +1,5 @@
 #!/bin/sh
-# guestbench boot --on container, against a stand-in for Docker. tests/slow/container.sh has Podman.
+# guestbench boot --on container, against a mock for Docker. tests/slow/container.sh has Podman.
 . tests/support/test.sh
 . tests/support/boot.sh
 
@@ -16,9 +16,9 @@ act_as_docker() {
 		container) exit 1 ;;
 		run)
 			for word; do
-				case $word in --volume=*:/mnt/guestbench) folder=${word#*=} ;; esac
+				case $word in --volume=*:/mnt/guestbench) dir=${word#*=} ;; esac
 			done
-			cp result.json "${folder%:*}/results"
+			cp result.json "${dir%:*}/results"
 			;;
 		esac
 	SCRIPT

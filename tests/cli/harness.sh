@@ -71,17 +71,17 @@ test_sharing_cases_keep_their_process_until_one_crashes() {
 	expect_metric stdout shared/d-crashes '.status == "failed"'
 }
 
-test_file_cases_touch_only_their_scratch_folder() {
+test_file_cases_touch_only_their_scratch_dir() {
 	use_misbehaving_cases
-	folder="my 'Dev', \"Drive\" é"
-	mkdir "$folder" "$folder/.guestbench-notours"
-	echo mine >"$folder/file"
-	expect_status 0 "$PROGRAM" run --filter 'fs/make/*' --dir "dev drive é=$folder/../$folder" \
+	dir="my 'Dev', \"Drive\" é"
+	mkdir "$dir" "$dir/.guestbench-notours"
+	echo mine >"$dir/file"
+	expect_status 0 "$PROGRAM" run --filter 'fs/make/*' --dir "dev drive é=$dir/../$dir" \
 		--label '../CON: a,b' --out 'o u,t' --format json
 	expect_metric stdout 'fs/make/dir=dev drive é' '.status == "measured"'
 	expect_metric stdout fs/make/dir=tmpfs '.status == "measured"'
 	expect_json stdout '.environment["dir.tmpfs.type"] == "tmpfs"'
-	expect_equal "$(find "$folder" | wc -l) $(cat "$folder/file")" "3 mine"
+	expect_equal "$(find "$dir" | wc -l) $(cat "$dir/file")" "3 mine"
 	expect_equal "$(find 'o u,t' -type f | grep -c '^o u,t/[0-9TZ]*----CON--a-b-[0-9a-f]*\.json$')" 1
 }
 
@@ -96,7 +96,7 @@ test_bad_usage_is_refused_before_anything_is_made() {
 		expect_status 2 "$PROGRAM" run $options
 		expect_text stderr 'guestbench run --help'
 	done
-	[ ! -e guestbench-results ] || fail "a refused run made its folder"
+	[ ! -e guestbench-results ] || fail "a refused run made its directory"
 }
 
 test_help_version_and_list() {

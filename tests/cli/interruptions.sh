@@ -51,7 +51,7 @@ test_the_next_run_recovers_what_a_power_cut_left() {
 	expect_no_scratch
 }
 
-test_two_runs_share_a_folder_unharmed() {
+test_two_runs_share_a_dir_unharmed() {
 	start_long_run
 	expect_status 0 "$PROGRAM" run --filter fs/make/dir=mine --dir mine=files --out out
 	expect_no_text stderr Recovered
@@ -62,7 +62,7 @@ test_two_runs_share_a_folder_unharmed() {
 	expect_no_scratch
 }
 
-test_a_folder_that_vanishes_is_made_again() {
+test_a_dir_that_vanishes_is_made_again() {
 	start_long_run
 	mv out gone
 	kill -HUP "$run"
@@ -70,7 +70,7 @@ test_a_folder_that_vanishes_is_made_again() {
 	expect_json out/*.json '.status == "partial"'
 }
 
-test_a_read_only_folder_sends_the_result_elsewhere() {
+test_a_read_only_dir_sends_the_result_elsewhere() {
 	use_misbehaving_cases
 	mkdir -m 555 out
 	expect_status 1 as_ordinary_user env TMPDIR="$PWD" "$PROGRAM" run --filter good/rate --out out

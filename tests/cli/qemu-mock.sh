@@ -1,11 +1,11 @@
 #!/bin/sh
-# The QEMU back end with a stand-in for QEMU, which hangs, fails, or replays a real guest's console.
-# shellcheck disable=SC2016 # the quoted text is the stand-in's
+# The QEMU back end with a mock for QEMU, which hangs, fails, or replays a real guest's console.
+# shellcheck disable=SC2016 # the quoted text is the mock's
 . tests/support/test.sh
 . tests/support/qemu.sh
 
-# stand_in SCRIPT: `replay` prints the saved console.
-stand_in() {
+# mock SCRIPT: `replay` prints the saved console.
+mock() {
 	mkdir -p bin temporary
 	cat >bin/qemu-system-x86_64 <<-END
 		#!/bin/sh
@@ -31,7 +31,7 @@ fake_kernel() {
 is_gone() { ! grep -qs '^State:.[^Z]' "/proc/$(cat pid)/status"; }
 
 test_takes_the_result_from_the_console_and_adds_no_network() {
-	stand_in replay
+	mock replay
 	boot_qemu 0 --kernel vmlinuz
 	expect_metric out/default/2*.json syscall/basic measured
 	expect_text launches "-nic none"
@@ -39,7 +39,7 @@ test_takes_the_result_from_the_console_and_adds_no_network() {
 }
 
 test_refuses_a_guest_that_is_not_the_one_asked_for() {
-	stand_in replay
+	mock replay
 	refused() {
 		reason=$1
 		shift
@@ -57,26 +57,26 @@ test_refuses_a_guest_that_is_not_the_one_asked_for() {
 }
 
 test_a_repeated_boot_id_does_not_count() {
-	stand_in replay
+	mock replay
 	boot_qemu 1 --kernel vmlinuz --boots 2
 	expect_equal "$(find out/default -maxdepth 1 -name '2*.json' | wc -l)" 1
 }
 
 test_a_kernel_rebuilt_during_the_plan_is_not_booted() {
-	stand_in 'echo rebuilt >>"$(dirname "$TMPDIR")/vmlinuz"; replay'
+	mock 'echo rebuilt >>"$(dirname "$TMPDIR")/vmlinuz"; replay'
 	boot_qemu 1 --kernel vmlinuz --boots 2
 	expect_text stderr "vmlinuz has changed since the plan began"
 	expect_equal "$(wc -l <launches)" 1
 }
 
 test_a_damaged_frame_is_no_result() {
-	stand_in 'replay | grep -v "^@gb1 [0-9a-f]* 00002 "'
+	mock 'replay | grep -v "^@gb1 [0-9a-f]* 00002 "'
 	boot_qemu 1 --kernel vmlinuz
 	expect_text stderr "the result on the console is damaged: 1 of its"
 }
 
 test_stops_a_hang_at_the_deadline_and_keeps_its_console() {
-	stand_in 'case $* in *stuck*) echo last words; exec sleep 600 ;; esac; replay'
+	mock 'case $* in *stuck*) echo last words; exec sleep 600 ;; esac; replay'
 	boot_qemu 1 --kernel vmlinuz --boots 1 --deadline 3 --variant good --variant bad --cmdline stuck
 	expect_text stderr "did not finish within the deadline of 3 s"
 	grep -rq "last words" out/bad/unfinished || fail "the console was not kept"
@@ -85,7 +85,7 @@ test_stops_a_hang_at_the_deadline_and_keeps_its_console() {
 }
 
 test_no_qemu_outlives_the_command() {
-	stand_in 'exec sleep 600'
+	mock 'exec sleep 600'
 	for signal in KILL TERM; do
 		rm -f pid
 		"$GUESTBENCH" boot --on qemu --accel tcg --kernel vmlinuz --out out 2>stderr &
@@ -99,7 +99,7 @@ test_no_qemu_outlives_the_command() {
 }
 
 test_the_next_boot_clears_the_share_of_a_killed_one() {
-	stand_in 'exec sleep 600'
+	mock 'exec sleep 600'
 	mkdir -p mine/guestbench-share-of-the-user
 	"$GUESTBENCH" boot --on qemu --accel tcg --kernel vmlinuz --dir mine=mine --out killed 2>stderr &
 	wait_until 60 test -s pid
@@ -107,35 +107,35 @@ test_the_next_boot_clears_the_share_of_a_killed_one() {
 	wait $! || true
 	wait_until 30 is_gone
 	expect_equal "$(find mine -mindepth 1 -maxdepth 1 | wc -l)" 2
-	stand_in replay
+	mock replay
 	boot_qemu 0 --kernel vmlinuz --dir mine=mine
 	expect_equal "$(ls -A mine)" guestbench-share-of-the-user
 }
 
 test_auto_falls_back_when_kvm_is_missing_or_never_boots() {
-	stand_in 'case $* in *"-accel kvm"*) echo "no KVM here" >&2; exit 1 ;; esac; replay'
+	mock 'case $* in *"-accel kvm"*) echo "no KVM here" >&2; exit 1 ;; esac; replay'
 	boot_qemu 0 --kernel vmlinuz --accel auto
 	expect_text stderr "warning: KVM is not available (no KVM here)"
 	rm -r out
-	stand_in 'case $* in *"-accel kvm"*) exec sleep 600 ;; esac; replay'
+	mock 'case $* in *"-accel kvm"*) exec sleep 600 ;; esac; replay'
 	boot_qemu 0 --kernel vmlinuz --accel auto --deadline 3
 	expect_text stderr "warning: KVM opens, but did not boot"
 	expect_json out/default/2*.json '.environment.emulated'
 }
 
 test_auto_uses_a_kvm_that_boots_and_kvm_never_falls_back() {
-	stand_in 'case $* in *-initrd*) replay ;; *) echo "VFS: Unable to mount root fs" ;; esac'
+	mock 'case $* in *-initrd*) replay ;; *) echo "VFS: Unable to mount root fs" ;; esac'
 	boot_qemu 0 --kernel vmlinuz --accel auto
 	expect_json out/default/2*.json '.environment | .["host.accelerator"] == "kvm" and (.emulated | not)'
 	rm -r out
-	stand_in 'echo "no KVM here" >&2; exit 1'
+	mock 'echo "no KVM here" >&2; exit 1'
 	boot_qemu 1 --kernel vmlinuz --accel kvm
 	expect_text stderr "QEMU ended with status 1: no KVM here"
 	expect_no_text launches tcg
 }
 
 test_refuses_bad_input_before_any_boot() {
-	stand_in replay
+	mock replay
 	bad() {
 		reason=$1
 		shift
@@ -148,7 +148,7 @@ test_refuses_bad_input_before_any_boot() {
 	bad "text: not a Linux kernel" --kernel text
 	bad "other.tar.gz: not a guestbench image" --kernel vmlinuz --image other.tar.gz
 	bad "empty: holds no kernel module" --kernel vmlinuz --modules empty
-	bad "--modules takes a folder" --kernel vmlinuz --modules text
+	bad "--modules takes a directory" --kernel vmlinuz --modules text
 	bad "root is inside the guest" --kernel vmlinuz --dir root=empty
 	bad "missing" --kernel vmlinuz --dir mine=missing
 	bad "wsl2.swap" --kernel vmlinuz --set wsl2.swap=1GB
@@ -160,7 +160,7 @@ test_refuses_bad_input_before_any_boot() {
 }
 
 test_dry_run_prints_the_command_and_boots_nothing() {
-	stand_in replay
+	mock replay
 	boot_qemu 0 --kernel "$KERNEL" --dry-run
 	expect_text stdout "with modules from $BUILD/kernels/6.1/lib/modules/6.1."
 	expect_text stdout "virtio-9p-pci,fsdev=share0"

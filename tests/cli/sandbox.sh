@@ -8,7 +8,7 @@ has_no_process() {
 }
 
 test_an_ordinary_user_boots_init_as_pid_1() {
-	use_own_temporary_folder
+	use_own_temporary_dir
 	cp "$GUESTBENCH" "$IMAGE" .
 	mkdir -m 777 'my host' other
 	write_workload looks 'cat /proc/1/comm /proc/net/fib_trie /proc/1/environ >/mnt/host/seen'
@@ -27,7 +27,7 @@ test_an_ordinary_user_boots_init_as_pid_1() {
 }
 
 test_an_interruption_leaves_the_partial_result_and_nothing_else() {
-	use_own_temporary_folder
+	use_own_temporary_dir
 	write_waiting_workload
 	start_waiting "$GUESTBENCH" boot --out out
 	stop_launcher INT 130
@@ -39,7 +39,7 @@ test_an_interruption_leaves_the_partial_result_and_nothing_else() {
 }
 
 test_a_killed_launcher_takes_its_sandbox_along_and_the_next_clears_up() {
-	use_own_temporary_folder
+	use_own_temporary_dir
 	write_waiting_workload
 	start_waiting "$GUESTBENCH" boot --out out
 	stop_launcher KILL 137

@@ -8,7 +8,7 @@ export BUSY="$BUILD/tests/programs/busy"
 # define LINE...: writes w.ini, a workload named w.
 define() { printf '%s\n' 'name = w' "$@" >w.ini; }
 
-# measure STATUS [OPTION]...: measures w.ini in the folder `place`; the result is in stdout.
+# measure STATUS [OPTION]...: measures w.ini in the directory `place`; the result is in stdout.
 measure() {
 	wanted=$1
 	shift
@@ -41,24 +41,24 @@ start_endless_run() {
 	wait_until 60 test -s pid
 }
 
-test_a_folder_that_cannot_be_made_fails_its_workload() {
+test_a_dir_that_cannot_be_made_fails_its_workload() {
 	printf '%s\n' 'name = first' 'samples = 1' 'command = touch ../../workload-w.d' >first.ini
 	define 'command = true'
 	mkdir place
 	expect_status 1 "$GUESTBENCH" run --workload first.ini --workload w.ini --dir here=place \
 		--filter 'work/*/wall/dir=here' --out results --format json
 	expect_json stdout '[.metrics[].status] == ["measured", "failed"]'
-	expect_json stdout '.metrics[1].reason | test("^making its folder .*workload-w.d")'
+	expect_json stdout '.metrics[1].reason | test("^making its directory .*workload-w.d")'
 	expect_equal "$(ls -A place)" ""
 }
 
-test_steps_run_in_order_in_an_empty_folder_that_is_removed() {
-	define 'samples = 2' 'setup = test -z "$(ls -A)"; pwd -P >"$OUTSIDE/folder"; echo setup >log' \
+test_steps_run_in_order_in_an_empty_dir_that_is_removed() {
+	define 'samples = 2' 'setup = test -z "$(ls -A)"; pwd -P >"$OUTSIDE/directory"; echo setup >log' \
 		'prepare = echo prepare >>log' 'command = echo command >>log; echo noise' \
 		'check = echo check >>log; cp log "$OUTSIDE"'
 	measure 0
 	expect_equal "$(xargs <log)" 'setup prepare command check prepare command check'
-	expect_text folder "$(pwd -P)/place/"
+	expect_text directory "$(pwd -P)/place/"
 	expect_equal "$(ls -A place)" ''
 	expect_json stdout '[.metrics[] | [(.name | split("/")[2]), .unit, (.samples | length)]] | sort == [
 		["context-switches", "count", 2], ["faults", "count", 2], ["peak-memory", "MiB", 2],

@@ -21,7 +21,7 @@ expect_launch() {
 	expect_equal "$(cat "$LAUNCHES/$1.status")" "$2"
 }
 
-# find_result FOLDER LABEL: sets $result to the one file with that label.
+# find_result DIR LABEL: sets $result to the one file with that label.
 find_result() {
 	result=$(jq -r --arg wanted "$2" 'select(.label == $wanted) | input_filename' "$1"/*.json)
 	[ -f "$result" ] || fail "$1 has not exactly one result labelled $2: $result"
@@ -58,7 +58,7 @@ test_what_wsl_adds_leaves_the_id_alone_and_an_edit_does_not() {
 	expect_text "$LAUNCHES"/edited.out /etc/wsl.conf
 }
 
-test_a_launch_folder_on_the_drive_gets_the_result_but_no_file_case() {
+test_a_launch_dir_on_the_drive_gets_the_result_but_no_file_case() {
 	expect_launch in-work 0
 	find_result "$WORK/guestbench-results" in-work
 	expect_text "$LAUNCHES"/in-work.out "C:\\Users\\Some One\\My Work\\guestbench-results\\${result##*/}"

@@ -1,9 +1,9 @@
 /* Seeds: tests/data/proc-cmdline tests/data/proc-version */
 #include <string.h>
 
-#include "lib/os/file.h"
 #include "guest/system/environment.h"
 #include "guest/system/procfs.h"
+#include "lib/os/file.h"
 
 static const char *const parsed[] = {
 	"/proc/version",
@@ -29,9 +29,9 @@ static void remove_tree(void)
 static void put(const char *path, const uint8_t *bytes, size_t length)
 {
 	AUTO_FREE char *rooted = xformat("%s%s", tree, path);
-	AUTO_FREE char *folder = path_parent(rooted);
+	AUTO_FREE char *dir = path_parent(rooted);
 
-	os_make_folders(folder, NULL);
+	os_make_dirs(dir, NULL);
 	os_remove(rooted, NULL);
 
 	FILE *file = os_open(rooted, "w", NULL);
@@ -46,7 +46,7 @@ static void put(const char *path, const uint8_t *bytes, size_t length)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	if (!tree) {
-		tree = os_make_temporary_folder(NULL);
+		tree = os_make_temporary_dir(NULL);
 		procfs_use_root(tree);
 		atexit(remove_tree);
 	}

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	AUTO_FREE char *text = xstrndup((const char *)bytes, length);
 	AUTO_MOUNTS mounts = mounts_parse(text);
-	AUTO_LIST public_folders = {0};
+	AUTO_LIST public_dirs = {0};
 
 	for (size_t i = 0; i < mounts.count; i++) {
 		if (!mounts_find(&mounts, mounts.items[i].point))
@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 		free(mount_lasting_options(&mounts.items[i]));
 		free(windows_path(&mounts, mounts.items[i].point));
 	}
-	windows_public_folders(&mounts, &public_folders);
+	windows_public_dirs(&mounts, &public_dirs);
 	return 0;
 }

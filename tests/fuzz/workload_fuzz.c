@@ -1,8 +1,8 @@
 /* Seeds: tests/data/workloads config/packs/dev config/packs/go */
 #include <string.h>
 
-#include "lib/base/unicode.h"
 #include "guest/workload/variables.h"
+#include "lib/base/unicode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	if (strpbrk(definition.name, "/*?\n") || !definition.samples)
 		abort();
 	definition_hash(&definition);
-	variables_build(&definition, "/folder", "/tmp", 2, &variables);
+	variables_build(&definition, "/dir", "/tmp", 2, &variables);
 	definition_free(&definition);
 	return 0;
 }

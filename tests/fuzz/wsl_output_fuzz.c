@@ -1,12 +1,12 @@
 /* Seeds: tests/data/wsl-version tests/data/wsl-list tests/data/proc-version */
 #include <string.h>
 
-#include "lib/base/text.h"
-#include "lib/base/unicode.h"
 #include "host/backend/wsl/failure.h"
 #include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/output.h"
 #include "host/backend/wsl/proof.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 static void read_as_probe(const char *text)
 {

@@ -1,8 +1,8 @@
 /* Seeds: tests/data/wslconfig */
 #include <string.h>
 
-#include "host/wslconfig/config.h"
 #include "host/wslconfig/compose.h"
+#include "host/wslconfig/config.h"
 
 /* A line that is offered as the cure must have no problem of its own. */
 static void check_fix(const char *fix)

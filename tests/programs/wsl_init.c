@@ -1,5 +1,5 @@
 /*
- * A stand-in for WSL's /init, which tests/support/wsl-boot.sh boots. As PID 1 it starts a
+ * A mock for WSL's /init, which tests/support/wsl-boot.sh boots. As PID 1 it starts a
  * distribution in WSL's order and makes one launch. Later, `/init [-e ARGV... | -- TEXT]` makes
  * another, as wsl.exe would. Called as wslinfo, it prints a version.
  */
@@ -104,7 +104,7 @@ static void write_files(void)
 {
 	FILE *hostname = fopen("/etc/hostname", "w");
 
-	MUST(hostname && fputs("stand-in\n", hostname) >= 0 && fclose(hostname) == 0);
+	MUST(hostname && fputs("mock\n", hostname) >= 0 && fclose(hostname) == 0);
 	symlink("/init", "/bin/wslpath");
 	symlink("/init", "/bin/wslinfo");
 	symlink("/init", "/sbin/mount.drvfs");
@@ -129,7 +129,7 @@ static int wait_for(pid_t child)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : status;
 }
 
-/* The folder comes first, so a failed mount leaves a plain /mnt/c. */
+/* The directory comes first, so a failed mount leaves a plain /mnt/c. */
 static void mount_drive(void)
 {
 	pid_t child;
@@ -142,7 +142,7 @@ static void mount_drive(void)
 		_exit(127);
 	}
 	if (wait_for(child) != 0)
-		puts("stand-in: failed to mount C:\\");
+		puts("mock: failed to mount C:\\");
 }
 
 /* Only what WSLENV names survives from the caller's environment. */
@@ -163,7 +163,7 @@ static void set_environment(const struct passwd *user)
 	setenv("USER", user->pw_name, 1);
 	setenv("LOGNAME", user->pw_name, 1);
 	setenv("SHELL", user->pw_shell, 1);
-	setenv("NAME", "stand-in", 1);
+	setenv("NAME", "mock", 1);
 	setenv("WSL_DISTRO_NAME", "guestbench", 1);
 	setenv("HOSTTYPE", "x86_64", 1);
 	setenv("LANG", "en_US.UTF-8", 1);
@@ -173,7 +173,7 @@ static void set_environment(const struct passwd *user)
 		putenv(kept[i]);
 }
 
-/* `words` are [--cd FOLDER] [-e ARGV... | -- TEXT]. */
+/* `words` are [--cd DIR] [-e ARGV... | -- TEXT]. */
 static _Noreturn void launch(char **words)
 {
 	const struct passwd *user = getpwuid(0);
@@ -185,7 +185,7 @@ static _Noreturn void launch(char **words)
 	MUST(chdir(user->pw_dir) == 0);
 	if (words[0] && strcmp(words[0], "--cd") == 0) {
 		if (chdir(words[1]) != 0)
-			perror("stand-in: --cd");
+			perror("mock: --cd");
 		words += 2;
 	}
 	snprintf(login_name, sizeof(login_name), "-%s", strrchr(user->pw_shell, '/') + 1);
@@ -195,7 +195,7 @@ static _Noreturn void launch(char **words)
 		execvp(words[1], words + 1);
 	else
 		execl(user->pw_shell, user->pw_shell, "-c", words[1], NULL);
-	perror("stand-in: exec");
+	perror("mock: exec");
 	exit(1);
 }
 
@@ -262,7 +262,7 @@ static void boot(void)
 	raise_loopback();
 	mount_drive();
 	write_files();
-	printf("stand-in: exit status %d\n", launch_and_wait(words));
+	printf("mock: exit status %d\n", launch_and_wait(words));
 	tcdrain(STDOUT_FILENO);
 	sync();
 	reboot(RB_POWER_OFF);

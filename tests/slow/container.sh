@@ -13,7 +13,7 @@ fi
 # A store of its own, and settings that also work inside a container or a lean VM.
 use_private_podman() {
 	[ "$(id -u)" = 0 ] || skip "needs root, or sudo without a password"
-	use_own_temporary_folder
+	use_own_temporary_dir
 	# Podman takes no long path for its sockets.
 	store=$(mktemp -d /var/tmp/gb-XXXXXX)
 	cat >containers.conf <<-CONF
@@ -39,10 +39,10 @@ expect_nothing_left() {
 
 test_podman_measures_with_fixed_resources_and_leaves_nothing() {
 	use_private_podman
-	mkdir 'my, folder'
+	mkdir 'my, directory'
 	write_workload builds 'cp /bin/busybox ./true && ./true'
 	expect_status 0 "$GUESTBENCH" boot --on container --engine podman --profile quick --format json \
-		--set wsl2.processors=1 --filter 'fs/dd-1k/*' --dir 'mine=my, folder' \
+		--set wsl2.processors=1 --filter 'fs/dd-1k/*' --dir 'mine=my, directory' \
 		--workload builds.ini --filter 'work/builds/wall/*'
 	expect_json stdout '.environment | .["container.engine"] == "podman" and .["cpu.count"] == 1 and
 		.["cgroup.memory_bytes"] == 4294967296 and .["image.changed"] == null'

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs each tests/fuzz/NAME_fuzz.c for FUZZ_SECONDS, from the folders that its "Seeds:" line names.
+# Runs each tests/fuzz/NAME_fuzz.c for FUZZ_SECONDS, from the directories that its "Seeds:" line names.
 set -u
 found=${BUILD:-build}/fuzz
 status=0
@@ -8,7 +8,7 @@ for source in tests/fuzz/*_fuzz.c; do
 	name=$(basename "$source" .c)
 	case $name in *"${ONLY:-}"*) ;; *) continue ;; esac
 	mkdir -p "$found/$name"
-	# shellcheck disable=SC2046 # a list of folders
+	# shellcheck disable=SC2046 # a list of directories
 	if "${BUILD:-build}/sanitized/bin/$name" -max_total_time="${FUZZ_SECONDS:-3}" -timeout=20 \
 		-max_len=8192 -artifact_prefix="$found/$name-" "$found/$name" \
 		$(sed -n 's|.*Seeds: \(.*\) \*/|\1|p' "$source") >"$found/$name.log" 2>&1; then

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The dev pack on a real kernel, on ext4 and on 9p. Under emulation its whole checkout takes many
-# minutes, so this is the same one with the library's folder alone.
+# minutes, so this is the same one with the library's directory alone.
 . tests/support/test.sh
 . tests/support/qemu.sh
 

@@ -33,7 +33,7 @@ find_go() {
 	[ -z "${GO_ROOT:-}" ] || return 0
 	GO_ROOT=$BUILD/go-nocgo-$GO_VERSION
 	[ ! -e "$GO_ROOT/go/VERSION" ] || return 0
-	command -v micromamba >/dev/null || skip "needs micromamba, or GO_ROOT=FOLDER"
+	command -v micromamba >/dev/null || skip "needs micromamba, or GO_ROOT=DIR"
 	micromamba create --quiet --yes --prefix "$GO_ROOT" --override-channels --channel conda-forge \
 		"go-nocgo=$GO_VERSION"
 }
@@ -88,7 +88,7 @@ test_dev_holds_two_pinned_far_apart_trees() {
 	[ "$(run_git grep -h '' old -- '*.c' | wc -l)" -ge 50000 ]
 }
 
-test_an_own_pack_is_a_folder() {
+test_an_own_pack_is_a_dir() {
 	write_own_pack
 	make_image 0 PACKS="$PWD/mine/"
 	mv "$BUILD/guestbench-mine.tar.gz" first.tar.gz
@@ -111,7 +111,7 @@ test_an_own_pack_is_a_folder() {
 
 test_bad_packs_are_refused() {
 	make_image 2 PACKS=no-such-pack
-	expect_text stderr 'no-such-pack is neither dev, go nor a folder'
+	expect_text stderr 'no-such-pack is neither dev, go nor a directory'
 	make_image 2 PACKS=go GO_ROOT=
 	expect_text stderr 'needs GO_ROOT'
 	make_image 2 PACKS=go GO_ROOT="$PWD"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Folders that fill up, crawl or stop answering. The mounts live in a namespace of the test's own.
+# Directories that fill up, crawl or stop answering. The mounts live in a namespace of the test's own.
 if [ -z "${IN_OWN_MOUNTS:-}" ]; then
 	[ "$(id -u)" = 0 ] || set -- --map-root-user
 	IN_OWN_MOUNTS=1 exec unshare --mount "$@" "$0"
@@ -7,7 +7,7 @@ fi
 . tests/support/test.sh
 . tests/support/harness.sh
 
-# Mounts the folder `behind` at `share`; $server answers for it.
+# Mounts the directory `behind` at `share`; $server answers for it.
 mount_share() {
 	mkdir behind share
 	bindfs -f --no-allow-other "$@" behind share &
@@ -16,7 +16,7 @@ mount_share() {
 	wait_until 20 mountpoint -q share
 }
 
-test_a_full_output_folder_sends_the_result_elsewhere() {
+test_a_full_output_dir_sends_the_result_elsewhere() {
 	use_misbehaving_cases
 	mkdir out
 	mount -t tmpfs -o size=8k none out

@@ -9,7 +9,7 @@ agrees() {
 }
 
 calibrate() {
-	expect_status 0 /usr/bin/python3 "$TOP/scripts/peers/support/calibrate.py" --folder . "$@"
+	expect_status 0 /usr/bin/python3 "$TOP/scripts/peers/support/calibrate.py" --directory . "$@"
 }
 
 test_one_metric_agrees_with_scipy() {

@@ -1,12 +1,12 @@
 #!/bin/sh
-# guestbench.exe under Wine, with a real kernel behind the stand-in; and its reports beside Linux's.
+# guestbench.exe under Wine, with a real kernel behind the mock; and its reports beside Linux's.
 . tests/support/test.sh
 . tests/support/wine.sh
 
-# In the guest: makes each launch that the stand-in asks for, until the VM is shut down.
+# In the guest: makes each launch that the mock asks for, until the VM is shut down.
 write_guest_agent() {
 	cat >"$WSL/qemu/agent" <<-'END'
-		cd /mnt/c/stand-in/qemu
+		cd /mnt/c/mock/qemu
 		while ls .. | grep -qx vm; do
 			if mv launch taken 2>/dev/null; then
 				sh taken >stdout 2>stderr
@@ -21,7 +21,7 @@ linux_path() {
 	echo "$DRIVE$(printf %s "${1#C:}" | tr '\134' /)"
 }
 
-# Boots the disk that was imported, as the .wslconfig that the stand-in found describes.
+# Boots the disk that was imported, as the .wslconfig that the mock found describes.
 serve_one_vm() {
 	wait_until 300 test -e "$WSL/qemu/machine"
 	{ read -r disk && read -r kernel && read -r cpus && read -r memory && read -r cmdline; } \
@@ -31,7 +31,7 @@ serve_one_vm() {
 	ln -s "$BUILD/kernels/6.1/lib" lib
 	"$TOP/tests/support/wsl-boot.sh" --image "$(linux_path "$disk")" --kernel "$PWD/vmlinuz" \
 		--cpus "$cpus" --memory "$memory" --cmdline "$cmdline" --drive "$DRIVE" \
-		-e /bin/sh /mnt/c/stand-in/qemu/agent || echo 1 >"$WSL/qemu/status"
+		-e /bin/sh /mnt/c/mock/qemu/agent || echo 1 >"$WSL/qemu/status"
 	rm "$WSL/qemu/machine"
 }
 

@@ -111,7 +111,7 @@ test_wsl1_gets_an_import_of_its_own_and_no_config() {
 	expect_machine_as_it_was
 }
 
-test_an_upgrade_is_two_commands_into_one_folder() {
+test_an_upgrade_is_two_commands_into_one_dir() {
 	new_machine
 	expect_status 0 boot_once --variant before
 	cp "$DATA/wsl-version/en-upgrade-notice-first.txt" "$WSL/version"
@@ -211,7 +211,7 @@ test_bad_options_are_refused_before_any_change() {
 	expect_refusal 'only with --kernel' --modules notes.txt
 	expect_refusal 'WSL1 has no Linux kernel' --wsl-version 1 --kernel bzImage
 	expect_refusal 4GB --set wsl2.memory=4gb
-	expect_refusal 'no such folder' --dir 'x=C:\missing'
+	expect_refusal 'no such directory' --dir 'x=C:\missing'
 	expect_status 2 boot_once --filter matches/nothing
 	expect_machine_as_it_was
 }
@@ -229,7 +229,7 @@ test_files_inside_wsl_are_copied_first() {
 	expect_equal "$(count_results out)" 2
 }
 
-# Not the working folder: Wine cannot start a program in a share.
+# Not the working directory: Wine cannot start a program in a share.
 test_all_else_inside_wsl_is_refused() {
 	new_machine
 	mkdir "$WSL/roots/Ubuntu"

@@ -12,7 +12,7 @@ write_workload() {
 	printf '[workload]\nname = %s\nsamples = 1\ncommand = %s\n' "$1" "$2" >"$1.ini"
 }
 
-# Makes the folder shared and waits.ini, whose run signs in there, then waits for shared/go.
+# Makes the directory shared and waits.ini, whose run signs in there, then waits for shared/go.
 write_waiting_workload() {
 	mkdir -m 777 shared
 	write_workload waits 'touch /mnt/host/started; until [ -e /mnt/host/go ]; do sleep 1; done'
@@ -35,8 +35,8 @@ stop_launcher() {
 	expect_equal $ended "$2"
 }
 
-# The launcher's own folders go here, if it is on a disk.
-use_own_temporary_folder() {
+# The launcher's own directories go here, if it is on a disk.
+use_own_temporary_dir() {
 	TMPDIR=$(mktemp -d "/var/tmp/guestbench-test-XXXXXX")
 	chmod 1777 "$TMPDIR"
 	export TMPDIR

@@ -5,11 +5,11 @@
 #include "lib/os/file.h"
 #include "support/unit.h"
 
-void for_each_expected(const char *folder,
+void for_each_expected(const char *dir,
 		       void (*check)(const char *path, const char *key, const char *value))
 {
 	AUTO_FREE char *table = os_read_text("tests/data/EXPECTED.tsv", 1U << 20, NULL);
-	AUTO_FREE char *prefix = xformat("%s/", folder);
+	AUTO_FREE char *prefix = xformat("%s/", dir);
 	char *cursor = table;
 	unsigned rows = 0;
 

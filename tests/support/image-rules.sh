@@ -2,7 +2,7 @@
 
 image_id() { tar -xzOf "$1" etc/guestbench/manifest | sha256sum | cut -c 1-64; }
 
-# Into the folder root, with the tarball's listing in the file `listing`.
+# Into the directory root, with the tarball's listing in the file `listing`.
 unpack_image() {
 	rm -rf root && mkdir root
 	tar -xpzf "$1" -C root

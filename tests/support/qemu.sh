@@ -4,7 +4,7 @@ KERNEL=$BUILD/kernels/6.1/vmlinuz
 PATH=$PATH:/usr/sbin:/sbin
 export KERNEL
 
-# boot_qemu STATUS OPTION...: writes to the folder out.
+# boot_qemu STATUS OPTION...: writes to the directory out.
 boot_qemu() {
 	status_wanted=$1
 	shift

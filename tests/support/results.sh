@@ -9,7 +9,7 @@ expect_valid_result() {
 	done
 }
 
-# make_up VARIANT... [OPTION]...: five results of each variant, in a folder of its name.
+# make_up VARIANT... [OPTION]...: five results of each variant, in a directory of its name.
 make_up() {
 	/usr/bin/python3 "$TOP/tests/support/made-up-results.py" . "$@"
 }

@@ -1,5 +1,5 @@
 # Sourced by each test script, which runs from the top of the checkout. A script defines functions
-# named test_*, then calls run_tests. Each runs under `set -e` in an empty folder of its own.
+# named test_*, then calls run_tests. Each runs under `set -e` in an empty directory of its own.
 # ONLY=WORD runs the tests whose name holds WORD.
 
 TOP=$PWD
@@ -74,25 +74,25 @@ as_ordinary_user() {
 }
 
 run_tests() {
-	suite_folder=$(mktemp -d)
-	trap 'chmod -R u+rwx "$suite_folder"; rm -rf "$suite_folder"' EXIT
+	suite_dir=$(mktemp -d)
+	trap 'chmod -R u+rwx "$suite_dir"; rm -rf "$suite_dir"' EXIT
 	trap 'exit 1' HUP INT TERM
-	chmod 755 "$suite_folder"
+	chmod 755 "$suite_dir"
 	suite_status=0
 	test_names=$(sed -n 's/^\(test_[a-z0-9_]*\)() *[{(].*/\1/p' "$0" | grep -e "${ONLY:-.}")
 	for test_name in $test_names; do
-		mkdir -m 777 "$suite_folder/$test_name"
+		mkdir -m 777 "$suite_dir/$test_name"
 		(
 			set -e
-			cd "$suite_folder/$test_name"
+			cd "$suite_dir/$test_name"
 			"$test_name"
-		) >"$suite_folder/log" 2>&1
+		) >"$suite_dir/log" 2>&1
 		case $? in
 		0) echo "ok - $test_name" ;;
-		"$SKIP_STATUS") echo "ok - $test_name # SKIP $(tail -n 1 "$suite_folder/log")" ;;
+		"$SKIP_STATUS") echo "ok - $test_name # SKIP $(tail -n 1 "$suite_dir/log")" ;;
 		*)
 			echo "not ok - $test_name"
-			sed 's/^/# /' "$suite_folder/log"
+			sed 's/^/# /' "$suite_dir/log"
 			suite_status=1
 			;;
 		esac

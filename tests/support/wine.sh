@@ -1,5 +1,5 @@
 # Sourced after test.sh by the scripts that run guestbench.exe under Wine. Each script has a Wine
-# prefix of its own, where tests/wsl-stand-in is wsl.exe; its header lists the files that steer it.
+# prefix of its own, where tests/wsl-mock is wsl.exe; its header lists the files that steer it.
 
 # Debian's Wine has no preloader, so a randomly placed heap now and then covers the page that Windows
 # fixes at 0x7ffe0000, and the program never starts. A container may forbid setarch.
@@ -12,7 +12,7 @@ export WINEPREFIX WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' LC_ALL=
 export WINEDEBUG=-all,err+virtual USER=tester
 unset DISPLAY WAYLAND_DISPLAY
 DRIVE=$WINEPREFIX/drive_c
-WSL=$DRIVE/stand-in
+WSL=$DRIVE/mock
 PROFILE=$DRIVE/users/$USER
 CONFIG=$PROFILE/.wslconfig
 EXE=$DRIVE/tools/guestbench.exe
@@ -30,7 +30,7 @@ run_tests_in_wine() {
 	(run_tests)
 }
 
-# A user with two stopped distributions and a .wslconfig as Notepad may save it. The working folder
+# A user with two stopped distributions and a .wslconfig as Notepad may save it. The working directory
 # becomes a new one on C:.
 new_machine() {
 	rm -rf "$WSL" "$CONFIG"* "$DRIVE/work" "$PROFILE/AppData/Local/guestbench-staging"
@@ -77,7 +77,7 @@ boot_once() {
 	guestbench boot --out out --boots 1 --profile quick --filter syscall/basic "$@"
 }
 
-# start_until WHEN PATTERN OPTION...: starts a boot, and returns once the stand-in has paused there.
+# start_until WHEN PATTERN OPTION...: starts a boot, and returns once the mock has paused there.
 start_until() {
 	echo "$2" >"$WSL/pause-$1"
 	shift 2
@@ -96,7 +96,7 @@ expect_launcher_status() {
 	[ $launcher_status = "$1" ] || fail "exit status $launcher_status, not $1: $(cat stderr)"
 }
 
-# The paused stand-in ends with the launcher, whose job it is in.
+# The paused mock ends with the launcher, whose job it is in.
 kill_launcher() {
 	kill -KILL "$launcher"
 	wait "$launcher" || true

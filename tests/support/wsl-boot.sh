@@ -9,11 +9,11 @@
 #   --memory MIB      4096
 #   --cmdline TEXT    added to the kernel's command line
 #   --features LIST   of the disk, as for mke2fs -O
-#   --drive FOLDER    drive C:, mounted at /mnt/c. Without it that mount fails
-#   --cd FOLDER       the launch folder, as a Linux path
+#   --drive DIR    drive C:, mounted at /mnt/c. Without it that mount fails
+#   --cd DIR       the launch directory, as a Linux path
 #   --env NAME=VALUE  passed as by WSLENV
 #
-# In the guest, `/init [--cd FOLDER] [-e ARGV... | -- TEXT]` makes another launch.
+# In the guest, `/init [--cd DIR] [-e ARGV... | -- TEXT]` makes another launch.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -92,6 +92,6 @@ qemu=$!
 wait
 qemu=
 
-status=$(sed -n 's/.*stand-in: exit status \([0-9]*\).*/\1/p' "$work/console")
+status=$(sed -n 's/.*mock: exit status \([0-9]*\).*/\1/p' "$work/console")
 [ -n "$status" ] || tail -n 40 "$work/console" >&2
 exit "${status:-255}"

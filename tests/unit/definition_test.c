@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
+#include "guest/workload/variables.h"
 #include "lib/base/buffer.h"
 #include "lib/request/definition.h"
-#include "guest/workload/variables.h"
 
 static struct definition parse(const char *text)
 {
@@ -154,8 +154,8 @@ static void variables_see_earlier_ones(void **state)
 					     "TMPDIR = $TMPDIR/more");
 	AUTO_LIST variables = {0};
 
-	variables_build(&definition, "/folder", "/temporary", 3, &variables);
-	assert_true(list_contains(&variables, "A=/folder/x:3y::$A:${:$"));
+	variables_build(&definition, "/dir", "/temporary", 3, &variables);
+	assert_true(list_contains(&variables, "A=/dir/x:3y::$A:${:$"));
 	assert_true(list_contains(&variables, "TMPDIR=/temporary/more"));
 	assert_false(list_contains(&variables, "TMPDIR=/temporary"));
 	definition_free(&definition);
@@ -172,7 +172,7 @@ static void variables_cannot_double_without_end(void **state)
 
 	struct definition definition = parse(text.data);
 
-	variables_build(&definition, "/folder", "/temporary", 1, &variables);
+	variables_build(&definition, "/dir", "/temporary", 1, &variables);
 	assert_in_range(strlen(variables.items[variables.count - 1]), 128 << 10, 512 << 10);
 	definition_free(&definition);
 }

@@ -1,10 +1,10 @@
+#include "guest/system/environment.h"
+#include "guest/system/platform.h"
+#include "guest/system/procfs.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "support/expected.h"
 #include "support/unit.h"
-#include "guest/system/environment.h"
-#include "guest/system/platform.h"
-#include "guest/system/procfs.h"
 
 #define MIB (1ULL << 20)
 
@@ -16,7 +16,7 @@ static int make_tree(void **state)
 	unsetenv("container");
 	unsetenv("GUESTBENCH_MACHINE_NAME");
 	unsetenv("WSL_DISTRO_NAME");
-	tree = os_make_temporary_folder(NULL);
+	tree = os_make_temporary_dir(NULL);
 	procfs_use_root(tree);
 	return 0;
 }
@@ -34,9 +34,9 @@ static int remove_tree(void **state)
 static void put(const char *path, const char *text)
 {
 	AUTO_FREE char *rooted = xformat("%s%s", tree, path);
-	AUTO_FREE char *folder = path_parent(rooted);
+	AUTO_FREE char *dir = path_parent(rooted);
 
-	assert_true(os_make_folders(folder, NULL));
+	assert_true(os_make_dirs(dir, NULL));
 
 	FILE *file = os_open(rooted, "w", NULL);
 

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/os/file.h"
 #include "guest/system/image.h"
 #include "guest/system/manifest.h"
+#include "lib/os/file.h"
 
 #define BUILT_ID "as built"
 
@@ -27,10 +27,10 @@ static int make_image(void **state)
 {
 	AUTO_BUFFER manifest = {0};
 
-	root = os_make_temporary_folder(NULL);
+	root = os_make_temporary_dir(NULL);
 	assert_non_null(root);
 	assert_int_equal(chdir(root), 0);
-	assert_true(os_make_folders("etc/guestbench", NULL) && os_make_folders("bin", NULL));
+	assert_true(os_make_dirs("etc/guestbench", NULL) && os_make_dirs("bin", NULL));
 	buffer_add(&manifest,
 		   "name\tguestbench\nversion\t1.2.3\ncompiler\tgcc\nfolder\t/bin\t755\n");
 	ship(&manifest, "bin/busybox", "shell");

@@ -1,9 +1,9 @@
-#include "lib/base/text.h"
 #include "guest/harness/destination.h"
+#include "guest/system/windows_side.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "support/expected.h"
 #include "support/unit.h"
-#include "guest/system/windows_side.h"
 
 static struct mounts load(const char *path)
 {
@@ -42,14 +42,14 @@ static void mounts_read_as_expected(void **state)
 	for_each_expected("proc-mounts", check_row);
 }
 
-static bool is_writable(const char *folder)
+static bool is_writable(const char *dir)
 {
-	return !strstr(folder, "locked") && !text_after(folder, "/mnt/g/Users");
+	return !strstr(dir, "locked") && !text_after(dir, "/mnt/g/Users");
 }
 
-static bool only_d_has_public(const char *folder)
+static bool only_d_has_public(const char *dir)
 {
-	return text_equal(folder, "/mnt/d/Users/Public");
+	return text_equal(dir, "/mnt/d/Users/Public");
 }
 
 static void assert_destination(const char *file, const char *launch, bool (*writable)(const char *),
@@ -67,7 +67,7 @@ static void assert_destination(const char *file, const char *launch, bool (*writ
 	free(destination.measured);
 }
 
-static void results_go_to_the_launch_folder_or_to_public(void **state)
+static void results_go_to_the_launch_dir_or_to_public(void **state)
 {
 	const char *two = "wsl2-9p-6.6-two-drives";
 	const char *public_results = "/mnt/c/Users/Public/guestbench-results";
@@ -118,7 +118,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(mounts_read_as_expected),
-		cmocka_unit_test(results_go_to_the_launch_folder_or_to_public),
+		cmocka_unit_test(results_go_to_the_launch_dir_or_to_public),
 		cmocka_unit_test(paths_get_their_windows_names),
 		cmocka_unit_test(recorded_options_name_nobody_and_do_not_change),
 	};

@@ -13,7 +13,7 @@ static const char *script;
 static const char *hypervisor;
 static unsigned boot_number;
 static unsigned closings;
-static char *folder;
+static char *dir;
 static struct variant variant;
 static struct plan plan;
 
@@ -77,11 +77,11 @@ static enum plan_end carry_out(const char *acts)
 
 static size_t count_files(const char *inner, const char *suffix)
 {
-	AUTO_FREE char *path = path_join(folder, inner);
+	AUTO_FREE char *path = path_join(dir, inner);
 	AUTO_LIST names = {0};
 	size_t count = 0;
 
-	os_list_folder(path, &names, NULL);
+	os_list_dir(path, &names, NULL);
 	for (size_t i = 0; i < names.count; i++)
 		count += text_ends_with(names.items[i], suffix);
 	return count;
@@ -89,33 +89,33 @@ static size_t count_files(const char *inner, const char *suffix)
 
 static char *write_file(const char *name, const char *text)
 {
-	char *path = path_join(folder, name);
+	char *path = path_join(dir, name);
 	AUTO_FREE char *parent = path_parent(path);
 
-	assert_true(os_make_folders(parent, NULL));
+	assert_true(os_make_dirs(parent, NULL));
 	assert_true(os_write_file(path, text, strlen(text), REPLACE_EXISTING, NULL));
 	return path;
 }
 
 static int set_up(void **state)
 {
-	folder = os_make_temporary_folder(NULL);
+	dir = os_make_temporary_dir(NULL);
 	hypervisor = "1.0";
 	variant = (struct variant){.name = "a", .cmdline = "", .wsl_version = 2};
 	plan = (struct plan){.image = "LICENSE",
-			     .out = folder,
+			     .out = dir,
 			     .boots = 3,
 			     .variants = &variant,
 			     .variant_count = 1,
 			     .command = "guestbench boot"};
-	return folder == NULL;
+	return dir == NULL;
 }
 
 static int tear_down(void **state)
 {
-	bool removed = os_remove(folder, NULL);
+	bool removed = os_remove(dir, NULL);
 
-	free(folder);
+	free(dir);
 	return !removed;
 }
 
@@ -158,7 +158,7 @@ static void a_plan_is_known_by_content_not_by_paths(void **state)
 {
 	AUTO_FREE char *kernel = write_file("vmlinuz", "one");
 	AUTO_FREE char *moved = write_file("moved", "one");
-	AUTO_FREE char *modules = path_join(folder, "modules");
+	AUTO_FREE char *modules = path_join(dir, "modules");
 
 	free(write_file("modules/fs/9p.ko.xz", "one"));
 	variant.kernel = kernel;

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
+#include "host/compare/comparison.h"
 #include "lib/base/numbers.h"
 #include "lib/base/random.h"
 #include "lib/base/text.h"
-#include "host/compare/comparison.h"
 
 /* The sanitizers look for bad memory use, which a few reports show as well as many. */
 #ifdef __clang__

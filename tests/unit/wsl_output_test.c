@@ -1,12 +1,12 @@
 #include "support/unit.h"
 
+#include "host/backend/wsl/failure.h"
+#include "host/backend/wsl/invocation.h"
+#include "host/backend/wsl/output.h"
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"
 #include "support/expected.h"
-#include "host/backend/wsl/failure.h"
-#include "host/backend/wsl/invocation.h"
-#include "host/backend/wsl/output.h"
 
 #define assert_decodes(bytes, wanted)                                                              \
 	do {                                                                                       \

@@ -1,9 +1,9 @@
 #include "support/unit.h"
 
+#include "host/backend/wsl/proof.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "support/expected.h"
-#include "host/backend/wsl/proof.h"
 
 #define SHORT_BANNER "6.6.1-mine (me@home) #3 SMP Tue Mar 11 20:00:00 CET 2025"
 #define BANNER                                                                                     \

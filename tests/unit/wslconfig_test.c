@@ -1,11 +1,11 @@
+#include "build_config.h"
+#include "host/wslconfig/compose.h"
+#include "host/wslconfig/config.h"
 #include "lib/base/random.h"
 #include "lib/base/text.h"
-#include "build_config.h"
 #include "lib/os/file.h"
 #include "support/expected.h"
 #include "support/unit.h"
-#include "host/wslconfig/config.h"
-#include "host/wslconfig/compose.h"
 
 static char *problems_as_text(const struct wslconfig *config, bool warned_only)
 {

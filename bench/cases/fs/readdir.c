@@ -6,10 +6,10 @@
 
 #define FILES 64
 
-static void count_file(struct bench *b, int folder, const char *name, void *count)
+static void count_file(struct bench *b, int dir, const char *name, void *count)
 {
 	(void)b;
-	(void)folder;
+	(void)dir;
 	*(unsigned *)count += name[0] == 'f';
 }
 
@@ -24,10 +24,10 @@ static void list_files(struct bench *b)
 
 		bench_start(b);
 
-		int folder = (int)BENCH_CALL(b, open(".", O_RDONLY | O_DIRECTORY));
+		int dir = (int)BENCH_CALL(b, open(".", O_RDONLY | O_DIRECTORY));
 
-		list_folder(b, folder, count_file, &found);
-		close(folder);
+		list_dir(b, dir, count_file, &found);
+		close(dir);
 		bench_stop(b);
 		BENCH_VERIFY(b, found == FILES);
 	}
@@ -35,4 +35,4 @@ static void list_files(struct bench *b)
 
 BENCH(readdir, .name = "fs/readdir", .run = list_files, .keep_files = true,
       .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "files=64 buffer_bytes=32768",
-      .summary = "Opens, lists and closes a folder of 64 files");
+      .summary = "Opens, lists and closes a directory of 64 files");

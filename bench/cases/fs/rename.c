@@ -22,4 +22,4 @@ static void rename_file(struct bench *b)
 }
 
 BENCH(rename, .name = "fs/rename", .run = rename_file, .disk_bytes = FILE_BATCH_DISK_BYTES,
-      .params = "names=16", .summary = "Gives a file an unused name in the same folder");
+      .params = "names=16", .summary = "Gives a file an unused name in the same directory");

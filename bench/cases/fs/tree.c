@@ -8,12 +8,12 @@
 #include "cases/support/files.h"
 #include "cases/support/inodes.h"
 
-#define FOLDERS 5
+#define DIRS 5
 #define FILES 30
 #define TREE_BYTES (FILES / 6 * (200 + 900 + 2500 + 5000 + 11000 + 30000))
 
-static const char *const folders[FOLDERS] = {"tree", "tree/include", "tree/src", "tree/src/core",
-					     "tree/src/core/tests"};
+static const char *const dirs[DIRS] = {"tree", "tree/include", "tree/src", "tree/src/core",
+				       "tree/src/core/tests"};
 static const unsigned sizes[] = {200, 900, 2500, 5000, 11000, 30000};
 
 struct paths {
@@ -28,14 +28,14 @@ struct totals {
 static void name_files(struct paths *paths)
 {
 	for (unsigned i = 0; i < FILES; i++)
-		snprintf(paths->of_file[i], sizeof(paths->of_file[i]), "%s/%s", folders[i / 6],
+		snprintf(paths->of_file[i], sizeof(paths->of_file[i]), "%s/%s", dirs[i / 6],
 			 file_name(i).text);
 }
 
 static void write_tree(struct bench *b, const struct paths *paths)
 {
-	for (unsigned i = 0; i < FOLDERS; i++)
-		BENCH_CALL(b, mkdir(folders[i], 0700));
+	for (unsigned i = 0; i < DIRS; i++)
+		BENCH_CALL(b, mkdir(dirs[i], 0700));
 	for (unsigned i = 0; i < FILES; i++)
 		make_file(b, paths->of_file[i], sizes[i % 6]);
 }
@@ -44,22 +44,22 @@ static void remove_tree(struct bench *b, const struct paths *paths)
 {
 	for (unsigned i = 0; i < FILES; i++)
 		BENCH_CALL(b, unlink(paths->of_file[i]));
-	for (unsigned i = FOLDERS; i > 0; i--)
-		BENCH_CALL(b, rmdir(folders[i - 1]));
+	for (unsigned i = DIRS; i > 0; i--)
+		BENCH_CALL(b, rmdir(dirs[i - 1]));
 }
 
-static void scan(struct bench *b, int folder, const char *name, void *context)
+static void scan(struct bench *b, int dir, const char *name, void *context)
 {
 	static char content[32 * KIB];
 	struct totals *totals = context;
 	struct stat status;
 
-	BENCH_CALL(b, fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW));
+	BENCH_CALL(b, fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW));
 
-	int fd = (int)BENCH_CALL(b, openat(folder, name, O_RDONLY));
+	int fd = (int)BENCH_CALL(b, openat(dir, name, O_RDONLY));
 
 	if (S_ISDIR(status.st_mode)) {
-		list_folder(b, fd, scan, totals);
+		list_dir(b, fd, scan, totals);
 	} else {
 		totals->files++;
 		for (long length; (length = BENCH_CALL(b, read(fd, content, sizeof(content))));)
@@ -90,21 +90,21 @@ static void time_scanning(struct bench *b)
 	name_files(&paths);
 	if (fixture_is_due(b)) {
 		write_tree(b, &paths);
-		settle(b, folders[0]);
+		settle(b, dirs[0]);
 	}
 	for (uint64_t done = 0; another_batch(b, &done, 1);) {
 		struct totals totals = {0};
 
 		bench_start(b);
-		scan(b, AT_FDCWD, folders[0], &totals);
+		scan(b, AT_FDCWD, dirs[0], &totals);
 		bench_stop(b);
 		BENCH_VERIFY(b, totals.files == FILES && totals.bytes == TREE_BYTES);
 	}
 }
 
-#define TREE .disk_bytes = 2 * MIB, .params = "folders=5 files=30 bytes=248000"
+#define TREE .disk_bytes = 2 * MIB, .params = "directories=5 files=30 bytes=248000"
 
 BENCH(write, .name = "fs/tree-write", .run = time_writing, TREE,
-      .summary = "Writes a source-like tree of 30 files in 5 folders");
+      .summary = "Writes a source-like tree of 30 files in 5 directories");
 BENCH(scan, .name = "fs/tree-scan", .run = time_scanning, TREE, .keep_files = true,
       .summary = "Lists that tree, and stats and reads each of its files");

@@ -6,10 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/base/random.h"
 #include "cases/support/batch.h"
 #include "cases/support/files.h"
 #include "cases/support/pages.h"
+#include "lib/base/random.h"
 
 #define NAME "data"
 #define WORD sizeof(uint64_t)
@@ -124,7 +124,7 @@ void data_file_write(struct bench *b, struct data_file *file)
 	long length = BENCH_CALL(b, pwrite(file->fd, file->block, file->block_bytes, offset));
 
 	if ((size_t)length != file->block_bytes)
-		bench_skip(b, "the folder took only part of a write");
+		bench_skip(b, "the directory took only part of a write");
 }
 
 void data_file_verify_write(struct bench *b, struct data_file *file)

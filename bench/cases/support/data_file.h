@@ -36,7 +36,7 @@ struct data_file {
 	unsigned batch;
 };
 
-/* Makes the file at the first call for a scratch folder. */
+/* Makes the file at the first call for a scratch directory. */
 struct data_file data_file_open(struct bench *b);
 /* Each moves on to the next block. */
 void data_file_read(struct bench *b, struct data_file *file);

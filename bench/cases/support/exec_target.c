@@ -100,7 +100,7 @@ char *exec_target(struct bench *b)
 	int cause = try_program(b, path);
 
 	if (cause)
-		bench_skip(b, "cannot run a program from memory or the scratch folder: %s",
+		bench_skip(b, "cannot run a program from memory or the scratch directory: %s",
 			   strerror(cause));
 	return path;
 }

@@ -80,19 +80,19 @@ void settle(struct bench *b, const char *path)
 	close(fd);
 }
 
-void list_folder(struct bench *b, int folder,
-		 void (*visit)(struct bench *b, int folder, const char *name, void *context),
-		 void *context)
+void list_dir(struct bench *b, int dir,
+	      void (*visit)(struct bench *b, int dir, const char *name, void *context),
+	      void *context)
 {
 	_Alignas(struct dirent) char records[32 * KIB];
 	long length;
 
-	while ((length = syscall(SYS_getdents64, folder, records, sizeof(records))) > 0) {
+	while ((length = syscall(SYS_getdents64, dir, records, sizeof(records))) > 0) {
 		for (long offset = 0; offset < length;) {
 			const struct dirent *entry = (const struct dirent *)(records + offset);
 
 			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-				visit(b, folder, entry->d_name, context);
+				visit(b, dir, entry->d_name, context);
 			offset += entry->d_reclen;
 		}
 	}

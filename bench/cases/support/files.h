@@ -1,9 +1,9 @@
-/* Files in the scratch folder. Each call ends the sample if it fails. */
+/* Files in the scratch directory. Each call ends the sample if it fails. */
 #pragma once
 
 #include "bench.h"
 
-/* Few enough for a folder in which each call takes milliseconds. */
+/* Few enough for a directory in which each call takes milliseconds. */
 #define FILE_BATCH 16
 #define FILE_BATCH_DISK_BYTES MIB
 
@@ -32,12 +32,12 @@ void remove_files(struct bench *b, unsigned count);
 uint64_t file_size(struct bench *b, const char *path);
 bool file_exists(const char *path);
 
-/* For keep_files: true at the first call for a scratch folder, when the fixture must be made. */
+/* For keep_files: true at the first call for a scratch directory, when the fixture must be made. */
 bool fixture_is_due(struct bench *b);
-/* Flushes a file or a folder where that is possible, so that no later sample pays for it. */
+/* Flushes a file or a directory where that is possible, so that no later sample pays for it. */
 void settle(struct bench *b, const char *path);
 
 /* Calls `visit` for each name but . and .., read with getdents64 into 32 KiB, as glibc does. */
-void list_folder(struct bench *b, int folder,
-		 void (*visit)(struct bench *b, int folder, const char *name, void *context),
-		 void *context);
+void list_dir(struct bench *b, int dir,
+	      void (*visit)(struct bench *b, int dir, const char *name, void *context),
+	      void *context);

@@ -16,7 +16,7 @@
 #define EXT4_MAGIC 0xEF53
 #define GET_FLAGS _IOR('f', 1, long)
 #define SET_FLAGS _IOW('f', 2, long)
-#define SPREADS_SUBFOLDERS 0x20000
+#define SPREADS_SUBDIRS 0x20000
 
 /* False if the kernel does not say. A journal's entry is named for its device and its inode. */
 static bool lacks_journal(dev_t device)
@@ -41,28 +41,28 @@ static bool lacks_journal(dev_t device)
 }
 
 /* As `chattr +T` does. */
-static bool spread_subfolders(struct bench *b)
+static bool spread_subdirs(struct bench *b)
 {
-	int folder = (int)BENCH_CALL(b, open(".", O_RDONLY | O_DIRECTORY));
+	int dir = (int)BENCH_CALL(b, open(".", O_RDONLY | O_DIRECTORY));
 	int flags = 0;
-	bool spreads = ioctl(folder, (int)GET_FLAGS, &flags) == 0 &&
-		       ioctl(folder, (int)SET_FLAGS, &(int){flags | SPREADS_SUBFOLDERS}) == 0;
+	bool spreads = ioctl(dir, (int)GET_FLAGS, &flags) == 0 &&
+		       ioctl(dir, (int)SET_FLAGS, &(int){flags | SPREADS_SUBDIRS}) == 0;
 
-	close(folder);
+	close(dir);
 	return spreads;
 }
 
 void leave_freed_inodes_behind(struct bench *b)
 {
 	struct statfs file_system;
-	struct stat folder;
+	struct stat dir;
 	struct timespec now;
 	char name[32];
 
 	if (statfs(".", &file_system) != 0 || file_system.f_type != EXT4_MAGIC ||
-	    stat(".", &folder) != 0 || !lacks_journal(folder.st_dev) || !spread_subfolders(b))
+	    stat(".", &dir) != 0 || !lacks_journal(dir.st_dev) || !spread_subdirs(b))
 		return;
-	/* The hash of its name decides where a subfolder goes. */
+	/* The hash of its name decides where a subdir goes. */
 	BENCH_CALL(b, clock_gettime(CLOCK_MONOTONIC, &now));
 	snprintf(name, sizeof(name), "%ld", now.tv_nsec);
 	BENCH_CALL(b, mkdir(name, 0700));

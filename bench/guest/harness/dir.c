@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "guest/harness/isolation.h"
+#include "guest/system/windows_side.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
-#include "guest/harness/isolation.h"
 #include "lib/os/file.h"
-#include "guest/system/windows_side.h"
 
-#define ROOT_FOLDER "/var/tmp"
-#define LOST_FOLDER_SECONDS 1.0
+#define ROOT_DIR "/var/tmp"
+#define LOST_DIR_SECONDS 1.0
 
 static bool is_in_memory(const struct mount *mount)
 {
@@ -33,17 +33,17 @@ static const char *find_tmpfs(const struct mounts *mounts)
 	return NULL;
 }
 
-static void add(struct folders *folders, const struct request *request, const char *label,
+static void add(struct dirs *dirs, const struct request *request, const char *label,
 		const char *usual_path, const char *problem)
 {
-	const char *given = request_folder(request, label);
+	const char *given = request_dir(request, label);
 	const char *path = given ? given : usual_path;
 
-	for (size_t i = 0; i < folders->count; i++)
-		if (text_equal(folders->items[i].label, label))
+	for (size_t i = 0; i < dirs->count; i++)
+		if (text_equal(dirs->items[i].label, label))
 			return;
 	if (path || problem)
-		folders->items[folders->count++] = (struct folder){
+		dirs->items[dirs->count++] = (struct dir){
 			.label = xstrdup(label),
 			.path = path ? xstrdup(path) : NULL,
 			.given = given != NULL,
@@ -51,74 +51,73 @@ static void add(struct folders *folders, const struct request *request, const ch
 		};
 }
 
-struct folders folders_list(const struct request *request, const char *host_path,
-			    const char *host_problem)
+struct dirs dirs_list(const struct request *request, const char *host_path,
+		      const char *host_problem)
 {
-	struct folders folders = {
-		.items = xcalloc(3 + request->folder_labels.count, sizeof(struct folder)),
+	struct dirs dirs = {
+		.items = xcalloc(3 + request->dir_labels.count, sizeof(struct dir)),
 		.mounts = mounts_read(),
 	};
-	const struct mount *root = mounts_find(&folders.mounts, ROOT_FOLDER);
+	const struct mount *root = mounts_find(&dirs.mounts, ROOT_DIR);
 
-	add(&folders, request, "tmpfs", find_tmpfs(&folders.mounts),
-	    "no writable tmpfs is mounted");
-	add(&folders, request, "root", is_in_memory(root) ? NULL : ROOT_FOLDER,
+	add(&dirs, request, "tmpfs", find_tmpfs(&dirs.mounts), "no writable tmpfs is mounted");
+	add(&dirs, request, "root", is_in_memory(root) ? NULL : ROOT_DIR,
 	    "the root is in memory, not on a disk");
-	add(&folders, request, "host", host_path, host_problem);
-	for (size_t i = 0; i < request->folder_labels.count; i++)
-		add(&folders, request, request->folder_labels.items[i], NULL, NULL);
-	return folders;
+	add(&dirs, request, "host", host_path, host_problem);
+	for (size_t i = 0; i < request->dir_labels.count; i++)
+		add(&dirs, request, request->dir_labels.items[i], NULL, NULL);
+	return dirs;
 }
 
-static void set_fact(struct result *result, const struct folder *folder, const char *name,
+static void set_fact(struct result *result, const struct dir *dir, const char *name,
 		     const char *value)
 {
-	AUTO_FREE char *key = xformat("dir.%s.%s", folder->label, name);
+	AUTO_FREE char *key = xformat("dir.%s.%s", dir->label, name);
 	AUTO_FREE char *anonymous = value ? without_user_names(value) : NULL;
 
 	result_set_fact(result, key, anonymous);
 }
 
-static void describe(const struct mounts *mounts, struct folder *folder, struct result *result)
+static void describe(const struct mounts *mounts, struct dir *dir, struct result *result)
 {
-	AUTO_FREE char *path = path_parent(folder->scratch.path);
+	AUTO_FREE char *path = path_parent(dir->scratch.path);
 	AUTO_FREE char *on_windows = windows_path(mounts, path);
 	const struct mount *mount = mounts_find(mounts, path);
 
-	set_fact(result, folder, "path", path);
-	set_fact(result, folder, "windows_path", on_windows);
+	set_fact(result, dir, "path", path);
+	set_fact(result, dir, "windows_path", on_windows);
 	if (!mount)
 		return;
 
 	AUTO_FREE char *transport = mount_option(mount, "trans");
 	AUTO_FREE char *options = mount_lasting_options(mount);
 
-	set_fact(result, folder, "type", mount->type);
-	set_fact(result, folder, "transport",
+	set_fact(result, dir, "type", mount->type);
+	set_fact(result, dir, "transport",
 		 text_equal(mount->type, "virtiofs") ? "virtio" : transport);
-	set_fact(result, folder, "options", options);
-	folder->in_memory = is_in_memory(mount);
+	set_fact(result, dir, "options", options);
+	dir->in_memory = is_in_memory(mount);
 }
 
-bool folder_open(const struct folders *folders, struct folder *folder, double deadline_seconds,
-		 struct result *result)
+bool dir_open(const struct dirs *dirs, struct dir *dir, double deadline_seconds,
+	      struct result *result)
 {
 	unsigned recovered = 0;
 	struct error error;
 
-	if (folder->problem || folder->scratch.path)
-		return !folder->problem;
-	if (!scratch_open(&folder->scratch, folder->path, !folder->given, deadline_seconds,
-			  &recovered, &error)) {
-		folder->problem =
-			folder->given ? xstrdup(error.message) : without_user_names(error.message);
+	if (dir->problem || dir->scratch.path)
+		return !dir->problem;
+	if (!scratch_open(&dir->scratch, dir->path, !dir->given, deadline_seconds, &recovered,
+			  &error)) {
+		dir->problem =
+			dir->given ? xstrdup(error.message) : without_user_names(error.message);
 		return false;
 	}
-	describe(&folders->mounts, folder, result);
+	describe(&dirs->mounts, dir, result);
 	return true;
 }
 
-static bool make_and_remove_folder(const void *path, struct error *answer)
+static bool make_and_remove_dir(const void *path, struct error *answer)
 {
 	AUTO_FREE char *probe = path_join(path, "probe");
 
@@ -126,33 +125,32 @@ static bool make_and_remove_folder(const void *path, struct error *answer)
 	       error_set(answer, "mkdir: %s", strerror(errno));
 }
 
-void folder_check(struct folder *folder, double deadline_seconds)
+void dir_check(struct dir *dir, double deadline_seconds)
 {
 	struct error answer;
 
-	if (isolate_task(make_and_remove_folder, folder->scratch.path, deadline_seconds, &answer))
+	if (isolate_task(make_and_remove_dir, dir->scratch.path, deadline_seconds, &answer))
 		return;
-	folder->lost = true;
-	folder->problem = xformat("the folder stopped working: %s", answer.message);
+	dir->lost = true;
+	dir->problem = xformat("the directory stopped working: %s", answer.message);
 }
 
-void folders_close(struct folders *folders, double deadline_seconds, struct result *result)
+void dirs_close(struct dirs *dirs, double deadline_seconds, struct result *result)
 {
-	for (size_t i = 0; i < folders->count; i++) {
-		struct folder *folder = &folders->items[i];
+	for (size_t i = 0; i < dirs->count; i++) {
+		struct dir *dir = &dirs->items[i];
 		AUTO_FREE char *name =
-			xstrdup(folder->scratch.path ? path_name(folder->scratch.path) : "");
+			xstrdup(dir->scratch.path ? path_name(dir->scratch.path) : "");
 
-		if (!scratch_close(&folder->scratch,
-				   folder->lost ? LOST_FOLDER_SECONDS : deadline_seconds))
+		if (!scratch_close(&dir->scratch, dir->lost ? LOST_DIR_SECONDS : deadline_seconds))
 			result_warn(result,
-				    "%s could not be removed from the folder %s; the next run "
+				    "%s could not be removed from the directory %s; the next run "
 				    "there clears it",
-				    name, folder->label);
-		free(folder->label);
-		free(folder->path);
-		free(folder->problem);
+				    name, dir->label);
+		free(dir->label);
+		free(dir->path);
+		free(dir->problem);
 	}
-	free(folders->items);
-	mounts_free(&folders->mounts);
+	free(dirs->items);
+	mounts_free(&dirs->mounts);
 }

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "lib/base/text.h"
-#include "lib/os/system.h"
 #include "guest/system/environment.h"
 #include "guest/system/image.h"
 #include "guest/system/platform.h"
 #include "guest/system/procfs.h"
+#include "lib/base/text.h"
+#include "lib/os/system.h"
 
 /* The kernel keeps some memory for itself, and more so in a small machine. */
 #define LEAST_MEMORY_SHARE 0.85

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "lib/result/result.h"
 #include "lib/request/request.h"
+#include "lib/result/result.h"
 
 /* Time, boot, image and environment. A NULL label stands for the kernel's release. */
 NEVER_NULL struct result *identity_start_result(const char *label, enum profile profile);

@@ -1,6 +1,6 @@
 /*
  * Work in a child process with a deadline. Cases run so, and so does all that touches a measured
- * folder: a share that stops answering must not take the run down with it.
+ * directory: a share that stops answering must not take the run down with it.
  */
 #pragma once
 

@@ -22,15 +22,15 @@ void job_end(struct job *job, enum metric_status status, const char *reason)
 
 static bool may_run(struct job *job)
 {
-	const struct folder *folder = job->folder;
+	const struct dir *dir = job->dir;
 	struct error lack;
 
 	if (job->ended)
 		return false;
-	if (folder && folder->problem)
-		job_end(job, folder->lost ? METRIC_FAILED : METRIC_SKIPPED, folder->problem);
+	if (dir && dir->problem)
+		job_end(job, dir->lost ? METRIC_FAILED : METRIC_SKIPPED, dir->problem);
 	else if (!job->metric->sample_count &&
-		 !needs_are_met(job->bench_case, folder && folder->in_memory, &lack))
+		 !needs_are_met(job->bench_case, dir && dir->in_memory, &lack))
 		job_end(job, METRIC_SKIPPED, lack.message);
 	return !job->ended;
 }
@@ -67,13 +67,13 @@ static enum isolated_end run_calls(struct calls *calls, double deadline_seconds)
 	return end;
 }
 
-static void prepare_call(struct bench *b, const struct job *job, const char *folder)
+static void prepare_call(struct bench *b, const struct job *job, const char *dir)
 {
 	uint64_t fixed = job->bench_case->fixed_count;
 
 	*b = (struct bench){
 		.bench_case = job->bench_case,
-		.folder = folder,
+		.dir = dir,
 		.count = fixed ? fixed : job->calibration.count,
 		.target_ns = (uint64_t)(job->target_seconds * 1e9),
 	};
@@ -108,9 +108,9 @@ static void remove_files(struct job *job, const char *path)
 {
 	struct error answer;
 
-	if (job->folder && !job->folder->lost &&
+	if (job->dir && !job->dir->lost &&
 	    !isolate_task(remove_tree, path, job->deadline_seconds, &answer))
-		folder_check(job->folder, job->deadline_seconds);
+		dir_check(job->dir, job->deadline_seconds);
 }
 
 /* Calls the case once. True if the call measured. */
@@ -120,8 +120,8 @@ static bool call_once(struct job *job, struct bench *b, const char *path)
 	double began = os_seconds();
 
 	prepare_call(b, job, path);
-	if (run_calls(&calls, job->deadline_seconds) == ISOLATED_TIMED_OUT && job->folder)
-		folder_check(job->folder, job->deadline_seconds);
+	if (run_calls(&calls, job->deadline_seconds) == ISOLATED_TIMED_OUT && job->dir)
+		dir_check(job->dir, job->deadline_seconds);
 	if (!job->bench_case->keep_files)
 		remove_files(job, path);
 
@@ -165,8 +165,7 @@ void job_visit(struct job *job)
 		return;
 
 	AUTO_FREE char *path =
-		job->folder ? xformat("%s/case-%03zu", job->folder->scratch.path, job->number)
-			    : NULL;
+		job->dir ? xformat("%s/case-%03zu", job->dir->scratch.path, job->number) : NULL;
 
 	job->visits++;
 	if (sample_is_due(job))

@@ -1,4 +1,4 @@
-/* One metric in the making: a case, its folder, and the samples taken so far. */
+/* One metric in the making: a case, its directory, and the samples taken so far. */
 #pragma once
 
 #include "bench.h"
@@ -9,7 +9,7 @@ struct job {
 	size_t number;
 	const struct bench_case *bench_case;
 	/* Where its files go, or NULL. */
-	struct folder *folder;
+	struct dir *dir;
 	/* Skipped as "not reached" until its first sample, so that a result is always valid. */
 	struct metric *metric;
 	unsigned wanted_samples;

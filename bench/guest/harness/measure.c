@@ -5,9 +5,9 @@
 
 #include "guest/harness/sample.h"
 #include "guest/harness/trust.h"
-#include "lib/os/system.h"
 #include "guest/system/image.h"
 #include "guest/system/procfs.h"
+#include "lib/os/system.h"
 
 struct progress {
 	struct result *result;
@@ -15,49 +15,49 @@ struct progress {
 	struct trust trust;
 };
 
-static bool has_workloads_in(const struct measurement *measurement, const struct folder *folder)
+static bool has_workloads_in(const struct measurement *measurement, const struct dir *dir)
 {
 	AUTO_LIST names = {0};
 
-	workloads_metric_names(measurement->workloads, folder->label, &names);
+	workloads_metric_names(measurement->workloads, dir->label, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (request_selects(measurement->options.request, names.items[i]))
 			return true;
 	return false;
 }
 
-static bool has_cases_in(const struct schedule *schedule, const struct folder *folder)
+static bool has_cases_in(const struct schedule *schedule, const struct dir *dir)
 {
 	for (size_t i = 0; i < schedule->count; i++)
-		if (schedule->jobs[i].folder == folder)
+		if (schedule->jobs[i].dir == dir)
 			return true;
 	return false;
 }
 
 bool measurement_prepare(struct measurement *measurement, struct error *error)
 {
-	struct folders *folders = &measurement->folders;
+	struct dirs *dirs = &measurement->dirs;
 
 	measurement->workloads = workloads_load(measurement->options.request, error);
 	if (!measurement->workloads)
 		return false;
 	sample_prepare_process();
-	measurement->schedule = schedule_make(&measurement->options, folders, measurement->result);
+	measurement->schedule = schedule_make(&measurement->options, dirs, measurement->result);
 
 	bool has_work = measurement->schedule.count > 0;
 
-	for (size_t i = 0; i < folders->count; i++) {
-		struct folder *folder = &folders->items[i];
+	for (size_t i = 0; i < dirs->count; i++) {
+		struct dir *dir = &dirs->items[i];
 
-		if (!has_cases_in(&measurement->schedule, folder) &&
-		    !has_workloads_in(measurement, folder))
+		if (!has_cases_in(&measurement->schedule, dir) &&
+		    !has_workloads_in(measurement, dir))
 			continue;
 		has_work = true;
-		if (!folder_open(folders, folder, measurement->options.deadline_seconds,
-				 measurement->result) &&
-		    folder->given)
-			return error_set(error, "cannot measure the folder %s: %s", folder->label,
-					 folder->problem);
+		if (!dir_open(dirs, dir, measurement->options.deadline_seconds,
+			      measurement->result) &&
+		    dir->given)
+			return error_set(error, "cannot measure the directory %s: %s", dir->label,
+					 dir->problem);
 	}
 	return has_work || error_set(error,
 				     "no metric of the %s profile matches --filter. It matches "
@@ -90,14 +90,14 @@ static void after_sample(void *context, bool round_ended)
 
 static void run_workloads(struct measurement *measurement, struct progress *progress)
 {
-	for (size_t i = 0; i < measurement->folders.count && !os_interruption(); i++) {
-		const struct folder *folder = &measurement->folders.items[i];
+	for (size_t i = 0; i < measurement->dirs.count && !os_interruption(); i++) {
+		const struct dir *dir = &measurement->dirs.items[i];
 
-		if (!has_workloads_in(measurement, folder))
+		if (!has_workloads_in(measurement, dir))
 			continue;
-		workloads_measure(measurement->workloads, measurement->options.request,
-				  folder->label, folder->problem ? NULL : folder->scratch.path,
-				  folder->problem, measurement->result);
+		workloads_measure(measurement->workloads, measurement->options.request, dir->label,
+				  dir->problem ? NULL : dir->scratch.path, dir->problem,
+				  measurement->result);
 		after_sample(progress, true);
 	}
 }
@@ -131,8 +131,7 @@ void measurement_run(struct measurement *measurement, struct store *store)
 
 void measurement_end(struct measurement *measurement)
 {
-	folders_close(&measurement->folders, measurement->options.deadline_seconds,
-		      measurement->result);
+	dirs_close(&measurement->dirs, measurement->options.deadline_seconds, measurement->result);
 	if (measurement->workloads)
 		workloads_free(measurement->workloads);
 	free(measurement->schedule.jobs);

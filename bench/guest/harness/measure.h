@@ -8,13 +8,13 @@
 struct measurement {
 	struct schedule_options options;
 	struct result *result;
-	struct folders folders;
+	struct dirs dirs;
 	struct workloads *workloads;
 	struct schedule schedule;
 };
 
-/* Set `options`, `result` and `folders` first. False for bad input, before anything is measured. */
+/* Set `options`, `result` and `dirs` first. False for bad input, before anything is measured. */
 bool measurement_prepare(struct measurement *measurement, struct error *error);
 void measurement_run(struct measurement *measurement, struct store *store);
-/* Removes the scratch folders. The result stays the caller's. */
+/* Removes the scratch directories. The result stays the caller's. */
 void measurement_end(struct measurement *measurement);

@@ -35,7 +35,7 @@ const struct registry *registry_get(void)
 	return &registry;
 }
 
-bool case_runs_in_folders(const struct bench_case *bench_case)
+bool case_runs_in_dirs(const struct bench_case *bench_case)
 {
 	return text_after(bench_case->name, "fs/") != NULL;
 }

@@ -12,7 +12,7 @@ struct registry {
 /* Ends the program if two cases have one name: that is a fault of the build. */
 const struct registry *registry_get(void);
 
-bool case_runs_in_folders(const struct bench_case *bench_case);
+bool case_runs_in_dirs(const struct bench_case *bench_case);
 const char *case_unit(const struct bench_case *bench_case);
 enum better case_better(const struct bench_case *bench_case);
 /* Its `params` as an object, or NULL. */

@@ -214,17 +214,17 @@ void *bench_map(struct bench *b, size_t bytes)
 	return memory;
 }
 
-static void enter_folder(struct bench *b)
+static void enter_dir(struct bench *b)
 {
 	uint64_t needed = b->bench_case->disk_bytes + SPARE_DISK_BYTES;
 	struct statvfs space;
 
-	if (mkdir(b->folder, 0700) != 0 && errno != EEXIST)
+	if (mkdir(b->dir, 0700) != 0 && errno != EEXIST)
 		bench_call_failed(b, "mkdir");
-	BENCH_CALL(b, chdir(b->folder));
+	BENCH_CALL(b, chdir(b->dir));
 	/* ramfs and some shares report no size at all. */
 	if (statvfs(".", &space) == 0 && space.f_blocks && space.f_bavail * space.f_frsize < needed)
-		bench_skip(b, "needs %llu MiB of free space, and the folder has %llu MiB",
+		bench_skip(b, "needs %llu MiB of free space, and the directory has %llu MiB",
 			   (unsigned long long)((needed + MIB - 1) / MIB),
 			   (unsigned long long)(space.f_bavail * space.f_frsize / MIB));
 }
@@ -245,8 +245,8 @@ void sample_run(struct bench *b)
 	b->began_ns = now_ns();
 	b->state = SAMPLE_RUNNING;
 	if (setjmp(after_skip) == 0) {
-		if (b->folder)
-			enter_folder(b);
+		if (b->dir)
+			enter_dir(b);
 		b->bench_case->run(b);
 		check_outcome(b);
 		/* A helper got in first with a failure, and is about to kill us all. */

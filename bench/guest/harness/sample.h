@@ -17,7 +17,7 @@ enum sample_state {
 struct bench {
 	/* Set by the harness. */
 	const struct bench_case *bench_case;
-	const char *folder; /* the working folder to make and enter, or NULL */
+	const char *dir; /* the working directory to make and enter, or NULL */
 	uint64_t count;
 	uint64_t target_ns;
 

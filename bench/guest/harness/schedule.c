@@ -1,12 +1,12 @@
 #include "guest/harness/schedule.h"
 
-#include "lib/base/text.h"
 #include "guest/harness/registry.h"
+#include "lib/base/text.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 
 #define HEAVY_DEADLINE_FACTOR 10
-#define FEWEST_IN_SLOW_FOLDER 2U
+#define FEWEST_IN_SLOW_DIR 2U
 
 /* Many short samples: a shared core changes speed within a second, and the median outvotes that. */
 static const struct pace {
@@ -40,8 +40,8 @@ static unsigned wanted_samples(const struct bench_case *bench_case,
 static unsigned fewest_samples(const struct bench_case *bench_case,
 			       const struct schedule_options *options)
 {
-	if (case_runs_in_folders(bench_case))
-		return FEWEST_IN_SLOW_FOLDER;
+	if (case_runs_in_dirs(bench_case))
+		return FEWEST_IN_SLOW_DIR;
 	return bench_case->samples ? wanted_samples(bench_case, options)
 				   : paces[options->request->profile].rounds;
 }
@@ -55,11 +55,10 @@ static double target_seconds(const struct bench_case *bench_case, enum profile p
 }
 
 static void add_job(struct schedule *schedule, const struct schedule_options *options,
-		    const struct bench_case *bench_case, struct folder *folder,
-		    struct result *result)
+		    const struct bench_case *bench_case, struct dir *dir, struct result *result)
 {
-	AUTO_FREE char *name = folder && case_runs_in_folders(bench_case)
-				       ? xformat("%s/dir=%s", bench_case->name, folder->label)
+	AUTO_FREE char *name = dir && case_runs_in_dirs(bench_case)
+				       ? xformat("%s/dir=%s", bench_case->name, dir->label)
 				       : xstrdup(bench_case->name);
 
 	if (!request_selects(options->request, name))
@@ -73,7 +72,7 @@ static void add_job(struct schedule *schedule, const struct schedule_options *op
 	schedule->jobs[schedule->count] = (struct job){
 		.number = schedule->count,
 		.bench_case = bench_case,
-		.folder = folder,
+		.dir = dir,
 		.wanted_samples = wanted_samples(bench_case, options),
 		.fewest_samples = fewest_samples(bench_case, options),
 		.target_seconds = target_seconds(bench_case, options->request->profile),
@@ -85,20 +84,20 @@ static void add_job(struct schedule *schedule, const struct schedule_options *op
 	schedule->count++;
 }
 
-/* The folders come in the order tmpfs, root, ...: the first usable one is the best for a non-file
- * case. */
-static struct folder *working_folder(struct folders *folders)
+/* The directories come in the order tmpfs, root, ...: the first usable one is the best for a
+ * non-file case. */
+static struct dir *working_dir(struct dirs *dirs)
 {
-	return &folders->items[folders->items[0].problem ? 1 : 0];
+	return &dirs->items[dirs->items[0].problem ? 1 : 0];
 }
 
-struct schedule schedule_make(const struct schedule_options *options, struct folders *folders,
+struct schedule schedule_make(const struct schedule_options *options, struct dirs *dirs,
 			      struct result *result)
 {
 	const struct registry *registry = registry_get();
 	size_t first_metric = result->metric_count;
 	struct schedule schedule = {
-		.jobs = xcalloc(registry->count * folders->count, sizeof(struct job)),
+		.jobs = xcalloc(registry->count * dirs->count, sizeof(struct job)),
 		.rounds = options->smoke ? 1 : paces[options->request->profile].rounds,
 	};
 
@@ -107,12 +106,12 @@ struct schedule schedule_make(const struct schedule_options *options, struct fol
 
 		if (bench_case->heavy && options->request->profile == PROFILE_QUICK)
 			continue;
-		if (!case_runs_in_folders(bench_case))
+		if (!case_runs_in_dirs(bench_case))
 			add_job(&schedule, options, bench_case,
-				bench_case->disk_bytes ? working_folder(folders) : NULL, result);
+				bench_case->disk_bytes ? working_dir(dirs) : NULL, result);
 		else
-			for (size_t j = 0; j < folders->count; j++)
-				add_job(&schedule, options, bench_case, &folders->items[j], result);
+			for (size_t j = 0; j < dirs->count; j++)
+				add_job(&schedule, options, bench_case, &dirs->items[j], result);
 	}
 	for (size_t i = 0; i < schedule.count; i++)
 		schedule.jobs[i].metric = &result->metrics[first_metric + i];

@@ -17,7 +17,7 @@ struct schedule_options {
 };
 
 /* Adds a metric for each job. The result must gain no other until schedule_run has returned. */
-struct schedule schedule_make(const struct schedule_options *options, struct folders *folders,
+struct schedule schedule_make(const struct schedule_options *options, struct dirs *dirs,
 			      struct result *result);
 /* Calls `after_sample` after each, and says whether a round has just ended. */
 void schedule_run(const struct schedule *schedule,

@@ -7,15 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
 #include "guest/harness/isolation.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/result/writer.h"
 
 #define NAME_PATTERN ".guestbench-????????????????"
 #define LOCK_NAME "lock"
-/* Made once the lock is held: without it, the folder may belong to a run that is just starting. */
+/* Made once the lock is held: without it, the directory may belong to a run that is just starting.
+ */
 #define READY_NAME "ready"
 #define STARTING_SECONDS 60
 /* After a SIGKILL of the run, its last case may still be writing for a moment. */
@@ -35,7 +36,7 @@ static int clear(const char *path)
 	AUTO_LIST names = {0};
 	int moved = 0;
 
-	os_list_folder(path, &names, NULL);
+	os_list_dir(path, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *file = path_join(path, names.items[i]);
 
@@ -68,7 +69,7 @@ static bool is_abandoned(const char *path, const struct stat *ours)
 	struct os_lock *lock = os_try_lock(lock_path, &busy, NULL);
 	bool abandoned = lock != NULL;
 
-	/* Windows cannot remove a folder that holds an open file. */
+	/* Windows cannot remove a directory that holds an open file. */
 	os_unlock(lock);
 	return abandoned;
 }
@@ -79,7 +80,7 @@ static unsigned clear_abandoned(const char *parent, const char *own_path)
 	unsigned recovered = 0;
 	struct stat ours;
 
-	if (stat(own_path, &ours) != 0 || !os_list_folder(parent, &names, NULL))
+	if (stat(own_path, &ours) != 0 || !os_list_dir(parent, &names, NULL))
 		return 0;
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = path_join(parent, names.items[i]);
@@ -105,7 +106,7 @@ static struct os_lock *claim(const char *path)
 
 static bool make(const char *given_parent, bool make_parent, struct keeper_report *report)
 {
-	if (make_parent && !os_make_folders(given_parent, &report->error))
+	if (make_parent && !os_make_dirs(given_parent, &report->error))
 		return false;
 
 	AUTO_FREE char *parent = os_absolute_path(given_parent);

@@ -1,7 +1,7 @@
 /*
- * A run's own folder inside one of the user's. A keeper process makes it, holds its lock, and
+ * A run's own directory inside one of the user's. A keeper process makes it, holds its lock, and
  * removes it, even if the run is killed. After a power cut, the next run there removes it.
- * A *.json file at its top is a result: it is moved up to the user's folder, never removed.
+ * A *.json file at its top is a result: it is moved up to the user's directory, never removed.
  */
 #pragma once
 
@@ -14,7 +14,8 @@ struct scratch {
 	pid_t keeper;
 };
 
-/* `make_parent`: also makes the user's folder. `recovered` counts earlier runs' results found. */
+/* `make_parent`: also makes the user's directory. `recovered` counts earlier runs' results found.
+ */
 bool scratch_open(struct scratch *scratch, const char *parent, bool make_parent,
 		  double deadline_seconds, unsigned *recovered, struct error *error);
 /* False if it could not be removed in time. */

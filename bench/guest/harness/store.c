@@ -7,7 +7,7 @@
 #include "lib/os/log.h"
 #include "lib/result/writer.h"
 
-/* For a folder that has already failed once. */
+/* For a directory that has already failed once. */
 #define SHORT_WAIT_SECONDS 1.0
 
 struct saving {
@@ -15,17 +15,17 @@ struct saving {
 	const struct result *result;
 };
 
-void store_open(struct store *store, const char *folder, double deadline_seconds)
+void store_open(struct store *store, const char *dir, double deadline_seconds)
 {
 	unsigned recovered = 0;
 	struct error error;
 
-	*store = (struct store){.folder = folder, .deadline_seconds = deadline_seconds};
-	if (!scratch_open(&store->scratch, folder, true, deadline_seconds, &recovered, &error))
+	*store = (struct store){.dir = dir, .deadline_seconds = deadline_seconds};
+	if (!scratch_open(&store->scratch, dir, true, deadline_seconds, &recovered, &error))
 		log_warning("%s; if that stays so, the result is saved elsewhere", error.message);
 	if (recovered)
 		log_note("Recovered the partial result of an earlier run that was cut off, in %s",
-			 folder);
+			 dir);
 }
 
 static char *checkpoint_path(const struct saving *saving)
@@ -52,23 +52,23 @@ void store_checkpoint(struct store *store, const struct result *result)
 						 store->deadline_seconds, &answer))
 		return;
 	log_warning("cannot write to %s (%s); if that stays so, the result is saved elsewhere",
-		    store->folder, answer.message);
+		    store->dir, answer.message);
 	scratch_close(&store->scratch, SHORT_WAIT_SECONDS);
 }
 
 /* Answers with the file's path. */
-static bool save_in_folder(const void *context, struct error *answer)
+static bool save_in_dir(const void *context, struct error *answer)
 {
 	const struct saving *saving = context;
 	AUTO_FREE char *path = NULL;
 
-	/* The whole result takes the checkpoint's place first, so the folder never gets both. */
+	/* The whole result takes the checkpoint's place first, so the directory never gets both. */
 	if (saving->store->scratch.path && write_checkpoint(saving, answer)) {
 		AUTO_FREE char *checkpoint = checkpoint_path(saving);
 
-		path = result_file_move(checkpoint, saving->store->folder, answer);
+		path = result_file_move(checkpoint, saving->store->dir, answer);
 	} else {
-		path = result_save(saving->result, saving->store->folder, answer);
+		path = result_save(saving->result, saving->store->dir, answer);
 	}
 	if (path)
 		error_format(answer, "%s", path);
@@ -78,13 +78,13 @@ static bool save_in_folder(const void *context, struct error *answer)
 static char *save_elsewhere(const struct result *result)
 {
 	struct error error;
-	AUTO_FREE char *folder = os_make_temporary_folder(&error);
-	char *path = folder ? result_save(result, folder, &error) : NULL;
+	AUTO_FREE char *dir = os_make_temporary_dir(&error);
+	char *path = dir ? result_save(result, dir, &error) : NULL;
 
 	if (!path)
 		log_error("cannot save the result elsewhere either: %s", error.message);
-	if (!path && folder)
-		os_remove(folder, NULL);
+	if (!path && dir)
+		os_remove(dir, NULL);
 	return path;
 }
 
@@ -92,11 +92,11 @@ char *store_finish(struct store *store, const struct result *result, bool *elsew
 {
 	struct error answer;
 
-	*elsewhere = !isolate_task(save_in_folder, &(struct saving){store, result},
+	*elsewhere = !isolate_task(save_in_dir, &(struct saving){store, result},
 				   store->deadline_seconds, &answer);
 	scratch_close(&store->scratch, *elsewhere ? SHORT_WAIT_SECONDS : store->deadline_seconds);
 	if (!*elsewhere)
 		return xstrdup(answer.message);
-	log_error("cannot save the result in %s: %s", store->folder, answer.message);
+	log_error("cannot save the result in %s: %s", store->dir, answer.message);
 	return save_elsewhere(result);
 }

@@ -1,9 +1,9 @@
 /* The part of procfs.h that looks at control groups. */
 #include <string.h>
 
+#include "guest/system/procfs.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
-#include "guest/system/procfs.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 /* Version 1 writes "no limit" as a number near 2^63. */
@@ -12,12 +12,12 @@
 struct groups {
 	unsigned version;
 	/* Our own group, then its parents. A container often sees only the last of them. */
-	struct string_list folders;
+	struct string_list dirs;
 };
 
 static void groups_free(struct groups *groups)
 {
-	list_free(&groups->folders);
+	list_free(&groups->dirs);
 }
 
 #define AUTO_GROUPS __attribute__((cleanup(groups_free))) struct groups
@@ -28,7 +28,7 @@ static void set_groups(struct groups *groups, unsigned version, const char *cont
 	*groups = (struct groups){.version = version};
 	for (char *slash = path + strlen(path); slash; slash = strrchr(path, '/')) {
 		*slash = '\0';
-		list_addf(&groups->folders, CGROUP_MOUNT "/%s%s", controller, path);
+		list_addf(&groups->dirs, CGROUP_MOUNT "/%s%s", controller, path);
 	}
 }
 
@@ -64,9 +64,9 @@ static uint64_t to_figure(const char *text)
 	return text && text_to_u64(text, &value) && value < NO_LIMIT ? value : 0;
 }
 
-static uint64_t figure(const char *folder, const char *file, size_t word)
+static uint64_t figure(const char *dir, const char *file, size_t word)
 {
-	AUTO_FREE char *path = path_join(folder, file);
+	AUTO_FREE char *path = path_join(dir, file);
 	AUTO_FREE char *text = procfs_text(path);
 	AUTO_LIST words = {0};
 
@@ -79,24 +79,23 @@ static uint64_t tighter(uint64_t left, uint64_t right)
 	return left && (!right || left < right) ? left : right;
 }
 
-static uint64_t memory_limit(unsigned version, const char *folder)
+static uint64_t memory_limit(unsigned version, const char *dir)
 {
 	if (version == 1)
-		return figure(folder, "memory.limit_in_bytes", 0);
-	return tighter(figure(folder, "memory.max", 0), figure(folder, "memory.high", 0));
+		return figure(dir, "memory.limit_in_bytes", 0);
+	return tighter(figure(dir, "memory.max", 0), figure(dir, "memory.high", 0));
 }
 
 /* Cached files are charged to the group, but give way. */
-static uint64_t memory_held(unsigned version, const char *folder)
+static uint64_t memory_held(unsigned version, const char *dir)
 {
-	AUTO_FREE char *stat = path_join(folder, "memory.stat");
+	AUTO_FREE char *stat = path_join(dir, "memory.stat");
 	AUTO_FREE char *active =
 		procfs_field(stat, version == 1 ? "total_active_file" : "active_file");
 	AUTO_FREE char *inactive =
 		procfs_field(stat, version == 1 ? "total_inactive_file" : "inactive_file");
 	uint64_t cached = to_figure(active) + to_figure(inactive);
-	uint64_t used =
-		figure(folder, version == 1 ? "memory.usage_in_bytes" : "memory.current", 0);
+	uint64_t used = figure(dir, version == 1 ? "memory.usage_in_bytes" : "memory.current", 0);
 
 	return used > cached ? used - cached : 0;
 }
@@ -109,13 +108,13 @@ uint64_t procfs_available_memory(void)
 	/* WSL1 has no MemAvailable. */
 	if (!procfs_meminfo("MemAvailable", &available))
 		procfs_meminfo("MemFree", &available);
-	for (size_t i = 0; i < groups.folders.count; i++) {
-		uint64_t limit = memory_limit(groups.version, groups.folders.items[i]);
+	for (size_t i = 0; i < groups.dirs.count; i++) {
+		uint64_t limit = memory_limit(groups.version, groups.dirs.items[i]);
 
 		if (!limit)
 			continue;
 
-		uint64_t held = memory_held(groups.version, groups.folders.items[i]);
+		uint64_t held = memory_held(groups.version, groups.dirs.items[i]);
 		uint64_t left = limit > held ? limit - held : 0;
 
 		if (left < available)
@@ -124,11 +123,11 @@ uint64_t procfs_available_memory(void)
 	return available;
 }
 
-static double cpu_limit(unsigned version, const char *folder)
+static double cpu_limit(unsigned version, const char *dir)
 {
-	uint64_t quota = figure(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
-	uint64_t period = version == 1 ? figure(folder, "cpu.cfs_period_us", 0)
-				       : figure(folder, "cpu.max", 1);
+	uint64_t quota = figure(dir, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", 0);
+	uint64_t period =
+		version == 1 ? figure(dir, "cpu.cfs_period_us", 0) : figure(dir, "cpu.max", 1);
 
 	return period ? (double)quota / (double)period : 0;
 }
@@ -140,13 +139,13 @@ struct cgroup_limits procfs_cgroup_limits(void)
 	AUTO_GROUPS cpu = find_groups("cpu");
 	struct cgroup_limits limits = {.version = memory.version};
 
-	for (size_t i = 0; i < memory.folders.count; i++)
-		limits.memory_bytes = tighter(
-			limits.memory_bytes, memory_limit(memory.version, memory.folders.items[i]));
-	for (size_t i = 0; i < pids.folders.count; i++)
-		limits.tasks = tighter(limits.tasks, figure(pids.folders.items[i], "pids.max", 0));
-	for (size_t i = 0; i < cpu.folders.count; i++) {
-		double cpus = cpu_limit(cpu.version, cpu.folders.items[i]);
+	for (size_t i = 0; i < memory.dirs.count; i++)
+		limits.memory_bytes = tighter(limits.memory_bytes,
+					      memory_limit(memory.version, memory.dirs.items[i]));
+	for (size_t i = 0; i < pids.dirs.count; i++)
+		limits.tasks = tighter(limits.tasks, figure(pids.dirs.items[i], "pids.max", 0));
+	for (size_t i = 0; i < cpu.dirs.count; i++) {
+		double cpus = cpu_limit(cpu.version, cpu.dirs.items[i]);
 
 		if (cpus > 0 && (limits.cpus == 0 || cpus < limits.cpus))
 			limits.cpus = cpus;

@@ -5,17 +5,17 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "guest/system/hypervisor.h"
+#include "guest/system/platform.h"
+#include "guest/system/procfs.h"
 #include "lib/base/hash.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/process.h"
-#include "guest/system/hypervisor.h"
-#include "guest/system/platform.h"
-#include "guest/system/procfs.h"
 
-#define CPU_FOLDER "/sys/devices/system/cpu"
-#define HUGE_PAGE_FOLDER "/sys/kernel/mm/transparent_hugepage"
+#define CPU_DIR "/sys/devices/system/cpu"
+#define HUGE_PAGE_DIR "/sys/kernel/mm/transparent_hugepage"
 /* Tells machines apart, yet is too short to give a name back. */
 #define MACHINE_ID_DIGITS 6
 
@@ -105,8 +105,8 @@ static void record_kernel(struct result *result, enum platform platform)
 		set_text(result, "kernel.preemption", preemption(names.version, cmdline));
 	set_text(result, "kernel.clocksource",
 		 procfs_text("/sys/devices/system/clocksource/clocksource0/current_clocksource"));
-	set_text(result, "kernel.huge_pages", procfs_choice(HUGE_PAGE_FOLDER "/enabled"));
-	set_text(result, "kernel.huge_pages_defrag", procfs_choice(HUGE_PAGE_FOLDER "/defrag"));
+	set_text(result, "kernel.huge_pages", procfs_choice(HUGE_PAGE_DIR "/enabled"));
+	set_text(result, "kernel.huge_pages_defrag", procfs_choice(HUGE_PAGE_DIR "/defrag"));
 	set_text(result, "kernel.security_modules", procfs_text("/sys/kernel/security/lsm"));
 	set_figure(result, "kernel.page_bytes", (uint64_t)sysconf(_SC_PAGESIZE));
 	record_page_reporting(result, cmdline);
@@ -117,9 +117,9 @@ static void record_mitigations(struct result *result)
 {
 	AUTO_LIST names = {0};
 
-	procfs_list(CPU_FOLDER "/vulnerabilities", &names);
+	procfs_list(CPU_DIR "/vulnerabilities", &names);
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(CPU_FOLDER "/vulnerabilities", names.items[i]);
+		AUTO_FREE char *path = path_join(CPU_DIR "/vulnerabilities", names.items[i]);
 		AUTO_FREE char *key = xformat("mitigation.%s", names.items[i]);
 
 		set_text(result, key, procfs_text(path));
@@ -148,10 +148,10 @@ static void record_cpu(struct result *result)
 	set_text(result, "cpu.model", cpu_model());
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
 		set_figure(result, "cpu.count", (uint64_t)CPU_COUNT(&allowed));
-	if (procfs_number(CPU_FOLDER "/smt/active", &smt))
+	if (procfs_number(CPU_DIR "/smt/active", &smt))
 		result_set_fact_flag(result, "cpu.smt", smt != 0);
-	set_text(result, "cpu.governor", procfs_text(CPU_FOLDER "/cpu0/cpufreq/scaling_governor"));
-	set_text(result, "cpu.idle_driver", procfs_text(CPU_FOLDER "/cpuidle/current_driver"));
+	set_text(result, "cpu.governor", procfs_text(CPU_DIR "/cpu0/cpufreq/scaling_governor"));
+	set_text(result, "cpu.idle_driver", procfs_text(CPU_DIR "/cpuidle/current_driver"));
 	set_text(result, "cpu.hypervisor", hypervisor_signature());
 }
 

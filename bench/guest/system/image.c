@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
 #include "build_config.h"
-#include "lib/os/file.h"
 #include "guest/system/manifest.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
 
 #define PROGRAM_IN_IMAGE "/bin/guestbench"
 #define ACCOUNT_FILE_LIMIT (1U << 20)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "guest/system/hypervisor.h"
 #include "guest/system/procfs.h"
+#include "lib/base/text.h"
 
 const char *platform_name(enum platform platform)
 {

@@ -9,9 +9,9 @@
 
 static const char *root = "";
 
-void procfs_use_root(const char *folder)
+void procfs_use_root(const char *dir)
 {
-	root = folder;
+	root = dir;
 }
 
 bool procfs_exists(const char *path)
@@ -21,11 +21,11 @@ bool procfs_exists(const char *path)
 	return os_path_kind(rooted) != PATH_MISSING;
 }
 
-void procfs_list(const char *folder, struct string_list *names)
+void procfs_list(const char *dir, struct string_list *names)
 {
-	AUTO_FREE char *rooted = xformat("%s%s", root, folder);
+	AUTO_FREE char *rooted = xformat("%s%s", root, dir);
 
-	os_list_folder(rooted, names, NULL);
+	os_list_dir(rooted, names, NULL);
 }
 
 static char *copy_unless_empty(const char *text)

@@ -6,12 +6,13 @@
 
 #include "lib/base/list.h"
 
-/* For tests: from here on, every path is taken to be under this folder ("" for the real ones). */
-void procfs_use_root(const char *folder);
+/* For tests: from here on, every path is taken to be under this directory ("" for the real ones).
+ */
+void procfs_use_root(const char *dir);
 
 bool procfs_exists(const char *path);
-/* Adds the folder's names, sorted. */
-void procfs_list(const char *folder, struct string_list *names);
+/* Adds the directory's names, sorted. */
+void procfs_list(const char *dir, struct string_list *names);
 
 /* The caller frees each text; NULL if absent or empty. */
 

@@ -18,7 +18,7 @@ static bool is_windows_path(const char *text)
 	return text && (starts_with_drive(text) || text_after(text, "\\\\"));
 }
 
-/* The automount names each drive's folder for its letter. Returns it in upper case, or 0. */
+/* The automount names each drive's directory for its letter. Returns it in upper case, or 0. */
 static char letter_of_point(const struct mount *mount)
 {
 	const char *name = path_name(mount->point);
@@ -104,7 +104,7 @@ bool is_windows_system_path(const char *path_on_windows)
 	return rest && (!*rest || *rest == '\\');
 }
 
-void windows_public_folders(const struct mounts *mounts, struct string_list *folders)
+void windows_public_dirs(const struct mounts *mounts, struct string_list *dirs)
 {
 	for (int letter = 'A'; letter <= 'Z'; letter++) {
 		for (size_t i = 0; i < mounts->count; i++) {
@@ -113,7 +113,7 @@ void windows_public_folders(const struct mounts *mounts, struct string_list *fol
 
 			if (root && strlen(root) <= strlen("C:\\") && toupper(root[0]) == letter &&
 			    mounts_find(mounts, mount->point) == mount)
-				list_addf(folders, "%s/Users/Public", mount->point);
+				list_addf(dirs, "%s/Users/Public", mount->point);
 		}
 	}
 }

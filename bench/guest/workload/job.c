@@ -15,10 +15,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "guest/workload/tree.h"
 #include "lib/base/list.h"
 #include "lib/base/unicode.h"
 #include "lib/os/system.h"
-#include "guest/workload/tree.h"
 
 #define TAIL_BYTES 600U
 #define OUTPUT_PIPE_BYTES (1 << 20)
@@ -79,7 +79,7 @@ _Noreturn static void do_chore(const struct job *job)
 	struct error error;
 
 	setpgid(0, 0);
-	if (job->chore(job->folder, &error))
+	if (job->chore(job->dir, &error))
 		_exit(EXIT_SUCCESS);
 	dprintf(STDERR_FILENO, "%s\n", error.message);
 	_exit(EXIT_FAILURE);
@@ -101,8 +101,8 @@ _Noreturn static void become_shell(const struct job *job, int output)
 	dup2(output, STDERR_FILENO);
 	if (job->chore)
 		do_chore(job);
-	if (chdir(job->folder) != 0) {
-		dprintf(STDERR_FILENO, "cannot enter its folder: %s\n", strerror(errno));
+	if (chdir(job->dir) != 0) {
+		dprintf(STDERR_FILENO, "cannot enter its directory: %s\n", strerror(errno));
 		_exit(CANNOT_RUN_STATUS);
 	}
 	if (job->trace && !trace_continue_as_tracee(job->trace)) {

@@ -1,14 +1,14 @@
 /* One run of a shell script, with all the processes that it starts. */
 #pragma once
 
-#include "lib/base/error.h"
 #include "guest/workload/trace.h"
+#include "lib/base/error.h"
 
 struct job {
 	const char *script;
-	/* In place of a script: works on the folder, which need not exist. */
-	bool (*chore)(const char *folder, struct error *error);
-	const char *folder;
+	/* In place of a script: works on the directory, which need not exist. */
+	bool (*chore)(const char *dir, struct error *error);
+	const char *dir;
 	char *const *environment;
 	double deadline_seconds;
 	/* Optional: runs the script under the tracer, which fills this. */

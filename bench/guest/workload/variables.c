@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/buffer.h"
 #include "guest/system/image.h"
+#include "lib/base/buffer.h"
 
 /* The most that Linux passes to a program in one variable. A longer one fails the step. */
 #define VARIABLE_BYTE_LIMIT (128U << 10)
@@ -68,21 +68,20 @@ static char *expand(const struct string_list *variables, const char *text)
 	return buffer_take(&expanded);
 }
 
-void variables_build(const struct definition *definition, const char *work_folder,
-		     const char *temporary_folder, unsigned cpu_count,
-		     struct string_list *variables)
+void variables_build(const struct definition *definition, const char *work_dir,
+		     const char *temporary_dir, unsigned cpu_count, struct string_list *variables)
 {
 	/* Each back end hands down other variables; WSL's PATH even leads to the Windows side. */
 	if (image_is_current_root()) {
 		list_add_many(variables, "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
 			      "LC_ALL=C", "TZ=UTC", NULL);
-		list_addf(variables, "HOME=%s", temporary_folder);
+		list_addf(variables, "HOME=%s", temporary_dir);
 	} else {
 		for (char **inherited = environ; *inherited; inherited++)
 			list_add(variables, *inherited);
 	}
-	assign(variables, xformat("PWD=%s", work_folder));
-	assign(variables, xformat("TMPDIR=%s", temporary_folder));
+	assign(variables, xformat("PWD=%s", work_dir));
+	assign(variables, xformat("TMPDIR=%s", temporary_dir));
 	assign(variables, xformat("CPUS=%u", cpu_count));
 	for (size_t i = 0; i < definition->environment.count; i++)
 		assign(variables, expand(variables, definition->environment.items[i]));

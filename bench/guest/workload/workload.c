@@ -4,14 +4,14 @@
 #include <sched.h>
 #include <string.h>
 
+#include "guest/workload/job.h"
+#include "guest/workload/variables.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/request/definition.h"
-#include "guest/workload/job.h"
-#include "guest/workload/variables.h"
 
 #define IMAGE_WORKLOADS "/etc/guestbench/workloads"
 #define MEBIBYTE 1048576.0
@@ -56,7 +56,7 @@ struct sample {
 	double values[QUANTITY_COUNT];
 };
 
-/* One workload in one folder. */
+/* One workload in one directory. */
 struct trial {
 	const struct definition *definition;
 	json_t *params;
@@ -64,7 +64,7 @@ struct trial {
 	const char *label;
 	struct result *result;
 	unsigned cpu_count;
-	const char *work_folder;
+	const char *work_dir;
 	struct string_list variables;
 	struct sample *samples;
 	unsigned sample_count;
@@ -85,9 +85,9 @@ static bool add_image_files(struct string_list *paths, struct string_list *pack_
 {
 	AUTO_LIST names = {0};
 
-	if (os_path_kind(IMAGE_WORKLOADS) != PATH_FOLDER)
+	if (os_path_kind(IMAGE_WORKLOADS) != PATH_DIR)
 		return true;
-	if (!os_list_folder(IMAGE_WORKLOADS, &names, error))
+	if (!os_list_dir(IMAGE_WORKLOADS, &names, error))
 		return false;
 	for (size_t i = 0; i < names.count; i++)
 		if (text_ends_with(names.items[i], ".ini"))
@@ -123,13 +123,13 @@ static char *metric_name(const struct definition *definition, enum quantity quan
 	return xformat("work/%s/%s/dir=%s", definition->name, quantities[quantity].name, label);
 }
 
-void workloads_metric_names(const struct workloads *workloads, const char *folder_label,
+void workloads_metric_names(const struct workloads *workloads, const char *dir_label,
 			    struct string_list *names)
 {
 	for (size_t i = 0; i < workloads->set.count; i++) {
 		for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
 			AUTO_FREE char *name =
-				metric_name(&workloads->set.items[i], quantity, folder_label);
+				metric_name(&workloads->set.items[i], quantity, dir_label);
 
 			list_add(names, name);
 		}
@@ -203,7 +203,7 @@ static bool run_step(const struct trial *trial, enum step step, struct trace *tr
 	const struct definition *definition = trial->definition;
 	const struct job job = {
 		.script = definition->scripts[step],
-		.folder = trial->work_folder,
+		.dir = trial->work_dir,
 		.environment = trial->variables.items,
 		.deadline_seconds =
 			definition->deadline_seconds * (trace ? TRACE_DEADLINE_FACTOR : 1),
@@ -305,43 +305,43 @@ static void take_trace(const struct trial *trial)
 	trace_free(trace);
 }
 
-static bool make_folders(const char *folder, struct error *error)
+static bool make_dirs(const char *dir, struct error *error)
 {
-	AUTO_FREE char *work_folder = path_join(folder, WORK_NAME);
-	AUTO_FREE char *temporary_folder = path_join(folder, TEMPORARY_NAME);
+	AUTO_FREE char *work_dir = path_join(dir, WORK_NAME);
+	AUTO_FREE char *temporary_dir = path_join(dir, TEMPORARY_NAME);
 
-	return os_make_folders(work_folder, error) && os_make_folders(temporary_folder, error);
+	return os_make_dirs(work_dir, error) && os_make_dirs(temporary_dir, error);
 }
 
-/* As a job with a deadline, since the folder may be on a share that has stopped answering. */
+/* As a job with a deadline, since the directory may be on a share that has stopped answering. */
 static bool run_chore(const struct trial *trial, const char *verb,
-		      bool (*chore)(const char *, struct error *), const char *folder,
+		      bool (*chore)(const char *, struct error *), const char *dir,
 		      struct error *error)
 {
 	double seconds = trial->definition->deadline_seconds;
 	const struct job job = {
 		.chore = chore,
-		.folder = folder,
+		.dir = dir,
 		.deadline_seconds = seconds > LEAST_CHORE_SECONDS ? seconds : LEAST_CHORE_SECONDS,
 	};
 	struct job_usage untimed;
 	struct error cause;
 
 	return job_run(&job, &untimed, &cause) ||
-	       error_set(error, "%s its folder %s", verb, cause.message);
+	       error_set(error, "%s its directory %s", verb, cause.message);
 }
 
-static void measure_in(struct trial *trial, const char *folder)
+static void measure_in(struct trial *trial, const char *dir)
 {
-	AUTO_FREE char *work_folder = path_join(folder, WORK_NAME);
-	AUTO_FREE char *temporary_folder = path_join(folder, TEMPORARY_NAME);
+	AUTO_FREE char *work_dir = path_join(dir, WORK_NAME);
+	AUTO_FREE char *temporary_dir = path_join(dir, TEMPORARY_NAME);
 	struct error error;
 
-	trial->work_folder = work_folder;
-	variables_build(trial->definition, work_folder, temporary_folder, trial->cpu_count,
+	trial->work_dir = work_dir;
+	variables_build(trial->definition, work_dir, temporary_dir, trial->cpu_count,
 			&trial->variables);
 
-	bool made = run_chore(trial, "making", make_folders, folder, &error);
+	bool made = run_chore(trial, "making", make_dirs, dir, &error);
 
 	if (made && take_samples(trial, &error)) {
 		add_metrics(trial, METRIC_MEASURED, NULL);
@@ -355,7 +355,7 @@ static void measure_in(struct trial *trial, const char *folder)
 		add_metrics(trial, METRIC_MEASURED, NULL);
 	}
 	log_progress_end();
-	if (made && !os_interruption() && !run_chore(trial, "removing", os_remove, folder, &error))
+	if (made && !os_interruption() && !run_chore(trial, "removing", os_remove, dir, &error))
 		log_warning("workload %s: %s", trial->definition->name, error.message);
 	list_free(&trial->variables);
 	free(trial->samples);
@@ -369,7 +369,7 @@ static unsigned count_cpus(void)
 }
 
 void workloads_measure(const struct workloads *workloads, const struct request *request,
-		       const char *folder_label, const char *scratch, const char *skip_reason,
+		       const char *dir_label, const char *scratch, const char *skip_reason,
 		       struct result *result)
 {
 	for (size_t i = 0; i < workloads->set.count && !os_interruption(); i++) {
@@ -377,7 +377,7 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 		struct trial trial = {.definition = &workloads->set.items[i],
 				      .params = params,
 				      .request = request,
-				      .label = folder_label,
+				      .label = dir_label,
 				      .result = result,
 				      .cpu_count = count_cpus()};
 
@@ -388,9 +388,8 @@ void workloads_measure(const struct workloads *workloads, const struct request *
 			continue;
 		}
 
-		AUTO_FREE char *folder =
-			xformat("%s/workload-%s.d", scratch, trial.definition->name);
+		AUTO_FREE char *dir = xformat("%s/workload-%s.d", scratch, trial.definition->name);
 
-		measure_in(&trial, folder);
+		measure_in(&trial, dir);
 	}
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/base/text.h"
 #include "host/cli/command.h"
+#include "lib/base/text.h"
 #include "lib/os/log.h"
 
 bool arguments_remain(struct arguments *arguments)
@@ -93,7 +93,7 @@ bool take_request_option(struct arguments *arguments, struct request *request)
 	} else if (take_value(arguments, "--workload", &value)) {
 		list_add(&request->workload_files, value);
 	} else if (take_value(arguments, "--dir", &value)) {
-		if (!request_add_folder(request, value, &error))
+		if (!request_add_dir(request, value, &error))
 			usage_error(arguments, "%s", error.message);
 	} else if (take_flag(arguments, "--trace")) {
 		request->trace = true;

@@ -38,6 +38,6 @@ _Noreturn void usage_error(const struct arguments *arguments, const char *format
 #define REQUEST_HELP                                                                               \
 	"  --profile full|quick  quick leaves the heavy cases out and takes shorter samples\n"     \
 	"  --filter GLOB         only metrics whose whole name matches; * crosses /; repeatable\n" \
-	"  --dir LABEL=PATH      also run the file cases in this folder; repeatable\n"             \
+	"  --dir LABEL=PATH      also run the file cases in this directory; repeatable\n"          \
 	"  --workload FILE       also time the command that this file defines; repeatable\n"       \
 	"  --trace               add an untimed pass of each workload, by system call\n"

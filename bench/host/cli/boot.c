@@ -1,14 +1,14 @@
+#include "host/cli/command.h"
+#include "host/cli/compare.h"
+#include "host/compare/sources.h"
+#include "host/plan/inputs.h"
+#include "host/plan/plan.h"
+#include "host/report/table.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
-#include "host/plan/inputs.h"
-#include "host/plan/plan.h"
-#include "host/cli/command.h"
-#include "host/cli/compare.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
-#include "host/compare/sources.h"
-#include "host/report/table.h"
 #include "lib/result/writer.h"
 
 #define BOOTS_OF_A_VARIANT 5U
@@ -141,16 +141,16 @@ static struct variant *add_variant(struct options *options, const char *name)
 	return variant;
 }
 
-/* Last, so that a variant's own folder takes the place of a common one with its label. */
-static void add_common_folders(const struct arguments *arguments, const struct request *common,
-			       struct request *request)
+/* Last, so that a variant's own directory takes the place of a common one with its label. */
+static void add_common_dirs(const struct arguments *arguments, const struct request *common,
+			    struct request *request)
 {
-	for (size_t i = 0; i < common->folder_labels.count; i++) {
-		const char *label = common->folder_labels.items[i];
-		AUTO_FREE char *text = xformat("%s=%s", label, common->folder_paths.items[i]);
+	for (size_t i = 0; i < common->dir_labels.count; i++) {
+		const char *label = common->dir_labels.items[i];
+		AUTO_FREE char *text = xformat("%s=%s", label, common->dir_paths.items[i]);
 		struct error error;
 
-		if (!request_folder(request, label) && !request_add_folder(request, text, &error))
+		if (!request_dir(request, label) && !request_add_dir(request, text, &error))
 			usage_error(arguments, "%s", error.message);
 	}
 }
@@ -167,7 +167,7 @@ static void fill_in_defaults(const struct arguments *arguments, struct options *
 	if (!plan->boots)
 		plan->boots = plan->unnamed ? 1 : BOOTS_OF_A_VARIANT;
 	for (size_t i = 0; i < plan->variant_count; i++)
-		add_common_folders(arguments, &options->common.request, &plan->variants[i].request);
+		add_common_dirs(arguments, &options->common.request, &plan->variants[i].request);
 }
 
 static void read_options(struct arguments *arguments, struct options *options)
@@ -221,18 +221,18 @@ static char *command_as_typed(const struct arguments *arguments)
 
 static bool print_boots(const struct shelf *shelf)
 {
-	AUTO_FREE char *folder = utf8_printable(shelf->folder);
+	AUTO_FREE char *dir = utf8_printable(shelf->dir);
 	AUTO_SOURCES sources = {0};
 	AUTO_LIST paths = {0};
 	struct error error;
 
-	list_add(&paths, shelf->folder);
+	list_add(&paths, shelf->dir);
 	if (!sources_load(&sources, &paths, &error)) {
 		log_error("%s", error.message);
 		return false;
 	}
 	report_side(sources.items, stdout);
-	printf("\nResults: %s\n", folder);
+	printf("\nResults: %s\n", dir);
 	return true;
 }
 
@@ -256,12 +256,12 @@ static bool print_outcome(const struct options *options, const struct side *side
 {
 	const struct plan *plan = &options->plan;
 	const struct shelf *last = NULL;
-	AUTO_LIST folders = {0};
+	AUTO_LIST dirs = {0};
 
 	for (size_t i = 0; i < plan->variant_count; i++) {
 		if (sides[i].shelf.newest) {
 			last = &sides[i].shelf;
-			list_add(&folders, last->folder);
+			list_add(&dirs, last->dir);
 		} else if (!plan->unnamed) {
 			log_warning("%s has no result, so it is not compared", sides[i].name);
 		}
@@ -270,11 +270,11 @@ static bool print_outcome(const struct options *options, const struct side *side
 	if (!last || (plan->unnamed && end != PLAN_DONE && !last->has_grown))
 		return true;
 	if (plan->variant_count == 1 && !plan->unnamed) {
-		list_free(&folders);
-		store_list_variants(plan->out, last->newest, &folders);
+		list_free(&dirs);
+		store_list_variants(plan->out, last->newest, &dirs);
 	}
-	if (folders.count > 1)
-		return compare_and_print(&folders, options->json) == EXIT_DONE;
+	if (dirs.count > 1)
+		return compare_and_print(&dirs, options->json) == EXIT_DONE;
 	if (options->json || plan->adds_boots || last->boot_ids.count == 1)
 		print_newest(last, options->json);
 	else if (!print_boots(last))

@@ -1,14 +1,14 @@
 #include <string.h>
 
+#include "host/cli/command.h"
+#include "host/wslconfig/config.h"
+#include "host/wslconfig/keys.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
-#include "host/cli/command.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/profile.h"
 #include "lib/result/result.h"
-#include "host/wslconfig/config.h"
-#include "host/wslconfig/keys.h"
 
 /* A file that is no .wslconfig at all has a problem on every line. */
 #define PROBLEMS_SHOWN 50U
@@ -148,11 +148,12 @@ static int check(struct arguments *arguments)
 	if (path)
 		return check_file(path, false, format == 1);
 
-	AUTO_FREE char *profile = os_profile_folder();
+	AUTO_FREE char *profile = os_profile_dir();
 
 	if (!profile)
-		usage_error(arguments, "no Windows profile folder was found, so name the file, as "
-				       "in\n  guestbench check /mnt/c/Users/NAME/.wslconfig");
+		usage_error(arguments,
+			    "no Windows profile directory was found, so name the file, as "
+			    "in\n  guestbench check /mnt/c/Users/NAME/.wslconfig");
 
 	AUTO_FREE char *own = path_join(profile, ".wslconfig");
 

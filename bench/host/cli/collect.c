@@ -1,6 +1,6 @@
 /* Turns saved console logs back into result files. */
-#include "lib/base/text.h"
 #include "host/cli/command.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/result/console.h"
@@ -16,19 +16,19 @@ static const char help[] =
 	"container logs, writes each to a file in DIR, and prints its path. A result that DIR\n"
 	"already holds is not written twice. A damaged one is reported and left out.\n";
 
-/* The path of a file in the folder that holds this very result, or NULL. */
-static char *find_saved(const struct result *result, const char *folder)
+/* The path of a file in the directory that holds this very result, or NULL. */
+static char *find_saved(const struct result *result, const char *dir)
 {
 	AUTO_FREE char *stem = result_file_stem(result);
 	AUTO_FREE char *wanted = result_to_text(result);
 	AUTO_LIST names = {0};
 
-	os_list_folder(folder, &names, NULL);
+	os_list_dir(dir, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
 		if (!text_after(names.items[i], stem))
 			continue;
 
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
 		AUTO_FREE char *text = os_read_text(path, RESULT_BYTE_LIMIT, NULL);
 
 		if (text_equal(text, wanted))

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "host/cli/command.h"
 #include "host/compare/facts.h"
-#include "lib/os/log.h"
-#include "host/report/formats.h"
 #include "host/compare/sources.h"
+#include "host/report/formats.h"
+#include "lib/base/text.h"
+#include "lib/os/log.h"
 
 #define FORMAT_NAMES "text|markdown|json|csv|benchstat|html"
 #define FORMAT_TEXT 0
@@ -116,7 +116,8 @@ static int run_compare(struct arguments *arguments)
 			reject_argument(arguments);
 	}
 	if (!paths.count)
-		usage_error(arguments, "compare needs two result files or folders, the base first");
+		usage_error(arguments,
+			    "compare needs two result files or directories, the base first");
 	if (!load(&sides, &paths))
 		return EXIT_BAD_INPUT;
 	if (sides.count < 2)
@@ -129,10 +130,11 @@ static int run_compare(struct arguments *arguments)
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",
 	.run = run_compare, .rank = 40,
 	.help = "usage: guestbench compare BASE OTHER... [OPTION]...\n"
-		"       guestbench compare FOLDER [OPTION]...\n\n"
-		"Sets each OTHER against BASE. Each is a result file or a folder of them, one for "
+		"       guestbench compare DIR [OPTION]...\n\n"
+		"Sets each OTHER against BASE. Each is a result file or a directory of them, one "
+		"for "
 		"each boot;\n"
-		"a verdict takes at least 4 boots a side. FOLDER is the --out of `guestbench "
+		"a verdict takes at least 4 boots a side. DIR is the --out of `guestbench "
 		"boot`, and its\n"
 		"first variant is the base.\n\n"
 		"  --format FORMAT   text (the default), markdown, json, csv, benchstat or html\n"

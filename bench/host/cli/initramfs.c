@@ -1,8 +1,8 @@
 /* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
 #include "host/kernel/initramfs.h"
-#include "host/plan/hosted/workspace.h"
-#include "host/kernel/modules.h"
 #include "host/cli/command.h"
+#include "host/kernel/modules.h"
+#include "host/plan/hosted/workspace.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
@@ -43,7 +43,7 @@ static bool build(const struct options *options, const struct kernel *kernel, co
 
 static bool write_initramfs(const struct options *options, struct error *error)
 {
-	AUTO_FREE char *folder = path_parent(options->out);
+	AUTO_FREE char *dir = path_parent(options->out);
 	enum path_kind kind = os_path_kind(options->out);
 	struct workspace workspace = {0};
 	struct kernel kernel;
@@ -52,7 +52,7 @@ static bool write_initramfs(const struct options *options, struct error *error)
 		return error_set(error, "%s: not a regular file", options->out);
 
 	bool written = kernel_open(options->kernel, options->modules, &kernel, error) &&
-		       workspace_make_in(&workspace, folder, "initramfs", error) &&
+		       workspace_make_in(&workspace, dir, "initramfs", error) &&
 		       build(options, &kernel, workspace.path, error);
 
 	if (written && !kernel.modules)

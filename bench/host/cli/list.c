@@ -1,14 +1,13 @@
 #include <stdio.h>
 
-#include "host/cli/command.h"
 #include "guest/harness/registry.h"
-#include "lib/os/log.h"
 #include "guest/workload/workload.h"
+#include "host/cli/command.h"
+#include "lib/os/log.h"
 
 static char *listed_name(const struct bench_case *bench_case)
 {
-	return xformat("%s%s", bench_case->name,
-		       case_runs_in_folders(bench_case) ? "/dir=LABEL" : "");
+	return xformat("%s%s", bench_case->name, case_runs_in_dirs(bench_case) ? "/dir=LABEL" : "");
 }
 
 static json_t *describe_cases(const struct registry *registry)

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "lib/base/text.h"
 #include "build_config.h"
 #include "host/cli/command.h"
+#include "lib/base/text.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 

@@ -1,23 +1,23 @@
 #include "build_config.h"
-#include "host/cli/command.h"
 #include "guest/harness/destination.h"
 #include "guest/harness/identity.h"
 #include "guest/harness/measure.h"
 #include "guest/harness/turn.h"
+#include "guest/system/image.h"
+#include "guest/system/platform.h"
+#include "host/cli/command.h"
+#include "host/report/table.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
-#include "host/report/table.h"
 #include "lib/result/console.h"
 #include "lib/result/reader.h"
 #include "lib/result/writer.h"
-#include "guest/system/image.h"
-#include "guest/system/platform.h"
 
 /* An ordinary sample takes well under a second, so this leaves room for a far slower host. */
 #define CASE_DEADLINE_SECONDS 30U
 #define EMULATION_DEADLINE_FACTOR 4U
-#define RESULTS_IN_DISTRIBUTION "/root/" RESULTS_FOLDER_NAME
+#define RESULTS_IN_DISTRIBUTION "/root/" RESULTS_DIR_NAME
 
 enum format {
 	FORMAT_TEXT,
@@ -70,7 +70,7 @@ static void read_options(struct arguments *arguments, struct options *options)
 			reject_argument(arguments);
 	}
 	if (options->out && !*options->out)
-		usage_error(arguments, "--out needs a folder");
+		usage_error(arguments, "--out needs a directory");
 }
 
 /* The image wants the resources of config/wslconfig; a container cannot see its own memory limit.
@@ -87,7 +87,8 @@ static void fill_in_defaults(struct options *options)
 			(platform_is_emulated() ? EMULATION_DEADLINE_FACTOR : 1);
 }
 
-/* `path` is NULL if no folder would take the result: then it is printed, so that it is not lost. */
+/* `path` is NULL if no directory would take the result: then it is printed, so that it is not lost.
+ */
 static void print_result(const struct result *result, const char *path, enum format format)
 {
 	AUTO_FREE char *text = result_to_text(result);
@@ -133,9 +134,9 @@ static bool replay_last_run(const struct options *options, int *status)
 static struct destination find_windows_side(void)
 {
 	AUTO_MOUNTS mounts = mounts_read();
-	AUTO_FREE char *launch_folder = os_absolute_path(".");
+	AUTO_FREE char *launch_dir = os_absolute_path(".");
 
-	return destination_choose(&mounts, launch_folder, folder_is_writable);
+	return destination_choose(&mounts, launch_dir, dir_is_writable);
 }
 
 static int measure_and_save(const struct options *options, struct measurement *measurement,
@@ -177,11 +178,11 @@ static int run_suite(const struct options *options)
 	struct measurement measurement = {
 		.options = {&options->request, options->smoke, (double)options->deadline_seconds},
 		.result = identity_start_result(options->label, options->request.profile),
-		.folders = folders_list(&options->request, windows.measured,
-					under_wsl ? "no Windows drive has a writable Users\\Public"
-						  : NULL),
+		.dirs = dirs_list(&options->request, windows.measured,
+				  under_wsl ? "no Windows drive has a writable Users\\Public"
+					    : NULL),
 	};
-	const char *out = options->out ? options->out : RESULTS_FOLDER_NAME;
+	const char *out = options->out ? options->out : RESULTS_DIR_NAME;
 	bool wants_windows = !options->out && under_wsl && image_is_current_root();
 
 	identity_check_resources(measurement.result, options->cpus, options->memory_bytes);

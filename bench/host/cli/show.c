@@ -1,8 +1,8 @@
 #include "host/cli/command.h"
-#include "lib/os/file.h"
-#include "lib/os/log.h"
 #include "host/compare/sources.h"
 #include "host/report/table.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
 #include "lib/result/reader.h"
 
 static bool show_file(const char *path, struct error *error)
@@ -16,7 +16,7 @@ static bool show_file(const char *path, struct error *error)
 	return true;
 }
 
-static bool show_folder(const char *path, struct error *error)
+static bool show_dir(const char *path, struct error *error)
 {
 	AUTO_LIST paths = {0};
 	AUTO_SOURCES sides = {0};
@@ -40,8 +40,8 @@ static int run_show(struct arguments *arguments)
 		if (path || !take_operand(arguments, &path))
 			reject_argument(arguments);
 	if (!path)
-		usage_error(arguments, "show needs a result file, or a folder of them");
-	if (os_path_kind(path) == PATH_FOLDER ? show_folder(path, &error) : show_file(path, &error))
+		usage_error(arguments, "show needs a result file, or a directory of them");
+	if (os_path_kind(path) == PATH_DIR ? show_dir(path, &error) : show_file(path, &error))
 		return EXIT_DONE;
 	log_error("%s", error.message);
 	return EXIT_BAD_INPUT;
@@ -49,6 +49,7 @@ static int run_show(struct arguments *arguments)
 
 COMMAND(.name = "show", .summary = "Print a result as a table", .run = run_show, .rank = 30,
 	.help = "usage: guestbench show RESULT\n\n"
-		"Prints a result file as a table. For a folder of results, prints the median and "
+		"Prints a result file as a table. For a directory of results, prints the median "
+		"and "
 		"the\n"
 		"spread of its boots.\n")

@@ -2,18 +2,18 @@
 
 #include <math.h>
 
-#include "lib/base/numbers.h"
-#include "lib/base/text.h"
-#include "host/stats/boots.h"
 #include "host/compare/facts.h"
 #include "host/compare/names.h"
-#include "host/stats/noise.h"
 #include "host/compare/order.h"
+#include "host/compare/traces.h"
+#include "host/compare/warnings.h"
+#include "host/stats/boots.h"
+#include "host/stats/noise.h"
 #include "host/stats/permutation.h"
 #include "host/stats/shift.h"
 #include "host/stats/student.h"
-#include "host/compare/traces.h"
-#include "host/compare/warnings.h"
+#include "lib/base/numbers.h"
+#include "lib/base/text.h"
 
 /* Keeps a change of exactly the margin within it, and a p of exactly the level significant. */
 #define ROUNDING 1e-9
@@ -351,15 +351,15 @@ size_t comparison_boots_lacking(const struct comparison *comparison,
 	return side->boot_count < needed ? needed - side->boot_count : 0;
 }
 
-double pair_traced_difference(const struct pair *pair, const char *workload, const char *folder)
+double pair_traced_difference(const struct pair *pair, const char *workload, const char *dir)
 {
-	AUTO_FREE char *wall = name_of_workload(workload, "wall", folder);
+	AUTO_FREE char *wall = name_of_workload(workload, "wall", dir);
 	struct change change = {.base = side_find(pair->base, wall),
 				.other = side_find(pair->other, wall)};
 	AUTO_FREE char *reason = why_not_compared(pair, &change);
 
-	if (reason || !traces_find(pair->base->traces, workload, folder) ||
-	    !traces_find(pair->other->traces, workload, folder))
+	if (reason || !traces_find(pair->base->traces, workload, dir) ||
+	    !traces_find(pair->other->traces, workload, dir))
 		return NAN;
 	return change.other->median - change.base->median;
 }

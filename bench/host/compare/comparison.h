@@ -68,8 +68,8 @@ size_t comparison_count(const struct comparison *comparison, enum verdict verdic
 /* How many more boots of a side it would take to give verdicts. */
 size_t comparison_boots_lacking(const struct comparison *comparison,
 				const struct compared_side *side);
-/* In measured wall time; NAN unless both sides traced the same work in this folder. */
-double pair_traced_difference(const struct pair *pair, const char *workload, const char *folder);
+/* In measured wall time; NAN unless both sides traced the same work in this directory. */
+double pair_traced_difference(const struct pair *pair, const char *workload, const char *dir);
 bool change_is_of_control(const struct change *change);
 /* As JSON and CSV spell it. */
 const char *verdict_name(enum verdict verdict);

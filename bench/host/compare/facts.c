@@ -127,8 +127,8 @@ void facts_changed(const struct compared_side *base, const struct compared_side 
 		{"host.accelerator", "the hypervisor"},
 		{"emulated", "the hypervisor"},
 		{"host.power", "the power supply"},
-		{"dir.*.type", "a folder's file system"},
-		{"dir.*.transport", "a folder's file system"},
+		{"dir.*.type", "a directory's file system"},
+		{"dir.*.transport", "a directory's file system"},
 		{"image.id", "the image"},
 		{"profile", "the profile"},
 	};

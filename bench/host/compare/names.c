@@ -4,35 +4,35 @@
 
 #include "lib/base/text.h"
 
-#define FOLDER_MARK "/dir="
+#define DIR_MARK "/dir="
 
 char *name_group(const char *name)
 {
 	return xstrndup(name, strcspn(name, "/"));
 }
 
-const char *name_folder(const char *name)
+const char *name_dir(const char *name)
 {
 	const char *last = strrchr(name, '/');
 
-	return last ? text_after(last, FOLDER_MARK) : NULL;
+	return last ? text_after(last, DIR_MARK) : NULL;
 }
 
 static size_t stem_length(const char *name)
 {
-	const char *folder = name_folder(name);
+	const char *dir = name_dir(name);
 
-	return folder ? (size_t)(folder - name) - strlen(FOLDER_MARK) : strlen(name);
+	return dir ? (size_t)(dir - name) - strlen(DIR_MARK) : strlen(name);
 }
 
-char *name_without_folder(const char *name)
+char *name_without_dir(const char *name)
 {
 	return xstrndup(name, stem_length(name));
 }
 
-char *name_of_workload(const char *workload, const char *figure, const char *folder)
+char *name_of_workload(const char *workload, const char *figure, const char *dir)
 {
-	return xformat("work/%s/%s" FOLDER_MARK "%s", workload, figure, folder);
+	return xformat("work/%s/%s" DIR_MARK "%s", workload, figure, dir);
 }
 
 /* `patterns` ends with "*". */
@@ -45,10 +45,10 @@ static int rank_among(const char *const *patterns, const char *text)
 	return rank;
 }
 
-static int folder_order(const char *left, const char *right)
+static int dir_order(const char *left, const char *right)
 {
-	static const char *const folders[] = {"", "tmpfs", "root", "host", "*"};
-	int order = rank_among(folders, left) - rank_among(folders, right);
+	static const char *const dirs[] = {"", "tmpfs", "root", "host", "*"};
+	int order = rank_among(dirs, left) - rank_among(dirs, right);
 
 	return order ? order : strcmp(left, right);
 }
@@ -60,7 +60,7 @@ static char *sort_key(const char *name)
 					     "ipc/*",	  "io/*",      "mem/*",	    "scale/*",
 					     "fs/*",	  "boot/*",    "work/*",    "*"};
 	static const char *const figures[] = {"/wall", "/user", "/system", "/wait", "*"};
-	AUTO_FREE char *stem = name_without_folder(name);
+	AUTO_FREE char *stem = name_without_dir(name);
 	int group = 'a' + rank_among(groups, name);
 	const char *figure = text_after(stem, "work/") ? strrchr(stem, '/') : NULL;
 
@@ -74,13 +74,11 @@ static int name_order(const char *left, const char *right)
 {
 	AUTO_FREE char *left_key = sort_key(left);
 	AUTO_FREE char *right_key = sort_key(right);
-	const char *left_folder = name_folder(left);
-	const char *right_folder = name_folder(right);
+	const char *left_dir = name_dir(left);
+	const char *right_dir = name_dir(right);
 	int order = strcmp(left_key, right_key);
 
-	return order ? order
-		     : folder_order(left_folder ? left_folder : "",
-				    right_folder ? right_folder : "");
+	return order ? order : dir_order(left_dir ? left_dir : "", right_dir ? right_dir : "");
 }
 
 int name_order_of_items(const void *left, const void *right)
@@ -88,7 +86,7 @@ int name_order_of_items(const void *left, const void *right)
 	return name_order(*(const char *const *)left, *(const char *const *)right);
 }
 
-int folder_order_of_items(const void *left, const void *right)
+int dir_order_of_items(const void *left, const void *right)
 {
-	return folder_order(*(const char *const *)left, *(const char *const *)right);
+	return dir_order(*(const char *const *)left, *(const char *const *)right);
 }

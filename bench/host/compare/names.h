@@ -5,12 +5,12 @@
 
 NEVER_NULL char *name_group(const char *name);
 /* The label, or NULL. */
-const char *name_folder(const char *name);
-NEVER_NULL char *name_without_folder(const char *name);
-/* "work/WORKLOAD/FIGURE/dir=FOLDER". */
-NEVER_NULL char *name_of_workload(const char *workload, const char *figure, const char *folder);
+const char *name_dir(const char *name);
+NEVER_NULL char *name_without_dir(const char *name);
+/* "work/WORKLOAD/FIGURE/dir=DIR". */
+NEVER_NULL char *name_of_workload(const char *workload, const char *figure, const char *dir);
 /* The order of every report: by group, from the control to the workloads, then by name. */
 /* For qsort, on items that start with a pointer to a name. */
 int name_order_of_items(const void *left, const void *right);
-/* The built-in folders from the fastest to the slowest, then the user's by name. For qsort. */
-int folder_order_of_items(const void *left, const void *right);
+/* The built-in directories from the fastest to the slowest, then the user's by name. For qsort. */
+int dir_order_of_items(const void *left, const void *right);

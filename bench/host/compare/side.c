@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/compare/traces.h"
 #include "lib/base/buffer.h"
 #include "lib/base/numbers.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
-#include "host/compare/traces.h"
 #include "lib/result/reader.h"
 
 #define VALUES_SHOWN 3U

@@ -2,68 +2,68 @@
 
 #include <string.h>
 
+#include "host/compare/comparison.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
-#include "host/compare/comparison.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/result/reader.h"
 
 struct contents {
 	struct string_list results;
-	struct string_list folders;
+	struct string_list dirs;
 };
 
 static void contents_free(struct contents *contents)
 {
 	list_free(&contents->results);
-	list_free(&contents->folders);
+	list_free(&contents->dirs);
 }
 
 #define AUTO_CONTENTS __attribute__((cleanup(contents_free))) struct contents
 
-static bool list_contents(const char *folder, struct contents *contents, struct error *error)
+static bool list_contents(const char *dir, struct contents *contents, struct error *error)
 {
 	AUTO_LIST names = {0};
 
-	if (!os_list_folder(folder, &names, error))
+	if (!os_list_dir(dir, &names, error))
 		return false;
 	for (size_t i = 0; i < names.count; i++) {
 		const char *extension = strrchr(names.items[i], '.');
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
 
 		if (names.items[i][0] == '.')
 			continue;
-		if (os_path_kind(path) == PATH_FOLDER)
-			list_add(&contents->folders, path);
+		if (os_path_kind(path) == PATH_DIR)
+			list_add(&contents->dirs, path);
 		else if (extension && text_equal_nocase(extension, ".json"))
 			list_add(&contents->results, path);
 	}
 	return true;
 }
 
-/* Adds the path itself, or the folders in it that hold results. */
+/* Adds the path itself, or the directories in it that hold results. */
 static bool expand(const char *path, struct string_list *found, struct error *error)
 {
 	AUTO_CONTENTS contents = {0};
-	bool is_folder = os_path_kind(path) == PATH_FOLDER;
+	bool is_dir = os_path_kind(path) == PATH_DIR;
 	size_t before = found->count;
 
-	if (is_folder && !list_contents(path, &contents, error))
+	if (is_dir && !list_contents(path, &contents, error))
 		return false;
-	if (!is_folder || contents.results.count) {
+	if (!is_dir || contents.results.count) {
 		list_add(found, path);
 		return true;
 	}
-	for (size_t i = 0; i < contents.folders.count; i++) {
+	for (size_t i = 0; i < contents.dirs.count; i++) {
 		AUTO_CONTENTS inner = {0};
 
-		if (list_contents(contents.folders.items[i], &inner, NULL) && inner.results.count)
-			list_add(found, contents.folders.items[i]);
+		if (list_contents(contents.dirs.items[i], &inner, NULL) && inner.results.count)
+			list_add(found, contents.dirs.items[i]);
 	}
 	return found->count > before ||
 	       error_set(error,
-			 "%s: holds no result (*.json), and nor does any folder directly in it",
+			 "%s: holds no result (*.json), and nor does any directory directly in it",
 			 path);
 }
 
@@ -76,7 +76,7 @@ static bool expand_all(const struct string_list *paths, struct string_list *foun
 		if (paths->count > 1 && found->count > i + 1)
 			return error_set(error,
 					 "%s: holds several variants, such as %s and %s: name one, "
-					 "or give this folder alone",
+					 "or give this directory alone",
 					 paths->items[i], found->items[i], found->items[i + 1]);
 	}
 	return found->count <= SIDE_LIMIT ||
@@ -97,7 +97,7 @@ static bool load_side(struct compared_side *side, const char *path, struct error
 {
 	AUTO_CONTENTS contents = {0};
 
-	if (os_path_kind(path) != PATH_FOLDER)
+	if (os_path_kind(path) != PATH_DIR)
 		list_add(&contents.results, path);
 	else if (!list_contents(path, &contents, error))
 		return false;

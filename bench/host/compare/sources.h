@@ -1,4 +1,4 @@
-/* Reads the files and folders that a report is made from, one side for each. */
+/* Reads the files and directories that a report is made from, one side for each. */
 #pragma once
 
 #include "host/compare/side.h"
@@ -9,8 +9,9 @@ struct sources {
 };
 
 /*
- * Each path is a result file, or a folder of them. A folder with none stands for the one folder in
- * it that has some; if it is the only path, for all such folders, the plan's first variant first.
+ * Each path is a result file, or a directory of them. A directory with none stands for the one
+ * directory in it that has some; if it is the only path, for all such directories, the plan's first
+ * variant first.
  */
 bool sources_load(struct sources *sides, const struct string_list *paths, struct error *error);
 void sources_free(struct sources *sides);

@@ -59,17 +59,17 @@ void traces_add(json_t *traces, const struct result *result)
 
 	json_array_foreach(json_object_get(result->extra, "traces"), index, trace) {
 		const char *workload = json_string_value(json_object_get(trace, "workload"));
-		const char *folder = json_string_value(json_object_get(trace, "dir"));
+		const char *dir = json_string_value(json_object_get(trace, "dir"));
 		const json_t *calls = json_object_get(trace, "calls");
 
-		if (workload && folder && json_array_size(calls))
-			add_pass(member_object(member_object(traces, workload), folder), calls);
+		if (workload && dir && json_array_size(calls))
+			add_pass(member_object(member_object(traces, workload), dir), calls);
 	}
 }
 
-json_t *traces_find(const json_t *traces, const char *workload, const char *folder)
+json_t *traces_find(const json_t *traces, const char *workload, const char *dir)
 {
-	return json_object_get(json_object_get(traces, workload), folder);
+	return json_object_get(json_object_get(traces, workload), dir);
 }
 
 static double mean_of(const json_t *sums, const char *figure, const char *call)
@@ -96,15 +96,15 @@ json_t *traces_as_means(json_t *traces)
 {
 	json_t *means = json_array();
 	const char *workload;
-	const char *folder;
-	json_t *by_folder;
+	const char *dir;
+	json_t *by_dir;
 	json_t *sums;
 
-	json_object_foreach(traces, workload, by_folder)
-		json_object_foreach(by_folder, folder, sums)
+	json_object_foreach(traces, workload, by_dir)
+		json_object_foreach(by_dir, dir, sums)
 			json_array_append_new(means,
 					      json_pack("{ss ss so}", "workload", workload, "dir",
-							folder, "calls", mean_calls(sums)));
+							dir, "calls", mean_calls(sums)));
 	return means;
 }
 

@@ -19,12 +19,12 @@ struct trace_difference {
 	bool disagrees;
 };
 
-/* Sums the result's traces into `traces`, an object by workload and then by folder. */
+/* Sums the result's traces into `traces`, an object by workload and then by directory. */
 void traces_add(json_t *traces, const struct result *result);
 /* Back in the form of a result's "traces", each the mean of its passes. */
 json_t *traces_as_means(json_t *traces);
 /* NULL if there is none. */
-json_t *traces_find(const json_t *traces, const char *workload, const char *folder);
+json_t *traces_find(const json_t *traces, const char *workload, const char *dir);
 /*
  * The calls that make up most of the difference, largest first, as means of the passes. Without
  * `from`, those that take most of the time of `to`. `measured` is the difference in wall time, or

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/compare/facts.h"
+#include "host/stats/boots.h"
 #include "lib/base/numbers.h"
 #include "lib/base/text.h"
-#include "host/stats/boots.h"
-#include "host/compare/facts.h"
 
 #define KINDS_QUOTED 12U
 #define FIGURE_STARTS "0123456789+-"

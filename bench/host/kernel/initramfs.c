@@ -22,19 +22,19 @@ static bool read_architecture(const char *root, enum architecture *architecture)
 	return is_read && os_path_kind(program) == PATH_FILE;
 }
 
-bool initramfs_append(const char *folder, const char *archive, struct error *error)
+bool initramfs_append(const char *dir, const char *archive, struct error *error)
 {
 	return tool_run(
 		error, archive,
 		"exec >>\"$2\" && cd \"$1\" && find . -mindepth 1 -print0 | LC_ALL=C sort -z | "
 		"cpio --quiet --create --null --format=newc --owner=+0:+0 --reproducible",
-		folder, archive, NULL);
+		dir, archive, NULL);
 }
 
 bool initramfs_from_image(const char *image, const char *scratch, const char *archive,
 			  enum architecture *architecture, struct error *error)
 {
-	if (!os_make_folders(scratch, error) ||
+	if (!os_make_dirs(scratch, error) ||
 	    !tool_run(error, image,
 		      "tar --extract --force-local --file \"$1\" --no-same-owner "
 		      "--preserve-permissions --directory \"$2\"",

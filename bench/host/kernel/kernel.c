@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "lib/os/file.h"
 #include "host/kernel/banner.h"
+#include "lib/os/file.h"
 
 /* Offsets from the kernel's Documentation/arch: x86/boot.rst and arm64/booting.rst. */
 enum {
@@ -32,24 +32,24 @@ bool kernel_identify(const char *bytes, size_t length, struct kernel *kernel)
 	return memcmp(bytes + ARM64_MAGIC, "ARM\x64", 4) == 0;
 }
 
-static bool holds_modules(const char *folder)
+static bool holds_modules(const char *dir)
 {
-	AUTO_FREE char *tree = path_join(folder, "kernel");
-	AUTO_FREE char *build_tree_mark = path_join(folder, "Kconfig");
+	AUTO_FREE char *tree = path_join(dir, "kernel");
+	AUTO_FREE char *build_tree_mark = path_join(dir, "Kconfig");
 
-	return os_path_kind(tree) == PATH_FOLDER && os_path_kind(build_tree_mark) == PATH_MISSING;
+	return os_path_kind(tree) == PATH_DIR && os_path_kind(build_tree_mark) == PATH_MISSING;
 }
 
-/* `folder` is a root, its lib/modules, or the folder of the kernel's file. */
-static char *modules_under(const char *folder, const char *release)
+/* `dir` is a root, its lib/modules, or the directory of the kernel's file. */
+static char *modules_under(const char *dir, const char *release)
 {
 	static const char *const places[] = {"lib/modules/", "usr/lib/modules/", "",
 					     "../lib/modules/", "../usr/lib/modules/"};
 
 	for (size_t i = 0; release && i < COUNT_OF(places); i++) {
-		char *path = xformat("%s/%s%s", folder, places[i], release);
+		char *path = xformat("%s/%s%s", dir, places[i], release);
 
-		if (os_path_kind(path) == PATH_FOLDER)
+		if (os_path_kind(path) == PATH_DIR)
 			return path;
 		free(path);
 	}
@@ -58,16 +58,16 @@ static char *modules_under(const char *folder, const char *release)
 
 static bool find_modules(struct kernel *kernel, const char *given, struct error *error)
 {
-	AUTO_FREE char *folder = given ? os_absolute_path(given) : path_parent(kernel->path);
+	AUTO_FREE char *dir = given ? os_absolute_path(given) : path_parent(kernel->path);
 
-	if (os_path_kind(folder) != PATH_FOLDER)
-		return error_set(error, "%s: with QEMU, --modules takes a folder", folder);
+	if (os_path_kind(dir) != PATH_DIR)
+		return error_set(error, "%s: with QEMU, --modules takes a directory", dir);
 	kernel->modules_were_named = given != NULL;
 	/* What is named is searched whatever its layout: a build tree will do. */
-	if (!holds_modules(folder))
-		kernel->modules = modules_under(folder, kernel->release);
-	if (!kernel->modules && (given || holds_modules(folder)))
-		kernel->modules = xstrdup(folder);
+	if (!holds_modules(dir))
+		kernel->modules = modules_under(dir, kernel->release);
+	if (!kernel->modules && (given || holds_modules(dir)))
+		kernel->modules = xstrdup(dir);
 	return true;
 }
 

@@ -15,7 +15,7 @@ struct kernel {
 	char *path;
 	enum architecture architecture;
 	char *release; /* NULL if the file does not say */
-	char *modules; /* the folder of this release's modules, or NULL */
+	char *modules; /* the directory of this release's modules, or NULL */
 	bool modules_were_named;
 	struct hash hash;
 };

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/base/text.h"
-#include "host/kernel/modinfo.h"
 #include "host/backend/qemu/tool.h"
+#include "host/kernel/modinfo.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 
 #define MODULE_BYTE_LIMIT (512U << 20)
@@ -23,7 +23,7 @@ static const struct packing {
 
 struct staging {
 	const struct kernel *kernel;
-	const char *folder;
+	const char *dir;
 	struct string_list available; /* paths */
 	struct string_list visited;   /* paths */
 	struct buffer order;
@@ -38,16 +38,16 @@ static const struct packing *packing_of(const char *path)
 	return NULL;
 }
 
-/* Follows no link to a folder: `build` and `source` lead to whole source trees. */
-static bool list_modules(const char *folder, unsigned depth, struct string_list *paths,
+/* Follows no link to a directory: `build` and `source` lead to whole source trees. */
+static bool list_modules(const char *dir, unsigned depth, struct string_list *paths,
 			 struct error *error)
 {
 	AUTO_LIST names = {0};
 
-	if (!os_list_folder(folder, &names, error))
+	if (!os_list_dir(dir, &names, error))
 		return false;
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
 		struct stat status;
 
 		if (packing_of(path))
@@ -95,7 +95,7 @@ static bool check_release(const struct kernel *kernel, const char *path, const s
 static bool unpack(struct staging *staging, const char *path, const char *file_name,
 		   struct string_list *needs, struct error *error)
 {
-	AUTO_FREE char *copy = path_join(staging->folder, file_name);
+	AUTO_FREE char *copy = path_join(staging->dir, file_name);
 	AUTO_BUFFER bytes = {0};
 
 	if (!tool_run(error, path, packing_of(path)->script, path, copy, NULL) ||
@@ -137,11 +137,11 @@ static bool stage_module(struct staging *staging, const char *path, struct error
 
 static bool stage_all(struct staging *staging, const char *wanted, struct error *error)
 {
-	AUTO_FREE char *order_path = path_join(staging->folder, "order");
+	AUTO_FREE char *order_path = path_join(staging->dir, "order");
 	const char *source = staging->kernel->modules;
 	AUTO_LIST names = {0};
 
-	if (!os_make_folders(staging->folder, error) ||
+	if (!os_make_dirs(staging->dir, error) ||
 	    (source && !list_modules(source, 0, &staging->available, error)))
 		return false;
 	list_split(&names, wanted, " ");
@@ -155,10 +155,10 @@ static bool stage_all(struct staging *staging, const char *wanted, struct error 
 			     REPLACE_EXISTING, error);
 }
 
-bool modules_stage(const struct kernel *kernel, const char *wanted, const char *folder,
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *dir,
 		   struct hash *hash, struct error *error)
 {
-	struct staging staging = {.kernel = kernel, .folder = folder};
+	struct staging staging = {.kernel = kernel, .dir = dir};
 	bool staged = stage_all(&staging, wanted, error);
 
 	if (staged && kernel->modules_were_named && staging.available.count == 0)

@@ -15,8 +15,8 @@
 	"usbhid crc32c_generic crc32c_intel ext4 nls_cp437 nls_ascii nls_iso8859_1 nls_utf8 vfat"
 
 /*
- * Unpacks into `folder` those of the `wanted` names that the kernel has as modules, with all that
+ * Unpacks into `dir` those of the `wanted` names that the kernel has as modules, with all that
  * they depend on, and lists them in its file `order`. `hash` covers their contents.
  */
-bool modules_stage(const struct kernel *kernel, const char *wanted, const char *folder,
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *dir,
 		   struct hash *hash, struct error *error);

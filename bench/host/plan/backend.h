@@ -5,8 +5,8 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
-#include "lib/result/result.h"
 #include "lib/request/request.h"
+#include "lib/result/result.h"
 
 /* One side of the comparison, with the options before the first --variant merged in. */
 struct variant {
@@ -40,7 +40,7 @@ struct plan {
 	bool dry_run;
 	/* No --variant was given: the one variant's name is ours to choose. */
 	bool unnamed;
-	/* `boots` counts from now, not from the results already in the folder. */
+	/* `boots` counts from now, not from the results already in the directory. */
 	bool adds_boots;
 	const char *command; /* as typed */
 };

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "host/wslconfig/compose.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
-#include "host/wslconfig/compose.h"
 
 #define MODULE_DEPTH_LIMIT 12U
 
@@ -35,26 +35,26 @@ static void set_unordered_part(json_t *parts, const char *name, const struct str
 	set_part(parts, name, text);
 }
 
-static bool list_modules(const char *folder, unsigned depth, struct buffer *listing,
+static bool list_modules(const char *dir, unsigned depth, struct buffer *listing,
 			 struct error *error)
 {
 	AUTO_LIST names = {0};
 
 	if (depth > MODULE_DEPTH_LIMIT)
-		return error_set(error, "%s: is nested deeper than the limit of %u folders", folder,
-				 MODULE_DEPTH_LIMIT);
-	if (!os_list_folder(folder, &names, error))
+		return error_set(error, "%s: is nested deeper than the limit of %u directories",
+				 dir, MODULE_DEPTH_LIMIT);
+	if (!os_list_dir(dir, &names, error))
 		return false;
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		AUTO_FREE char *path = path_join(folder, name);
+		AUTO_FREE char *path = path_join(dir, name);
 		enum path_kind kind = os_path_kind(path);
 		struct hash hash;
 
 		/* These two are links to the kernel's source tree. */
 		if (text_equal(name, "build") || text_equal(name, "source"))
 			continue;
-		if (kind == PATH_FOLDER && !list_modules(path, depth + 1, listing, error))
+		if (kind == PATH_DIR && !list_modules(path, depth + 1, listing, error))
 			return false;
 		if (kind != PATH_FILE || !(text_ends_with(name, ".ko") || strstr(name, ".ko.")))
 			continue;
@@ -69,7 +69,7 @@ static bool hash_path(const char *path, struct hash *hash, struct error *error)
 {
 	AUTO_BUFFER listing = {0};
 
-	if (os_path_kind(path) != PATH_FOLDER)
+	if (os_path_kind(path) != PATH_DIR)
 		return os_hash_file(path, hash, error);
 	if (!list_modules(path, 0, &listing, error))
 		return false;
@@ -121,15 +121,15 @@ static bool set_workloads_part(json_t *parts, const struct request *request, str
 	return read;
 }
 
-/* A measured folder has no content to go by: where it is, is the setting. */
-static void set_folders_part(json_t *parts, const struct request *request)
+/* A measured directory has no content to go by: where it is, is the setting. */
+static void set_dirs_part(json_t *parts, const struct request *request)
 {
 	AUTO_LIST lines = {0};
 
-	for (size_t i = 0; i < request->folder_labels.count; i++) {
-		AUTO_FREE char *path = os_absolute_path(request->folder_paths.items[i]);
+	for (size_t i = 0; i < request->dir_labels.count; i++) {
+		AUTO_FREE char *path = os_absolute_path(request->dir_paths.items[i]);
 
-		list_addf(&lines, "%s=%s", request->folder_labels.items[i], path);
+		list_addf(&lines, "%s=%s", request->dir_labels.items[i], path);
 	}
 	set_unordered_part(parts, "folders", &lines);
 }
@@ -146,7 +146,7 @@ json_t *identity_parts(const struct boot_files *files, const struct variant *var
 	set_part(parts, "profile", profile_name(variant->request.profile));
 	set_part(parts, "trace", variant->request.trace ? "on" : "");
 	set_unordered_part(parts, "filters", &variant->request.filters);
-	set_folders_part(parts, &variant->request);
+	set_dirs_part(parts, &variant->request);
 	if (!set_file_part(parts, "image", files->image, hashes, error) ||
 	    !set_file_part(parts, "kernel", files->kernel, hashes, error) ||
 	    !set_file_part(parts, "modules", files->modules, hashes, error) ||

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "host/wslconfig/compose.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
-#include "host/wslconfig/compose.h"
 
 #define IMAGE_NAME "guestbench.tar.gz"
 #define NAME_BYTE_LIMIT 64U
@@ -14,9 +14,9 @@
 char *inputs_default_image(struct error *error)
 {
 	AUTO_FREE char *program = os_program_path();
-	AUTO_FREE char *folder = path_parent(program ? program : "");
-	AUTO_FREE char *prefix = path_parent(folder);
-	AUTO_FREE char *beside = path_join(folder, IMAGE_NAME);
+	AUTO_FREE char *dir = path_parent(program ? program : "");
+	AUTO_FREE char *prefix = path_parent(dir);
+	AUTO_FREE char *beside = path_join(dir, IMAGE_NAME);
 	AUTO_FREE char *installed = path_join(prefix, "share/guestbench/" IMAGE_NAME);
 
 	if (os_path_kind(beside) == PATH_FILE)
@@ -52,7 +52,7 @@ bool inputs_check_name(const char *name, struct error *error)
 	if (!length || length > NAME_BYTE_LIMIT)
 		return error_set(error, "a name has 1 to %u bytes", NAME_BYTE_LIMIT);
 	if (!text_equal(name, printable) || strpbrk(name, "<>:\"/\\|?*"))
-		return error_set(error, "the name becomes a folder's, so it cannot hold control "
+		return error_set(error, "the name becomes a directory's, so it cannot hold control "
 					"characters or any of < > : \" / \\ | ? *");
 	if (strchr(".- ", name[0]) || strchr(". ", name[length - 1]))
 		return error_set(error, "a name cannot start with a dot, a dash or a space, or end "
@@ -90,7 +90,7 @@ static bool check_variant(const struct variant *variant, struct error *error)
 	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
 	struct resources resources;
 
-	if (variant->modules && os_path_kind(variant->modules) != PATH_FOLDER &&
+	if (variant->modules && os_path_kind(variant->modules) != PATH_DIR &&
 	    !check_file("--modules", variant->modules, error))
 		return false;
 	if (!text_equal(variant->cmdline, printable))
@@ -104,8 +104,8 @@ bool inputs_check(const struct plan *plan, struct error *error)
 {
 	enum path_kind out = os_path_kind(plan->out);
 
-	if (!*plan->out || (out != PATH_MISSING && out != PATH_FOLDER))
-		return error_set(error, "--out %s: not a folder", plan->out);
+	if (!*plan->out || (out != PATH_MISSING && out != PATH_DIR))
+		return error_set(error, "--out %s: not a directory", plan->out);
 	if (!check_names(plan, error) || !check_file("--image", plan->image, error))
 		return false;
 	for (size_t i = 0; i < plan->variant_count; i++) {

@@ -7,6 +7,6 @@
 
 /* The image beside the program, or the installed one. NULL if there is neither. */
 char *inputs_default_image(struct error *error);
-/* A variant's name is a folder's name on every system. */
+/* A variant's name is a directory's name on every system. */
 bool inputs_check_name(const char *name, struct error *error);
 bool inputs_check(const struct plan *plan, struct error *error);

@@ -83,7 +83,7 @@ static void describe(const struct launch *launch)
 		const struct side *side = &launch->sides[launch->steps[i].variant];
 
 		printf("Boot %u of %u: %s, into %s\n", (unsigned)i + 1,
-		       (unsigned)launch->step_count, side->name, side->shelf.folder);
+		       (unsigned)launch->step_count, side->name, side->shelf.dir);
 	}
 	if (launch->plan->variant_count > 1 && launch->step_count)
 		puts("Each block is shuffled anew when the plan is run.");
@@ -134,8 +134,8 @@ static bool may_count(const struct launch *launch, const struct result *result, 
 static void rescue(const struct result *result)
 {
 	struct error error;
-	AUTO_FREE char *folder = os_make_temporary_folder(&error);
-	AUTO_FREE char *path = folder ? result_save(result, folder, &error) : NULL;
+	AUTO_FREE char *dir = os_make_temporary_dir(&error);
+	AUTO_FREE char *path = dir ? result_save(result, dir, &error) : NULL;
 
 	if (path) {
 		log_note("It is kept as %s", path);
@@ -233,7 +233,7 @@ static enum plan_end take_steps(struct launch *launch)
 	struct error error;
 
 	for (size_t i = 0; i < launch->plan->variant_count; i++)
-		if (!store_make_folder(launch->plan->out, launch->sides[i].name, &error))
+		if (!store_make_dir(launch->plan->out, launch->sides[i].name, &error))
 			return refuse(&error);
 	for (size_t i = 0; i < launch->step_count && end < PLAN_STOPPED && !os_interruption();
 	     i++) {

@@ -21,7 +21,7 @@ static bool refuse_stranger(const struct side *side, struct error *error)
 			: xstrdup("was not made by this plan");
 
 	return error_set(error,
-			 "%s %s.\nTwo plans never share a folder: give the variant %s another "
+			 "%s %s.\nTwo plans never share a directory: give the variant %s another "
 			 "name, or use another --out.",
 			 side->shelf.stranger_path, cause, side->name);
 }

@@ -1,4 +1,4 @@
-/* A variant, joined with what its plan is known by and with the folder of its results. */
+/* A variant, joined with what its plan is known by and with the directory of its results. */
 #pragma once
 
 #include "host/plan/backend.h"
@@ -6,13 +6,14 @@
 
 struct side {
 	const struct variant *variant;
-	char *name; /* the variant's, unless it is unnamed and another plan has that folder */
+	char *name; /* the variant's, unless it is unnamed and another plan has that directory */
 	json_t *parts;
 	char *plan_id;
 	struct shelf shelf;
 };
 
-/* Fills one side for each variant, and refuses a folder that holds another plan. Changes nothing.
+/* Fills one side for each variant, and refuses a directory that holds another plan. Changes
+ * nothing.
  */
 bool sides_read(struct side *sides, const struct plan *plan, const struct backend *backend,
 		void *session, struct error *error);

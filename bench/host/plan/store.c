@@ -19,7 +19,7 @@ struct os_lock *store_lock(const char *out, struct error *error)
 {
 	AUTO_FREE char *path = path_join(out, LOCK_NAME);
 	bool busy = false;
-	struct os_lock *lock = os_make_folders(out, error) ? os_try_lock(path, &busy, error) : NULL;
+	struct os_lock *lock = os_make_dirs(out, error) ? os_try_lock(path, &busy, error) : NULL;
 
 	if (busy)
 		error_format(error,
@@ -42,19 +42,20 @@ void store_unlock(struct os_lock *lock, const char *out)
 		os_remove(path, NULL);
 }
 
-bool store_make_folder(const char *out, const char *name, struct error *error)
+bool store_make_dir(const char *out, const char *name, struct error *error)
 {
-	AUTO_FREE char *folder = path_join(out, name);
+	AUTO_FREE char *dir = path_join(out, name);
 	AUTO_LIST names = {0};
 
-	if (!os_list_folder(out, &names, error))
+	if (!os_list_dir(out, &names, error))
 		return false;
 	if (list_contains(&names, name))
-		return os_make_folders(folder, error);
+		return os_make_dirs(dir, error);
 
-	/* The file system knows letters beyond ASCII; we know that the folder may move to Windows.
+	/* The file system knows letters beyond ASCII; we know that the directory may move to
+	 * Windows.
 	 */
-	bool collides = os_path_kind(folder) != PATH_MISSING;
+	bool collides = os_path_kind(dir) != PATH_MISSING;
 
 	for (size_t i = 0; i < names.count; i++)
 		collides |= text_equal_nocase(names.items[i], name);
@@ -62,8 +63,8 @@ bool store_make_folder(const char *out, const char *name, struct error *error)
 		return error_set(error,
 				 "%s: another name there differs only in letter case; use that "
 				 "spelling, or another name",
-				 folder);
-	return os_make_folders(folder, error);
+				 dir);
+	return os_make_dirs(dir, error);
 }
 
 static bool is_result_name(const char *name)
@@ -73,13 +74,13 @@ static bool is_result_name(const char *name)
 	return name[0] != '.' && extension && text_equal_nocase(extension, ".json");
 }
 
-struct result *store_fetch_result(const char *folder, struct error *error)
+struct result *store_fetch_result(const char *dir, struct error *error)
 {
 	AUTO_LIST names = {0};
 
-	os_list_folder(folder, &names, NULL);
+	os_list_dir(dir, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(folder, names.items[i]);
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
 
 		if (is_result_name(names.items[i]))
 			return result_load(path, error);
@@ -130,17 +131,17 @@ bool shelf_read(struct shelf *shelf, const char *out, const char *name, const ch
 {
 	AUTO_LIST names = {0};
 
-	*shelf = (struct shelf){.folder = path_join(out, name)};
-	if (os_path_kind(shelf->folder) == PATH_MISSING)
+	*shelf = (struct shelf){.dir = path_join(out, name)};
+	if (os_path_kind(shelf->dir) == PATH_MISSING)
 		return true;
-	if (!os_list_folder(shelf->folder, &names, error))
+	if (!os_list_dir(shelf->dir, &names, error))
 		return false;
 	/* A result's name starts with its time, so this is the order of the boots. */
 	for (size_t i = 0; i < names.count && shelf->boot_ids.count < limit; i++) {
 		if (!is_result_name(names.items[i]))
 			continue;
 
-		AUTO_FREE char *path = path_join(shelf->folder, names.items[i]);
+		AUTO_FREE char *path = path_join(shelf->dir, names.items[i]);
 		struct result *result = result_load(path, error);
 
 		if (!result)
@@ -166,16 +167,16 @@ static bool is_comparable(const struct shelf *shelf, const struct result *like)
 	    text_equal(result->profile, like->profile))
 		return true;
 	log_warning("%s was measured with another image or profile, so it is not compared",
-		    shelf->folder);
+		    shelf->dir);
 	return false;
 }
 
-void store_list_variants(const char *out, const struct result *like, struct string_list *folders)
+void store_list_variants(const char *out, const struct result *like, struct string_list *dirs)
 {
 	AUTO_LIST names = {0};
 	AUTO_LIST dated = {0};
 
-	os_list_folder(out, &names, NULL);
+	os_list_dir(out, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
 		struct shelf shelf;
 		struct error error;
@@ -184,18 +185,18 @@ void store_list_variants(const char *out, const struct result *like, struct stri
 		    is_comparable(&shelf, like)) {
 			AUTO_FREE char *moment = moment_of(shelf.oldest);
 
-			list_addf(&dated, "%s%s", moment, shelf.folder);
+			list_addf(&dated, "%s%s", moment, shelf.dir);
 		}
 		shelf_free(&shelf);
 	}
 	list_sort(&dated);
 	for (size_t i = 0; i < dated.count; i++)
-		list_add(folders, strchr(dated.items[i], '\n') + 1);
+		list_add(dirs, strchr(dated.items[i], '\n') + 1);
 }
 
 bool shelf_add(struct shelf *shelf, struct result *result, struct error *error)
 {
-	AUTO_FREE char *path = result_save(result, shelf->folder, error);
+	AUTO_FREE char *path = result_save(result, shelf->dir, error);
 
 	if (!path)
 		return false;
@@ -207,9 +208,9 @@ bool shelf_add(struct shelf *shelf, struct result *result, struct error *error)
 
 void shelf_set_aside(const struct shelf *shelf, const struct result *result)
 {
-	AUTO_FREE char *folder = path_join(shelf->folder, ASIDE_NAME);
+	AUTO_FREE char *dir = path_join(shelf->dir, ASIDE_NAME);
 	struct error error;
-	AUTO_FREE char *path = result_save(result, folder, &error);
+	AUTO_FREE char *path = result_save(result, dir, &error);
 
 	if (path)
 		log_note("Its %sresult, which does not count: %s",
@@ -220,16 +221,16 @@ void shelf_set_aside(const struct shelf *shelf, const struct result *result)
 
 void shelf_keep_console(const struct shelf *shelf, const struct buffer *console)
 {
-	AUTO_FREE char *folder = path_join(shelf->folder, ASIDE_NAME);
+	AUTO_FREE char *dir = path_join(shelf->dir, ASIDE_NAME);
 	struct error error;
 
 	for (unsigned number = 1; console->length; number++) {
 		AUTO_FREE char *name = xformat("console-%u.log", number);
-		AUTO_FREE char *path = path_join(folder, name);
+		AUTO_FREE char *path = path_join(dir, name);
 
 		if (os_path_kind(path) != PATH_MISSING)
 			continue;
-		if (os_make_folders(folder, &error) &&
+		if (os_make_dirs(dir, &error) &&
 		    os_write_file(path, console->data, console->length, KEEP_EXISTING, &error))
 			log_note("Its console: %s", path);
 		else
@@ -242,8 +243,8 @@ void shelf_remove_if_empty(const struct shelf *shelf)
 {
 	AUTO_LIST names = {0};
 
-	if (os_list_folder(shelf->folder, &names, NULL) && !names.count)
-		os_remove(shelf->folder, NULL);
+	if (os_list_dir(shelf->dir, &names, NULL) && !names.count)
+		os_remove(shelf->dir, NULL);
 }
 
 void shelf_free(struct shelf *shelf)
@@ -253,7 +254,7 @@ void shelf_free(struct shelf *shelf)
 	result_free(shelf->oldest);
 	result_free(shelf->stranger);
 	list_free(&shelf->boot_ids);
-	free(shelf->folder);
+	free(shelf->dir);
 	free(shelf->newest_path);
 	free(shelf->stranger_path);
 	*shelf = (struct shelf){0};

@@ -2,10 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/base/text.h"
-#include "lib/base/unicode.h"
 #include "host/report/formats.h"
 #include "host/report/page.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 /* benchstat rescales only these two units, and its MB is a million bytes. */
 struct go_unit {

@@ -8,7 +8,7 @@
 /* One end of a difference. Without a side, the other end is shown alone. */
 struct place {
 	const struct traced_side *side;
-	const char *folder;
+	const char *dir;
 	const char *title;
 };
 
@@ -35,7 +35,7 @@ static void add_header(struct grid *grid, const struct place ends[2])
 
 static double measured(const struct place *end, const char *workload, const char *figure)
 {
-	AUTO_FREE char *metric = name_of_workload(workload, figure, end->folder);
+	AUTO_FREE char *metric = name_of_workload(workload, figure, end->dir);
 
 	return end->side ? end->side->value(end->side, metric) : 0;
 }
@@ -63,8 +63,8 @@ static void print_calls(const struct page *page, const char *title, const char *
 			const struct place ends[2])
 {
 	const json_t *from =
-		ends[0].side ? traces_find(ends[0].side->traces, workload, ends[0].folder) : NULL;
-	const json_t *to = traces_find(ends[1].side->traces, workload, ends[1].folder);
+		ends[0].side ? traces_find(ends[0].side->traces, workload, ends[0].dir) : NULL;
+	const json_t *to = traces_find(ends[1].side->traces, workload, ends[1].dir);
 	double wall = measured(&ends[1], workload, "wall") - measured(&ends[0], workload, "wall");
 	struct trace_difference difference = traces_explain(from, to, wall);
 	AUTO_FREE char *heading = xformat("Where the time of %s went: %s", workload, title);
@@ -91,52 +91,51 @@ static void print_calls(const struct page *page, const char *title, const char *
 }
 
 static void print_workload(const struct page *page, const struct traced_side *side,
-			   const char *workload, json_t *by_folder)
+			   const char *workload, json_t *by_dir)
 {
-	AUTO_LIST folders = {0};
-	const char *folder;
+	AUTO_LIST dirs = {0};
+	const char *dir;
 	json_t *trace;
 
-	json_object_foreach(by_folder, folder, trace)
-		list_add(&folders, folder);
-	if (!folders.count)
+	json_object_foreach(by_dir, dir, trace)
+		list_add(&dirs, dir);
+	if (!dirs.count)
 		return;
-	qsort(folders.items, folders.count, sizeof(char *), folder_order_of_items);
+	qsort(dirs.items, dirs.count, sizeof(char *), dir_order_of_items);
 
 	/* The disk is what users weigh a share against; memory is only the floor. */
-	const char *first = json_object_get(by_folder, "root") ? "root" : folders.items[0];
-	bool alone = folders.count == 1;
+	const char *first = json_object_get(by_dir, "root") ? "root" : dirs.items[0];
+	bool alone = dirs.count == 1;
 
-	for (size_t i = 0; i < folders.count; i++) {
-		folder = folders.items[i];
+	for (size_t i = 0; i < dirs.count; i++) {
+		dir = dirs.items[i];
 		if (alone ? side->name != NULL
-			  : json_object_get(by_folder, folder) == json_object_get(by_folder, first))
+			  : json_object_get(by_dir, dir) == json_object_get(by_dir, first))
 			continue;
 
-		struct place ends[2] = {{alone ? NULL : side, first, first},
-					{side, folder, folder}};
+		struct place ends[2] = {{alone ? NULL : side, first, first}, {side, dir, dir}};
 		AUTO_FREE char *title =
-			xformat("%s%s%s%s%s", folder, alone ? "" : " against ", alone ? "" : first,
+			xformat("%s%s%s%s%s", dir, alone ? "" : " against ", alone ? "" : first,
 				side->name ? ", under " : "", side->name ? side->name : "");
 
 		print_calls(page, title, workload, ends);
 	}
 }
 
-void calls_between_folders(const struct page *page, const struct traced_side *side)
+void calls_between_dirs(const struct page *page, const struct traced_side *side)
 {
 	const char *workload;
-	json_t *by_folder;
+	json_t *by_dir;
 
-	json_object_foreach(side->traces, workload, by_folder)
-		print_workload(page, side, workload, by_folder);
+	json_object_foreach(side->traces, workload, by_dir)
+		print_workload(page, side, workload, by_dir);
 }
 
 void calls_between_sides(const struct page *page, const struct traced_side *base,
-			 const struct traced_side *other, const char *workload, const char *folder)
+			 const struct traced_side *other, const char *workload, const char *dir)
 {
-	struct place ends[2] = {{base, folder, base->name}, {other, folder, other->name}};
-	AUTO_FREE char *title = xformat("%s against %s, in %s", other->name, base->name, folder);
+	struct place ends[2] = {{base, dir, base->name}, {other, dir, other->name}};
+	AUTO_FREE char *title = xformat("%s against %s, in %s", other->name, base->name, dir);
 
 	print_calls(page, title, workload, ends);
 }

@@ -14,7 +14,7 @@ struct traced_side {
 	const void *context;
 };
 
-/* Sets each other folder against the workload's first. With one folder, lists its calls. */
-void calls_between_folders(const struct page *page, const struct traced_side *side);
+/* Sets each other directory against the workload's first. With one directory, lists its calls. */
+void calls_between_dirs(const struct page *page, const struct traced_side *side);
 void calls_between_sides(const struct page *page, const struct traced_side *base,
-			 const struct traced_side *other, const char *workload, const char *folder);
+			 const struct traced_side *other, const char *workload, const char *dir);

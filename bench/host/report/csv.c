@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/base/unicode.h"
 #include "host/report/formats.h"
+#include "lib/base/unicode.h"
 
 /* A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. */
 static void print_text(FILE *out, const char *text, const char *end)

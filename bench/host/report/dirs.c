@@ -1,9 +1,9 @@
 #include "host/report/dirs.h"
 
-#include "lib/base/text.h"
 #include "host/compare/names.h"
+#include "lib/base/text.h"
 
-#define FOLDERS_IN_A_TABLE 3U
+#define DIRS_IN_A_TABLE 3U
 
 void grid_start_group(struct grid *grid, const char *previous, const char *name)
 {
@@ -14,26 +14,26 @@ void grid_start_group(struct grid *grid, const char *previous, const char *name)
 		list_add(grid_add_row(grid), group);
 }
 
-static void find_folders(struct string_list *folders, const struct string_list *names)
+static void find_dirs(struct string_list *dirs, const struct string_list *names)
 {
 	for (size_t i = 0; i < names->count; i++) {
-		const char *folder = name_folder(names->items[i]);
+		const char *dir = name_dir(names->items[i]);
 
-		if (folder && !list_contains(folders, folder))
-			list_add(folders, folder);
+		if (dir && !list_contains(dirs, dir))
+			list_add(dirs, dir);
 	}
-	if (folders->count)
-		qsort(folders->items, folders->count, sizeof(char *), folder_order_of_items);
+	if (dirs->count)
+		qsort(dirs->items, dirs->count, sizeof(char *), dir_order_of_items);
 }
 
-/* The names from `first` up to the returned one differ only in their folder. */
+/* The names from `first` up to the returned one differ only in their directory. */
 static size_t end_of_stem(const struct string_list *names, size_t first)
 {
-	AUTO_FREE char *stem = name_without_folder(names->items[first]);
+	AUTO_FREE char *stem = name_without_dir(names->items[first]);
 	size_t end = first + 1;
 
 	for (; end < names->count; end++) {
-		AUTO_FREE char *next = name_without_folder(names->items[end]);
+		AUTO_FREE char *next = name_without_dir(names->items[end]);
 
 		if (!text_equal(stem, next))
 			break;
@@ -41,18 +41,18 @@ static size_t end_of_stem(const struct string_list *names, size_t first)
 	return end;
 }
 
-static size_t find_in_folder(const struct string_list *names, size_t first, size_t end,
-			     const char *folder)
+static size_t find_in_dir(const struct string_list *names, size_t first, size_t end,
+			  const char *dir)
 {
-	while (first < end && !text_equal(name_folder(names->items[first]), folder))
+	while (first < end && !text_equal(name_dir(names->items[first]), dir))
 		first++;
 	return first;
 }
 
-static void add_rows(struct grid *grid, const struct folder_source *source, size_t first,
-		     size_t end, const struct string_list *folders)
+static void add_rows(struct grid *grid, const struct dir_source *source, size_t first, size_t end,
+		     const struct string_list *dirs)
 {
-	AUTO_FREE char *stem = name_without_folder(source->names->items[first]);
+	AUTO_FREE char *stem = name_without_dir(source->names->items[first]);
 	AUTO_FREE char *unit = source->unit(source->context, first);
 
 	for (size_t side = 0; side == 0 || side < source->sides->count; side++) {
@@ -61,8 +61,8 @@ static void add_rows(struct grid *grid, const struct folder_source *source, size
 		list_add_many(row, side ? "" : stem, side ? "" : unit, NULL);
 		if (source->sides->count)
 			list_add(row, source->sides->items[side]);
-		for (size_t i = 0; i < folders->count; i++) {
-			size_t name = find_in_folder(source->names, first, end, folders->items[i]);
+		for (size_t i = 0; i < dirs->count; i++) {
+			size_t name = find_in_dir(source->names, first, end, dirs->items[i]);
 			AUTO_FREE char *cell =
 				name < end ? source->cell(source->context, name, side) : NULL;
 
@@ -71,8 +71,8 @@ static void add_rows(struct grid *grid, const struct folder_source *source, size
 	}
 }
 
-static void print_table(const struct page *page, const struct folder_source *source,
-			const struct string_list *folders)
+static void print_table(const struct page *page, const struct dir_source *source,
+			const struct string_list *dirs)
 {
 	const struct string_list *names = source->names;
 	AUTO_GRID grid = {.alignment = source->sides->count ? "lllr" : "llr"};
@@ -80,36 +80,36 @@ static void print_table(const struct page *page, const struct folder_source *sou
 	const char *previous = NULL;
 
 	list_add_many(header, "metric", "unit", source->sides->count ? "side" : NULL, NULL);
-	list_extend(header, folders);
+	list_extend(header, dirs);
 	for (size_t first = 0, end; first < names->count; first = end) {
 		bool in_table = false;
 
 		end = end_of_stem(names, first);
-		for (size_t i = 0; i < folders->count; i++)
-			in_table |= find_in_folder(names, first, end, folders->items[i]) < end;
+		for (size_t i = 0; i < dirs->count; i++)
+			in_table |= find_in_dir(names, first, end, dirs->items[i]) < end;
 		if (!in_table)
 			continue;
 		grid_start_group(&grid, previous, names->items[first]);
-		add_rows(&grid, source, first, end, folders);
+		add_rows(&grid, source, first, end, dirs);
 		previous = names->items[first];
 	}
 	page->style->grid(page->out, &grid);
 }
 
-void folders_print(const struct page *page, const char *title, const struct folder_source *source,
-		   size_t least_folders)
+void dirs_print(const struct page *page, const char *title, const struct dir_source *source,
+		size_t least_dirs)
 {
-	AUTO_LIST folders = {0};
+	AUTO_LIST dirs = {0};
 
-	find_folders(&folders, source->names);
-	if (folders.count < least_folders)
+	find_dirs(&dirs, source->names);
+	if (dirs.count < least_dirs)
 		return;
 	page->style->heading(page->out, title);
-	for (size_t first = 0; first < folders.count; first += FOLDERS_IN_A_TABLE) {
+	for (size_t first = 0; first < dirs.count; first += DIRS_IN_A_TABLE) {
 		AUTO_LIST some = {0};
 
-		for (size_t i = first; i < folders.count && some.count < FOLDERS_IN_A_TABLE; i++)
-			list_add(&some, folders.items[i]);
+		for (size_t i = first; i < dirs.count && some.count < DIRS_IN_A_TABLE; i++)
+			list_add(&some, dirs.items[i]);
 		print_table(page, source, &some);
 	}
 }

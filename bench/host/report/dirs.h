@@ -1,10 +1,10 @@
-/* Tables that set the measured folders side by side. */
+/* Tables that set the measured directories side by side. */
 #pragma once
 
 #include "host/report/page.h"
 
-struct folder_source {
-	/* Metric names in the order of reports. Those without a folder are passed over. */
+struct dir_source {
+	/* Metric names in the order of reports. Those without a directory are passed over. */
 	const struct string_list *names;
 	/* Each metric has a row for each side. With no side's name, it has one row. */
 	const struct string_list *sides;
@@ -14,9 +14,9 @@ struct folder_source {
 	const void *context;
 };
 
-/* Prints nothing if fewer than `least_folders` were measured. */
-void folders_print(const struct page *page, const char *title, const struct folder_source *source,
-		   size_t least_folders);
+/* Prints nothing if fewer than `least_dirs` were measured. */
+void dirs_print(const struct page *page, const char *title, const struct dir_source *source,
+		size_t least_dirs);
 
 /* Adds a title row to the grid if `name` is of another group than `previous`, which may be NULL. */
 void grid_start_group(struct grid *grid, const char *previous, const char *name);

@@ -1,10 +1,10 @@
 /* One page that needs no network and no script. */
-#include "lib/base/text.h"
-#include "lib/base/unicode.h"
 #include "host/compare/names.h"
 #include "host/report/forest.h"
 #include "host/report/formats.h"
 #include "host/report/story.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n"

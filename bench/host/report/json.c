@@ -110,21 +110,21 @@ static json_t *calls_to_json(const json_t *base, const json_t *other, double wal
 static void add_traces(json_t *traces, const struct pair *pair)
 {
 	const char *workload;
-	const char *folder;
-	json_t *by_folder;
+	const char *dir;
+	json_t *by_dir;
 	json_t *trace;
 
-	json_object_foreach(pair->base->traces, workload, by_folder) {
-		json_object_foreach(by_folder, folder, trace) {
-			const json_t *other = traces_find(pair->other->traces, workload, folder);
-			double wall = pair_traced_difference(pair, workload, folder);
+	json_object_foreach(pair->base->traces, workload, by_dir) {
+		json_object_foreach(by_dir, dir, trace) {
+			const json_t *other = traces_find(pair->other->traces, workload, dir);
+			double wall = pair_traced_difference(pair, workload, dir);
 
 			if (!isnan(wall))
 				json_array_append_new(
 					traces,
-					json_pack("{ss ss so so}", "workload", workload, "dir",
-						  folder, "variant", json_text(pair->other->name),
-						  "calls", calls_to_json(trace, other, wall)));
+					json_pack("{ss ss so so}", "workload", workload, "dir", dir,
+						  "variant", json_text(pair->other->name), "calls",
+						  calls_to_json(trace, other, wall)));
 		}
 	}
 }

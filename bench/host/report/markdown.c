@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/base/unicode.h"
 #include "host/report/formats.h"
 #include "host/report/story.h"
+#include "lib/base/unicode.h"
 
 /* Ordinary words are left alone, since a mailing list shows the source as it is. */
 static bool needs_escape(const char *text, const char *at)

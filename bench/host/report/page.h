@@ -44,7 +44,7 @@ struct page {
 /* A heading with its list, or with its table; nothing if there are no items, or no rows. */
 void page_list_section(const struct page *page, const char *title, const struct string_list *items);
 void page_grid_section(const struct page *page, const char *title, const struct grid *grid);
-/* Metrics with one reason share an item: a missing folder would otherwise fill the screen. */
+/* Metrics with one reason share an item: a missing directory would otherwise fill the screen. */
 void reasons_add(json_t *by_reason, const char *metric, const char *reason);
 void page_reasons_section(const struct page *page, const char *title, json_t *by_reason);
 void page_say(const struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);

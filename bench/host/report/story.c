@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/base/buffer.h"
-#include "lib/base/text.h"
-#include "host/stats/boots.h"
 #include "host/report/calls.h"
 #include "host/report/dirs.h"
+#include "host/stats/boots.h"
+#include "lib/base/buffer.h"
+#include "lib/base/text.h"
 
 #define CHANGES_IN_LEAD 5U
 #define SIDES_IN_A_TABLE 3U
@@ -327,12 +327,12 @@ static const struct series *first_series(const struct comparison *comparison, si
 	return series;
 }
 
-static char *folder_unit(const void *context, size_t name)
+static char *dir_unit(const void *context, size_t name)
 {
 	return xstrdup(first_series(context, name)->unit);
 }
 
-static char *folder_cell(const void *context, size_t name, size_t side)
+static char *dir_cell(const void *context, size_t name, size_t side)
 {
 	const struct comparison *comparison = context;
 	const struct series *series =
@@ -352,15 +352,14 @@ static char *folder_cell(const void *context, size_t name, size_t side)
 	return xstrdup(number_text(series->median).text);
 }
 
-static void tell_folders(const struct page *page, const struct comparison *comparison)
+static void tell_dirs(const struct page *page, const struct comparison *comparison)
 {
 	AUTO_LIST sides = {0};
-	struct folder_source source = {&comparison->names, &sides, folder_cell, folder_unit,
-				       comparison};
+	struct dir_source source = {&comparison->names, &sides, dir_cell, dir_unit, comparison};
 
 	for (size_t i = 0; i < comparison->side_count; i++)
 		list_add(&sides, comparison->sides[i].name);
-	folders_print(page, "Folders side by side", &source, 2);
+	dirs_print(page, "Directories side by side", &source, 2);
 }
 
 static double value_on_side(const struct traced_side *side, const char *name)
@@ -380,14 +379,14 @@ static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
 	struct traced_side base = traced(pair->base);
 	struct traced_side other = traced(pair->other);
 	const char *workload;
-	const char *folder;
-	json_t *by_folder;
+	const char *dir;
+	json_t *by_dir;
 	json_t *trace;
 
-	json_object_foreach(base.traces, workload, by_folder)
-		json_object_foreach(by_folder, folder, trace)
-			if (!isnan(pair_traced_difference(pair, workload, folder)))
-				calls_between_sides(page, &base, &other, workload, folder);
+	json_object_foreach(base.traces, workload, by_dir)
+		json_object_foreach(by_dir, dir, trace)
+			if (!isnan(pair_traced_difference(pair, workload, dir)))
+				calls_between_sides(page, &base, &other, workload, dir);
 }
 
 static void tell_calls(const struct page *page, const struct comparison *comparison)
@@ -399,7 +398,7 @@ static void tell_calls(const struct page *page, const struct comparison *compari
 	for (size_t i = 0; i < comparison->side_count; i++) {
 		struct traced_side side = traced(&comparison->sides[i]);
 
-		calls_between_folders(page, &side);
+		calls_between_dirs(page, &side);
 		any |= json_object_size(side.traces) > 0;
 	}
 	if (any)
@@ -443,7 +442,7 @@ static void tell_commands(const struct page *page, const struct comparison *comp
 	AUTO_FREE char *command = xformat("guestbench run --profile %s --out SIDE", quoted);
 
 	page_say(page, "These results do not record their command. Run this once in each boot of "
-		       "each side, then compare the folders:");
+		       "each side, then compare the directories:");
 	page->style->command(page->out, command);
 }
 
@@ -467,7 +466,7 @@ static void tell_key(const struct page *page, const struct comparison *compariso
 
 void story_details(const struct page *page, const struct comparison *comparison)
 {
-	tell_folders(page, comparison);
+	tell_dirs(page, comparison);
 	tell_calls(page, comparison);
 	tell_what_was_not_compared(page, comparison);
 	tell_commands(page, comparison);

@@ -11,7 +11,7 @@ void story_explain(const struct page *page, const struct comparison *comparison,
 		   const struct pair *pair);
 /* Warnings, and what differed between the environments. */
 void story_context(const struct page *page, const struct comparison *comparison);
-/* Folders side by side, system calls, metrics not compared, the command, and the key. */
+/* Directories side by side, system calls, metrics not compared, the command, and the key. */
 void story_details(const struct page *page, const struct comparison *comparison);
 /* All of it, with the metrics as tables. */
 void story_tell(const struct page *page, const struct comparison *comparison);

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/base/numbers.h"
-#include "lib/base/text.h"
 #include "host/compare/facts.h"
 #include "host/compare/names.h"
 #include "host/compare/traces.h"
@@ -12,6 +10,8 @@
 #include "host/report/calls.h"
 #include "host/report/dirs.h"
 #include "host/report/terminal.h"
+#include "lib/base/numbers.h"
+#include "lib/base/text.h"
 
 static void add_fact(struct string_list *facts, const struct result *result, const char *prefix,
 		     const char *key)
@@ -76,7 +76,7 @@ static void print_plain_metrics(const struct page *page, const struct metric *me
 	list_add_many(grid_add_row(&grid), "metric", "median", "unit", "spread",
 		      boots > 1 ? "boots" : "samples", "better", NULL);
 	for (const struct metric *metric = metrics; metric < metrics + count; metric++) {
-		if (metric->status != METRIC_MEASURED || name_folder(metric->name))
+		if (metric->status != METRIC_MEASURED || name_dir(metric->name))
 			continue;
 		grid_start_group(&grid, previous, metric->name);
 		previous = metric->name;
@@ -92,7 +92,7 @@ static void print_plain_metrics(const struct page *page, const struct metric *me
 		page->style->grid(page->out, &grid);
 }
 
-static char *folder_cell(const void *context, size_t name, size_t side)
+static char *dir_cell(const void *context, size_t name, size_t side)
 {
 	const struct metric *metric = (const struct metric *)context + name;
 
@@ -102,12 +102,12 @@ static char *folder_cell(const void *context, size_t name, size_t side)
 	return xformat("%s %6s", number_text(metric_value(metric)).text, spread_text(metric).text);
 }
 
-static char *folder_unit(const void *context, size_t name)
+static char *dir_unit(const void *context, size_t name)
 {
 	return xstrdup(((const struct metric *)context)[name].unit);
 }
 
-static void print_folder_kinds(const struct page *page, const struct result *result)
+static void print_dir_kinds(const struct page *page, const struct result *result)
 {
 	AUTO_LIST kinds = {0};
 	const char *key;
@@ -129,18 +129,18 @@ static void print_folder_kinds(const struct page *page, const struct result *res
 	AUTO_FREE char *line = list_join(&kinds, "; ");
 
 	if (kinds.count)
-		page_say(page, "Folders: %s", line);
+		page_say(page, "Directories: %s", line);
 }
 
-static void print_folders(const struct page *page, const struct metric *metrics, size_t count)
+static void print_dirs(const struct page *page, const struct metric *metrics, size_t count)
 {
 	AUTO_LIST names = {0};
 	struct string_list no_sides = {0};
-	struct folder_source source = {&names, &no_sides, folder_cell, folder_unit, metrics};
+	struct dir_source source = {&names, &no_sides, dir_cell, dir_unit, metrics};
 
 	for (size_t i = 0; i < count; i++)
 		list_add(&names, metrics[i].name);
-	folders_print(page, "By folder: median and spread", &source, 1);
+	dirs_print(page, "By directory: median and spread", &source, 1);
 }
 
 static double value_in_result(const struct traced_side *side, const char *name)
@@ -156,7 +156,7 @@ static void print_traces(const struct page *page, const struct result *result)
 	struct traced_side side = {.traces = traces, .value = value_in_result, .context = result};
 
 	traces_add(traces, result);
-	calls_between_folders(page, &side);
+	calls_between_dirs(page, &side);
 	if (json_object_size(traces))
 		page_say(page, TRACED_NOTICE);
 }
@@ -183,8 +183,8 @@ static void print_table(const struct result *summary, size_t boots, FILE *out)
 	qsort(sorted, count, sizeof(*sorted), name_order_of_items);
 	print_lead(&page, summary, boots);
 	print_plain_metrics(&page, sorted, count, boots);
-	print_folders(&page, sorted, count);
-	print_folder_kinds(&page, summary);
+	print_dirs(&page, sorted, count);
+	print_dir_kinds(&page, summary);
 	print_traces(&page, summary);
 	print_unmeasured(&page, sorted, count, METRIC_SKIPPED, "Skipped");
 	print_unmeasured(&page, sorted, count, METRIC_FAILED, "Failed");

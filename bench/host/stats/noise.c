@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "lib/base/alloc.h"
 #include "host/stats/boots.h"
 #include "host/stats/student.h"
+#include "lib/base/alloc.h"
 
 /* A low bar: a needless second test costs a little power, a missed one false verdicts. */
 #define TELLING_DEVIATIONS 2

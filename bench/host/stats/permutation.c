@@ -4,10 +4,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "lib/base/alloc.h"
-#include "lib/base/random.h"
 #include "host/stats/boots.h"
 #include "host/stats/student.h"
+#include "lib/base/alloc.h"
+#include "lib/base/random.h"
 
 /* All relabellings of 10 boots a side. Beyond that they are drawn, always the same ones. */
 #define MOST_ENUMERATED 184756

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "host/stats/boots.h"
 #include "lib/base/alloc.h"
 #include "lib/base/numbers.h"
-#include "host/stats/boots.h"
 
 #define TAIL 0.025
 #define TAIL_DEVIATIONS 1.959964

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "build_config.h"
 #include "host/wslconfig/config.h"
 #include "host/wslconfig/doubt.h"
 #include "host/wslconfig/repair.h"
+#include "lib/base/text.h"
 
 #define CPU_LIMIT 4096
 #define MEMORY_BYTE_LIMIT (1ULL << 50)

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
-#include "lib/base/unicode.h"
 #include "host/wslconfig/doubt.h"
 #include "host/wslconfig/repair.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 
 /* The C runtime ends a text file here. */
 #define CONTROL_Z '\x1A'

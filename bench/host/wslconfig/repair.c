@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "host/wslconfig/doubt.h"
+#include "lib/base/text.h"
 
 static bool is_one_of(const char *text, const char *choices)
 {

@@ -7,7 +7,7 @@
 
 #define SEPARATORS "/\\"
 
-/* The start of the user's name, if `at` is the separator before a folder of homes. */
+/* The start of the user's name, if `at` is the separator before a directory of homes. */
 static const char *user_name_after(const char *at)
 {
 	static const char *const parents[] = {"home", "Users", "run/media", "media"};

@@ -8,8 +8,8 @@
 
 bool os_read_file(const char *path, size_t limit, struct buffer *bytes, struct error *error)
 {
-	if (os_path_kind(path) == PATH_FOLDER)
-		return error_set(error, "%s: is a folder, not a file", path);
+	if (os_path_kind(path) == PATH_DIR)
+		return error_set(error, "%s: is a directory, not a file", path);
 
 	FILE *file = os_open(path, "r", error);
 	char block[16384];
@@ -132,9 +132,9 @@ char *path_parent(const char *path)
 	return xstrndup(path, length == 1 || path[length - 2] == ':' ? length : length - 1);
 }
 
-char *path_join(const char *folder, const char *name)
+char *path_join(const char *dir, const char *name)
 {
-	if (!*folder || !*path_name(folder))
-		return xformat("%s%s", folder, name);
-	return xformat("%s%c%s", folder, os_path_separators[0], name);
+	if (!*dir || !*path_name(dir))
+		return xformat("%s%s", dir, name);
+	return xformat("%s%c%s", dir, os_path_separators[0], name);
 }

@@ -1,4 +1,4 @@
-/* Files and folders. Paths are UTF-8, and `/` separates on every system. */
+/* Files and directories. Paths are UTF-8, and `/` separates on every system. */
 #pragma once
 
 #include <stdint.h>
@@ -12,7 +12,7 @@
 enum path_kind {
 	PATH_MISSING,
 	PATH_FILE,
-	PATH_FOLDER,
+	PATH_DIR,
 	PATH_OTHER,
 };
 
@@ -31,16 +31,16 @@ FILE *os_open(const char *path, const char *mode, struct error *error);
 bool os_close_durably(FILE *file, const char *path, struct error *error);
 bool os_rename(const char *from, const char *to, enum if_present rule, struct error *error);
 /* Makes the missing parents too. */
-bool os_make_folders(const char *path, struct error *error);
-/* Removes a file, or a folder with all in it. Follows no link; a missing path is no error. */
+bool os_make_dirs(const char *path, struct error *error);
+/* Removes a file, or a directory with all in it. Follows no link; a missing path is no error. */
 bool os_remove(const char *path, struct error *error);
-/* Adds the names in the folder, without . and .., and sorts the list. */
-bool os_list_folder(const char *path, struct string_list *names, struct error *error);
+/* Adds the names in the directory, without . and .., and sorts the list. */
+bool os_list_dir(const char *path, struct string_list *names, struct error *error);
 NEVER_NULL char *os_absolute_path(const char *path);
 /* The running program's own file, or NULL. */
 char *os_program_path(void);
-/* Makes a private folder in the system's temporary folder; NULL on failure. */
-char *os_make_temporary_folder(struct error *error);
+/* Makes a private directory in the system's temporary directory; NULL on failure. */
+char *os_make_temporary_dir(struct error *error);
 
 /* An exclusive lock on a file, which is made if need be. It ends with its holder. */
 struct os_lock;
@@ -62,4 +62,4 @@ bool os_hash_file(const char *path, struct hash *hash, struct error *error);
 /* The last part of a path, and all before it ("." if there is nothing). */
 NEVER_NULL const char *path_name(const char *path);
 NEVER_NULL char *path_parent(const char *path);
-NEVER_NULL char *path_join(const char *folder, const char *name);
+NEVER_NULL char *path_join(const char *dir, const char *name);

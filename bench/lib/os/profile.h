@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * The Windows profile folder, which holds .wslconfig, or NULL if it cannot be found. On Linux it
+ * The Windows profile directory, which holds .wslconfig, or NULL if it cannot be found. On Linux it
  * can be found only under WSL, and is given as a Linux path.
  */
-char *os_profile_folder(void);
+char *os_profile_dir(void);

@@ -6,14 +6,14 @@
 #include "lib/base/unicode.h"
 
 #define LABEL_BYTE_LIMIT 40U
-#define FOLDER_LIMIT 16U
+#define DIR_LIMIT 16U
 
 const char *profile_name(enum profile profile)
 {
 	return profile == PROFILE_QUICK ? "quick" : "full";
 }
 
-bool request_add_folder(struct request *request, const char *text, struct error *error)
+bool request_add_dir(struct request *request, const char *text, struct error *error)
 {
 	const char *equals = strchr(text, '=');
 
@@ -29,20 +29,20 @@ bool request_add_folder(struct request *request, const char *text, struct error 
 		return error_set(error,
 				 "--dir %s: a label is up to %u bytes of text without /, * or ?",
 				 text, LABEL_BYTE_LIMIT);
-	if (request_folder(request, label))
+	if (request_dir(request, label))
 		return error_set(error, "--dir %s: the label %s is given twice", text, label);
-	if (request->folder_labels.count == FOLDER_LIMIT)
-		return error_set(error, "--dir %s: the limit is %u folders", text, FOLDER_LIMIT);
-	list_add(&request->folder_labels, label);
-	list_add(&request->folder_paths, equals + 1);
+	if (request->dir_labels.count == DIR_LIMIT)
+		return error_set(error, "--dir %s: the limit is %u directories", text, DIR_LIMIT);
+	list_add(&request->dir_labels, label);
+	list_add(&request->dir_paths, equals + 1);
 	return true;
 }
 
-const char *request_folder(const struct request *request, const char *label)
+const char *request_dir(const struct request *request, const char *label)
 {
-	for (size_t i = 0; i < request->folder_labels.count; i++)
-		if (text_equal(request->folder_labels.items[i], label))
-			return request->folder_paths.items[i];
+	for (size_t i = 0; i < request->dir_labels.count; i++)
+		if (text_equal(request->dir_labels.items[i], label))
+			return request->dir_paths.items[i];
 	return NULL;
 }
 
@@ -66,7 +66,7 @@ void request_to_arguments(const struct request *request, struct string_list *arg
 void request_free(struct request *request)
 {
 	list_free(&request->filters);
-	list_free(&request->folder_labels);
-	list_free(&request->folder_paths);
+	list_free(&request->dir_labels);
+	list_free(&request->dir_paths);
 	list_free(&request->workload_files);
 }

@@ -13,8 +13,8 @@ struct request {
 	enum profile profile;
 	struct string_list filters;
 	/* --dir, pair by pair. */
-	struct string_list folder_labels;
-	struct string_list folder_paths;
+	struct string_list dir_labels;
+	struct string_list dir_paths;
 	struct string_list workload_files;
 	/* One extra, untimed pass of each workload, by system call. */
 	bool trace;
@@ -22,13 +22,13 @@ struct request {
 
 const char *profile_name(enum profile profile);
 /* Takes "LABEL=PATH". A label given again replaces nothing: it is refused. */
-bool request_add_folder(struct request *request, const char *text, struct error *error);
+bool request_add_dir(struct request *request, const char *text, struct error *error);
 /* The path given for a label, or NULL. */
-const char *request_folder(const struct request *request, const char *label);
+const char *request_dir(const struct request *request, const char *label);
 bool request_selects(const struct request *request, const char *metric_name);
 /*
- * Adds `run`'s options for the profile, the filters and the trace. Folders and workload files have
- * other paths in a guest, so each back end adds those itself.
+ * Adds `run`'s options for the profile, the filters and the trace. Directories and workload files
+ * have other paths in a guest, so each back end adds those itself.
  */
 void request_to_arguments(const struct request *request, struct string_list *arguments);
 void request_free(struct request *request);

@@ -78,13 +78,13 @@ char *result_file_stem(const struct result *result)
 }
 
 /* Puts the text, or else the file, at the first free name. */
-static char *place(const char *text, const char *file, const char *folder, const char *stem,
+static char *place(const char *text, const char *file, const char *dir, const char *stem,
 		   struct error *error)
 {
 	for (unsigned copy = 1;; copy++) {
 		AUTO_FREE char *name =
 			copy == 1 ? xformat("%s.json", stem) : xformat("%s-%u.json", stem, copy);
-		char *path = path_join(folder, name);
+		char *path = path_join(dir, name);
 
 		if (os_path_kind(path) == PATH_MISSING &&
 		    (text ? os_write_file(path, text, strlen(text), KEEP_EXISTING, error)
@@ -99,18 +99,18 @@ static char *place(const char *text, const char *file, const char *folder, const
 	}
 }
 
-char *result_file_move(const char *file, const char *folder, struct error *error)
+char *result_file_move(const char *file, const char *dir, struct error *error)
 {
 	const char *name = path_name(file);
 	AUTO_FREE char *stem = xstrndup(name, strlen(name) - strlen(".json"));
 
-	return place(NULL, file, folder, stem, error);
+	return place(NULL, file, dir, stem, error);
 }
 
-char *result_save(const struct result *result, const char *folder, struct error *error)
+char *result_save(const struct result *result, const char *dir, struct error *error)
 {
 	AUTO_FREE char *text = result_to_text(result);
 	AUTO_FREE char *stem = result_file_stem(result);
 
-	return os_make_folders(folder, error) ? place(text, NULL, folder, stem, error) : NULL;
+	return os_make_dirs(dir, error) ? place(text, NULL, dir, stem, error) : NULL;
 }

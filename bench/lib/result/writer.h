@@ -8,7 +8,7 @@
 NEVER_NULL char *result_to_text(const struct result *result);
 /* A file name without ".json" that every system accepts: start time, label, part of the boot id. */
 NEVER_NULL char *result_file_stem(const struct result *result);
-/* Moves a *.json file into `folder` under a name not yet taken. Returns its new path, or NULL. */
-char *result_file_move(const char *file, const char *folder, struct error *error);
-/* Stores the result in `folder` under a name not yet taken. Returns its path, or NULL. */
-char *result_save(const struct result *result, const char *folder, struct error *error);
+/* Moves a *.json file into `dir` under a name not yet taken. Returns its new path, or NULL. */
+char *result_file_move(const char *file, const char *dir, struct error *error);
+/* Stores the result in `dir` under a name not yet taken. Returns its path, or NULL. */
+char *result_save(const struct result *result, const char *dir, struct error *error);

@@ -3,14 +3,14 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "guest/system/mounts.h"
+#include "host/backend/wsl/output.h"
+#include "host/wslconfig/config.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
+#include "lib/request/definition.h"
 #include "lib/result/console.h"
 #include "lib/result/reader.h"
-#include "guest/system/mounts.h"
-#include "lib/request/definition.h"
-#include "host/wslconfig/config.h"
-#include "host/backend/wsl/output.h"
 
 /* Each returns how much it found, so that an input refused at its first line is not timed. */
 static size_t parse_wslconfig(const struct buffer *input)

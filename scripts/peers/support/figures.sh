@@ -1,5 +1,5 @@
 # Sourced by each benchmark, which runs from the top of the checkout and prints Markdown.
-# It gets BUILD, GUESTBENCH, IMAGE, and WORK: an empty folder that goes when the script ends.
+# It gets BUILD, GUESTBENCH, IMAGE, and WORK: an empty directory that goes when the script ends.
 set -eu
 LC_ALL=C
 BUILD=$(cd "${BUILD:-build}" && pwd)

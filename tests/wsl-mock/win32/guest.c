@@ -24,7 +24,7 @@ struct vm {
 
 static char *config_path(void)
 {
-	AUTO_FREE char *profile = os_profile_folder();
+	AUTO_FREE char *profile = os_profile_dir();
 
 	return path_join(profile, ".wslconfig");
 }
@@ -189,8 +189,8 @@ static char *windows_path_after(const struct string_list *command, const char *o
 /* Its one metric is a third quicker with mitigations=off. */
 static int run_suite(unsigned version, const struct vm *vm, const struct string_list *command)
 {
-	AUTO_FREE char *folder = windows_path_after(command, "--out");
-	AUTO_FREE char *path = path_join(folder, "result.json");
+	AUTO_FREE char *dir = windows_path_after(command, "--out");
+	AUTO_FREE char *path = path_join(dir, "result.json");
 	AUTO_FREE char *words = list_join(command, "\n");
 	AUTO_FREE char *config = config_path();
 

@@ -53,7 +53,7 @@ static int list(const char *line)
 	AUTO_LIST names = {0};
 	bool quiet = strstr(line, "--quiet");
 
-	os_list_folder(STATE "distributions", &names, NULL);
+	os_list_dir(STATE "distributions", &names, NULL);
 	if (has_fault("list") || (!names.count && !quiet))
 		return fail(has_fault("list") ? "E_UNEXPECTED" : NULL);
 	if (!quiet)
@@ -101,14 +101,14 @@ static int import(const char *line)
 		set_state(name, "Stopped", 2);
 	if (version_of(name))
 		return fail("RegisterDistro/ERROR_ALREADY_EXISTS");
-	if (code || os_path_kind(parent) != PATH_FOLDER)
+	if (code || os_path_kind(parent) != PATH_DIR)
 		return fail(code ? code : "RegisterDistro/ERROR_PATH_NOT_FOUND");
 	if (version == 2 && start_vm() != 0)
 		return FAILURE;
-	if (!os_make_folders(words.items[1], NULL) || !os_copy_file(words.items[2], disk, NULL))
+	if (!os_make_dirs(words.items[1], NULL) || !os_copy_file(words.items[2], disk, NULL))
 		return fail("RegisterDistro/WSL_E_IMPORT_FAILED");
 	if (!has_fault("no-file-server"))
-		os_make_folders(root, NULL);
+		os_make_dirs(root, NULL);
 
 	AUTO_FREE char *entry = xformat("disk-of-%s", name);
 
@@ -139,7 +139,7 @@ static int shut_down(void)
 {
 	AUTO_LIST names = {0};
 
-	os_list_folder(STATE "distributions", &names, NULL);
+	os_list_dir(STATE "distributions", &names, NULL);
 	for (size_t i = 0; i < names.count; i++)
 		set_state(names.items[i], "Stopped", version_of(names.items[i]));
 	stop_vm();

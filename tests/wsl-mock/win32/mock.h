@@ -1,7 +1,7 @@
 /*
- * A stand-in for wsl.exe, awkward where the real one is: it keeps quotes in its own options, speaks
+ * A mock for wsl.exe, awkward where the real one is: it keeps quotes in its own options, speaks
  * German in UTF-16, reports errors on standard output, and reads .wslconfig only as the VM starts.
- * It stands for the WSL service too, so its state is files in C:\stand-in:
+ * It stands for the WSL service too, so its state is files in C:\mock:
  *
  *   distributions/NAME  "STATE VERSION"           log      each command line
  *   vm                  the VM's .wslconfig       boot-id  that of the last VM
@@ -18,14 +18,14 @@
  */
 #pragma once
 
+#include "host/wslconfig/config.h"
 #include "lib/base/list.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/wide.h"
-#include "host/wslconfig/config.h"
 
-#define STATE "C:\\stand-in\\"
+#define STATE "C:\\mock\\"
 #define FAILURE (-1)
 
 /* state.c */

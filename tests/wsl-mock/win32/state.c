@@ -17,7 +17,7 @@ char *load(const char *name)
 	return text ? xstrdup(text_trim(text)) : NULL;
 }
 
-/* The draft is in the top folder, so that a kill leaves no stray distribution. */
+/* The draft is in the top directory, so that a kill leaves no stray distribution. */
 void store(const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(STATE, name);

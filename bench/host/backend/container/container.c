@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "lib/base/text.h"
 #include "host/backend/container/engine.h"
 #include "host/plan/hosted/cpus.h"
 #include "host/plan/hosted/guest.h"
 #include "host/plan/hosted/workspace.h"
+#include "lib/base/text.h"
 #include "lib/os/log.h"
 
 /* Both engines end with this status when the fault is theirs, not the program's. */
@@ -25,7 +25,8 @@ struct launcher {
 	char *image; /* NULL until the first boot */
 };
 
-/* The container and the image have the scratch folder's name, so a later launcher can sweep them.
+/* The container and the image have the scratch directory's name, so a later launcher can sweep
+ * them.
  */
 static char *image_tag(const char *name)
 {
@@ -92,10 +93,10 @@ static bool check_plan(const struct plan *plan, const struct engine *engine, str
 	cpu_set_t all;
 
 	for (size_t i = 0; i < plan->variant_count; i++) {
-		const struct string_list *paths = &plan->variants[i].request.folder_paths;
+		const struct string_list *paths = &plan->variants[i].request.dir_paths;
 
-		for (size_t folder = 0; folder < paths->count; folder++)
-			if (!can_bind(paths->items[folder], error))
+		for (size_t dir = 0; dir < paths->count; dir++)
+			if (!can_bind(paths->items[dir], error))
 				return false;
 	}
 	return guest_check_plan(plan, RESOURCE_KEYS, choose_cpus(engine, CPU_SETSIZE, &all), error);
@@ -175,7 +176,7 @@ static void add_command(const struct launcher *launcher, const struct variant *v
 {
 	list_add_many(words, launcher->engine.program, "run", "--rm", "--pull=never", "--name",
 		      path_name(launcher->workspace.path), "--entrypoint=/sbin/init", NULL);
-	/* The alternative under SELinux is to relabel the user's folders for good. */
+	/* The alternative under SELinux is to relabel the user's directories for good. */
 	list_add(words, "--security-opt=label=disable");
 	list_addf(words, "--env=container=%s", launcher->engine.kind);
 	add_limits(&launcher->engine, variant, words);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "host/plan/hosted/guest.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 
 #define PODMAN_FACTS                                                                               \

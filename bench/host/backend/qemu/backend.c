@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
-#include "host/plan/hosted/guest.h"
-#include "host/plan/hosted/workspace.h"
 #include "host/backend/qemu/accelerator.h"
-#include "host/kernel/initramfs.h"
 #include "host/backend/qemu/tool.h"
 #include "host/backend/qemu/verdict.h"
+#include "host/kernel/initramfs.h"
+#include "host/plan/hosted/guest.h"
+#include "host/plan/hosted/workspace.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 
@@ -191,7 +191,7 @@ static bool make_files(const struct session *session, struct launch *launch,
 		if (!workspace_make_in(&holders[i], parents->items[i], "share", error))
 			return false;
 		list_addf(&launch->shares, "%s/files", holders[i].path);
-		if (!os_make_folders(launch->shares.items[i], error))
+		if (!os_make_dirs(launch->shares.items[i], error))
 			return false;
 	}
 	if (truncate(session->initramfs, session->image_bytes) != 0)
@@ -199,7 +199,7 @@ static bool make_files(const struct session *session, struct launch *launch,
 	/* Written back now, so that the host does not do it during the boot. */
 	return initramfs_append(launch->guest->overlay, session->initramfs, error) &&
 	       tool_run(error, session->initramfs, "sync \"$1\"", session->initramfs, NULL) &&
-	       os_make_folders(launch->results, error) && make_disk(launch->disk, error);
+	       os_make_dirs(launch->results, error) && make_disk(launch->disk, error);
 }
 
 static void remove_or_warn(const char *path)

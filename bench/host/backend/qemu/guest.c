@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
 #include "host/kernel/modules.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
 
@@ -23,8 +23,8 @@ static bool add_share(struct qemu_guest *guest, const char *label, const char *p
 			error,
 			"--dir %s=%s: with QEMU, %s is inside the guest; choose another label",
 			label, path, label);
-	if (os_path_kind(parent) != PATH_FOLDER || access(parent, W_OK | X_OK) != 0)
-		return error_set(error, "--dir %s=%s: not a folder that you can write to", label,
+	if (os_path_kind(parent) != PATH_DIR || access(parent, W_OK | X_OK) != 0)
+		return error_set(error, "--dir %s=%s: not a directory that you can write to", label,
 				 path);
 	list_add(&guest->share_labels, label);
 	list_add(&guest->share_parents, parent);
@@ -34,15 +34,15 @@ static bool add_share(struct qemu_guest *guest, const char *label, const char *p
 static bool choose_shares(struct qemu_guest *guest, const char *workspace, struct error *error)
 {
 	const struct request *request = &guest->variant->request;
-	const char *host = request_folder(request, "host");
+	const char *host = request_dir(request, "host");
 
 	if (!add_share(guest, "host", host ? host : workspace, error))
 		return false;
-	for (size_t i = 0; i < request->folder_labels.count; i++) {
-		const char *label = request->folder_labels.items[i];
+	for (size_t i = 0; i < request->dir_labels.count; i++) {
+		const char *label = request->dir_labels.items[i];
 
 		if (!text_equal(label, "host") &&
-		    !add_share(guest, label, request->folder_paths.items[i], error))
+		    !add_share(guest, label, request->dir_paths.items[i], error))
 			return false;
 	}
 	return true;
@@ -56,7 +56,7 @@ static bool write_order(const struct qemu_guest *guest, const char *name,
 	return os_write_file(path, buffer_text(bytes), bytes->length, REPLACE_EXISTING, error);
 }
 
-/* A label reaches `run` only with its mount, so no folder in memory is measured in its name. */
+/* A label reaches `run` only with its mount, so no directory in memory is measured in its name. */
 static bool write_volumes(const struct qemu_guest *guest, struct error *error)
 {
 	AUTO_BUFFER table = {0};

@@ -1,8 +1,8 @@
 /* One variant as a machine: its kernel, its shares, and the orders for its init. */
 #pragma once
 
-#include "host/plan/backend.h"
 #include "host/kernel/kernel.h"
+#include "host/plan/backend.h"
 #include "host/wslconfig/compose.h"
 
 struct qemu_guest {
@@ -12,7 +12,7 @@ struct qemu_guest {
 	struct hash modules_hash;
 	/* What joins the image in the initramfs. */
 	char *overlay;
-	/* The measured shares, pair by pair. The guest sees only a new folder inside each. */
+	/* The measured shares, pair by pair. The guest sees only a new directory inside each. */
 	struct string_list share_labels;
 	struct string_list share_parents;
 };
@@ -22,8 +22,8 @@ struct qemu_guest {
 #define SHARE_TAG_FORMAT "share%zu"
 
 /*
- * Checks the variant and fills the folder `overlay`. `workspace` stands in for a `host` folder that
- * is not given. The caller frees the guest, after a failure too.
+ * Checks the variant and fills the directory `overlay`. `workspace` stands in for a `host`
+ * directory that is not given. The caller frees the guest, after a failure too.
  */
 bool qemu_guest_prepare(const struct variant *variant, const char *overlay, const char *workspace,
 			struct qemu_guest *guest, struct error *error);

@@ -63,12 +63,12 @@ static void add_with_path(struct string_list *arguments, const char *options, co
 	list_add(arguments, buffer_text(&text));
 }
 
-static void add_share(struct string_list *arguments, const char *tag, const char *folder)
+static void add_share(struct string_list *arguments, const char *tag, const char *dir)
 {
 	AUTO_FREE char *options = xformat("local,id=%s,security_model=none,path=", tag);
 
 	list_add(arguments, "-fsdev");
-	add_with_path(arguments, options, folder);
+	add_with_path(arguments, options, dir);
 	list_add(arguments, "-device");
 	list_addf(arguments, "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
 }

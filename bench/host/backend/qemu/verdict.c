@@ -10,14 +10,14 @@
 
 #define MIB (1024.0 * 1024.0)
 
-static struct result *result_from_share(const char *folder)
+static struct result *result_from_share(const char *dir)
 {
 	AUTO_LIST names = {0};
 
-	if (!os_list_folder(folder, &names, NULL) || names.count != 1)
+	if (!os_list_dir(dir, &names, NULL) || names.count != 1)
 		return NULL;
 
-	AUTO_FREE char *path = path_join(folder, names.items[0]);
+	AUTO_FREE char *path = path_join(dir, names.items[0]);
 
 	return result_load(path, NULL);
 }
@@ -122,7 +122,7 @@ static bool check_guest(const struct launch *launch, const struct result *result
 }
 
 /* `run` never heard of a share that did not mount, so its metrics are named after tmpfs's. */
-static void skip_folder(struct result *result, const struct request *request, const char *label)
+static void skip_dir(struct result *result, const struct request *request, const char *label)
 {
 	static const char model[] = "/dir=tmpfs";
 
@@ -153,7 +153,7 @@ static void note_missing_shares(struct result *result, const struct qemu_guest *
 			continue;
 		result_warn(result, "dir=%s was not measured: the kernel needs 9p over virtio",
 			    label);
-		skip_folder(result, &guest->variant->request, label);
+		skip_dir(result, &guest->variant->request, label);
 	}
 }
 
@@ -175,7 +175,7 @@ static void add_host_findings(struct result *result, const struct launch *launch
 			used_bytes / MIB);
 }
 
-/* A filter for a folder that this kernel could not mount is no fault of the other variants'. */
+/* A filter for a directory that this kernel could not mount is no fault of the other variants'. */
 static enum boot_end refused_request(const struct watch *watch, struct boot *boot)
 {
 	AUTO_FREE char *refusal = watch_quote(watch, "guestbench: ");

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
-#include "host/plan/hosted/guest.h"
 #include "guest/system/procfs.h"
+#include "host/plan/hosted/guest.h"
+#include "lib/base/text.h"
 
 #define WITHOUT_SANDBOX "`guestbench run` measures this kernel without a sandbox."
 
@@ -17,7 +17,7 @@ void bubblewrap_add_command(const struct bubblewrap *bubblewrap, struct string_l
 		      NULL);
 	if (bubblewrap->user_namespace)
 		list_add_many(words, "--unshare-user", "--uid", "0", "--gid", "0", NULL);
-	else /* so that under sudo, too, the user's own folders can be measured */
+	else /* so that under sudo, too, the user's own directories can be measured */
 		list_add_many(words, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
 	list_add_many(words, "--bind", bubblewrap->root, "/", "--proc", "/proc", "--dev", "/dev",
 		      "--tmpfs", "/dev/shm", "--tmpfs", "/run", "--ro-bind", "/sys", "/sys", NULL);

@@ -6,10 +6,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "host/backend/sandbox/bubblewrap.h"
 #include "host/plan/hosted/cpus.h"
 #include "host/plan/hosted/guest.h"
 #include "host/plan/hosted/workspace.h"
-#include "host/backend/sandbox/bubblewrap.h"
 #include "lib/os/system.h"
 
 struct sandbox {
@@ -35,7 +35,7 @@ static bool unpack(struct sandbox *sandbox, struct error *error)
 	AUTO_LIST words = {0};
 
 	list_add_many(&words, "tar", "-xpf", absolute, "--no-same-owner", "-C", root, NULL);
-	if (!os_make_folders(root, error))
+	if (!os_make_dirs(root, error))
 		return false;
 	if (!run_tool(&words, false, NULL, error))
 		return error_set(error, "--image %s: cannot unpack it: %s", image, error->message);
@@ -86,7 +86,7 @@ static void describe_sandbox(void *session)
 {
 	const struct sandbox *sandbox = session;
 
-	puts("The image is unpacked into a temporary folder, which is removed at the end.");
+	puts("The image is unpacked into a temporary directory, which is removed at the end.");
 	for (size_t i = 0; i < sandbox->plan->variant_count; i++) {
 		const struct variant *variant = &sandbox->plan->variants[i];
 		cpu_set_t cpus;

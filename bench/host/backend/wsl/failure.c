@@ -22,7 +22,7 @@ static const struct known_failure {
 	 "virtualization is off. Turn it on in the firmware's settings, run "
 	 "`wsl --install --no-distribution`, and restart Windows"},
 	{"ERROR_ALREADY_EXISTS ERROR_FILE_EXISTS", true,
-	 "the name or folder for guestbench's distribution is taken, and guestbench leaves that "
+	 "the name or directory for guestbench's distribution is taken, and guestbench leaves that "
 	 "one alone. Run the command again, which picks another"},
 	{"WSL_E_IMPORT_FAILED WSL_E_NOT_A_LINUX_DISTRO", true,
 	 "WSL could not unpack the image. Give --image a whole guestbench.tar.gz"},

@@ -9,12 +9,12 @@
 #define OWN_PREFIX "guestbench-"
 #define OWN_DIGITS 12U
 
-char *wsl_import_line(const char *name, const char *folder, const char *image, unsigned version)
+char *wsl_import_line(const char *name, const char *dir, const char *image, unsigned version)
 {
 	struct buffer line = {0};
 
 	buffer_printf(&line, "--import %s", name);
-	command_line_add(&line, folder);
+	command_line_add(&line, dir);
 	command_line_add(&line, image);
 	/* The user's default may be either. */
 	buffer_printf(&line, " --version %u", version);

@@ -8,7 +8,7 @@
 
 #include "lib/base/list.h"
 
-NEVER_NULL char *wsl_import_line(const char *name, const char *folder, const char *image,
+NEVER_NULL char *wsl_import_line(const char *name, const char *dir, const char *image,
 				 unsigned version);
 /* Runs `command` as root in /, with no shell. */
 NEVER_NULL char *wsl_exec_line(const char *name, const struct string_list *command);

@@ -6,9 +6,9 @@
 
 #include <stdint.h>
 
+#include "host/kernel/banner.h"
 #include "lib/base/list.h"
 #include "lib/result/result.h"
-#include "host/kernel/banner.h"
 
 /* For /bin/sh -c. WSL1 lacks some of the files. */
 #define PROBE_SCRIPT                                                                               \

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/base/list.h"
 #include "guest/system/procfs.h"
+#include "lib/base/list.h"
 
 static bool is_first_of_its_core(size_t cpu)
 {

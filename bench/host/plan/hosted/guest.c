@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/base/text.h"
-#include "host/plan/store.h"
 #include "build_config.h"
+#include "guest/system/environment.h"
+#include "host/plan/store.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
-#include "guest/system/environment.h"
 
 #define EXCHANGE_IN_GUEST "/mnt/guestbench"
 #define RESULTS_NAME "results"
@@ -17,13 +17,12 @@
 #define STATUS_CASE_FAILED 1
 #define STATUS_BAD_INPUT 2
 
-static bool check_folders(const struct request *request, struct error *error)
+static bool check_dirs(const struct request *request, struct error *error)
 {
-	for (size_t i = 0; i < request->folder_paths.count; i++)
-		if (os_path_kind(request->folder_paths.items[i]) != PATH_FOLDER)
-			return error_set(error, "--dir %s=%s: no such folder",
-					 request->folder_labels.items[i],
-					 request->folder_paths.items[i]);
+	for (size_t i = 0; i < request->dir_paths.count; i++)
+		if (os_path_kind(request->dir_paths.items[i]) != PATH_DIR)
+			return error_set(error, "--dir %s=%s: no such directory",
+					 request->dir_labels.items[i], request->dir_paths.items[i]);
 	return true;
 }
 
@@ -35,7 +34,7 @@ bool guest_check_plan(const struct plan *plan, const char *honoured, unsigned cp
 		struct resources resources;
 
 		if (!wslconfig_resources(&variant->settings, honoured, &resources, error) ||
-		    !check_folders(&variant->request, error))
+		    !check_dirs(&variant->request, error))
 			return false;
 		/* A small host still gets the plain run, with a warning in its result. */
 		if (resources.cpus > cpus_available &&
@@ -64,13 +63,13 @@ double guest_deadline(const struct plan *plan)
 
 /* Open to all, since an engine may map the guest's root to any user. The workspace stays private.
  */
-static bool make_open_folder(const char *path, struct error *error)
+static bool make_open_dir(const char *path, struct error *error)
 {
-	return os_remove(path, error) && os_make_folders(path, error) &&
+	return os_remove(path, error) && os_make_dirs(path, error) &&
 	       (chmod(path, 0777) == 0 || error_set(error, "%s: %s", path, strerror(errno)));
 }
 
-static void bind_folder(struct guest *guest, const char *on_host, const char *in_guest)
+static void bind_dir(struct guest *guest, const char *on_host, const char *in_guest)
 {
 	AUTO_FREE char *absolute = os_absolute_path(on_host);
 
@@ -78,13 +77,13 @@ static void bind_folder(struct guest *guest, const char *on_host, const char *in
 	list_add(&guest->guest_paths, in_guest);
 }
 
-static void pass_folder(struct guest *guest, const char *label, const char *path)
+static void pass_dir(struct guest *guest, const char *label, const char *path)
 {
 	AUTO_FREE char *in_guest = text_equal(label, "host")
 					   ? xstrdup("/mnt/host")
 					   : xformat("/mnt/dir%zu", guest->host_paths.count);
 
-	bind_folder(guest, path, in_guest);
+	bind_dir(guest, path, in_guest);
 	list_add(&guest->init_arguments, "--dir");
 	list_addf(&guest->init_arguments, "%s=%s", label, in_guest);
 }
@@ -92,12 +91,12 @@ static void pass_folder(struct guest *guest, const char *label, const char *path
 /* Each keeps its file's name, which may name the workload. */
 static bool pass_workload(struct guest *guest, size_t index, const char *path, struct error *error)
 {
-	AUTO_FREE char *folder = xformat("%s/%zu", guest->exchange, index);
-	AUTO_FREE char *copy = path_join(folder, path_name(path));
+	AUTO_FREE char *dir = xformat("%s/%zu", guest->exchange, index);
+	AUTO_FREE char *copy = path_join(dir, path_name(path));
 
 	list_add(&guest->init_arguments, "--workload");
 	list_addf(&guest->init_arguments, EXCHANGE_IN_GUEST "/%zu/%s", index, path_name(path));
-	return make_open_folder(folder, error) && os_copy_file(path, copy, error);
+	return make_open_dir(dir, error) && os_copy_file(path, copy, error);
 }
 
 bool guest_prepare(struct guest *guest, const struct variant *variant, const char *workspace,
@@ -110,18 +109,18 @@ bool guest_prepare(struct guest *guest, const struct variant *variant, const cha
 
 	AUTO_FREE char *results = path_join(guest->exchange, RESULTS_NAME);
 
-	if (!make_open_folder(guest->exchange, error) || !make_open_folder(results, error) ||
-	    !make_open_folder(host, error))
+	if (!make_open_dir(guest->exchange, error) || !make_open_dir(results, error) ||
+	    !make_open_dir(host, error))
 		return false;
-	bind_folder(guest, guest->exchange, EXCHANGE_IN_GUEST);
+	bind_dir(guest, guest->exchange, EXCHANGE_IN_GUEST);
 	list_add_many(&guest->init_arguments, "--out", EXCHANGE_IN_GUEST "/" RESULTS_NAME,
 		      "--expect-cpus", NULL);
 	list_addf(&guest->init_arguments, "%u", guest_resources(variant).cpus);
 	request_to_arguments(request, &guest->init_arguments);
-	if (!request_folder(request, "host"))
-		pass_folder(guest, "host", host);
-	for (size_t i = 0; i < request->folder_labels.count; i++)
-		pass_folder(guest, request->folder_labels.items[i], request->folder_paths.items[i]);
+	if (!request_dir(request, "host"))
+		pass_dir(guest, "host", host);
+	for (size_t i = 0; i < request->dir_labels.count; i++)
+		pass_dir(guest, request->dir_labels.items[i], request->dir_paths.items[i]);
 	for (size_t i = 0; i < request->workload_files.count; i++)
 		if (!pass_workload(guest, i, request->workload_files.items[i], error))
 			return false;

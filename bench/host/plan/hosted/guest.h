@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/plan/backend.h"
-#include "lib/os/process.h"
 #include "host/wslconfig/compose.h"
+#include "lib/os/process.h"
 
 /* Each case has a deadline of its own, so this one only ends a guest that is stuck for good. */
 #define GUEST_DEADLINE_SECONDS (4 * 3600.0)
@@ -11,21 +11,22 @@
 #define GUEST_GRACE_SECONDS 30.0
 
 struct guest {
-	char *exchange; /* the folder that carries workload files in and the result out */
-	/* The folders to bind, pair by pair. */
+	char *exchange; /* the directory that carries workload files in and the result out */
+	/* The directories to bind, pair by pair. */
 	struct string_list host_paths;
 	struct string_list guest_paths;
 	struct string_list init_arguments;
 };
 
-/* Checks what each variant asks for: its settings, which must be `honoured`, and its folders. */
+/* Checks what each variant asks for: its settings, which must be `honoured`, and its directories.
+ */
 bool guest_check_plan(const struct plan *plan, const char *honoured, unsigned cpus_available,
 		      struct error *error);
 /* For a variant that guest_check_plan has passed. */
 struct resources guest_resources(const struct variant *variant);
 double guest_deadline(const struct plan *plan);
 
-/* Makes its folders in `workspace`. The caller frees the guest, after a failure too. */
+/* Makes its directories in `workspace`. The caller frees the guest, after a failure too. */
 bool guest_prepare(struct guest *guest, const struct variant *variant, const char *workspace,
 		   struct error *error);
 /* An on_output for the guest's process. */

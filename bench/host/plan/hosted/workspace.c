@@ -14,22 +14,22 @@
 
 #define TMPFS_MAGIC 0x01021994
 #define LOCK_NAME "lock"
-/* Made once the lock is held: until then a folder is too new to judge. */
+/* Made once the lock is held: until then a directory is too new to judge. */
 #define CLAIM_NAME "claimed"
 
-static bool is_usable(const char *folder)
+static bool is_usable(const char *dir)
 {
 	struct statvfs mount;
 
-	return folder && access(folder, W_OK | X_OK) == 0 && statvfs(folder, &mount) == 0 &&
+	return dir && access(dir, W_OK | X_OK) == 0 && statvfs(dir, &mount) == 0 &&
 	       !(mount.f_flag & ST_NOEXEC);
 }
 
-static bool is_in_memory(const char *folder)
+static bool is_in_memory(const char *dir)
 {
 	struct statfs mount;
 
-	return statfs(folder, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
+	return statfs(dir, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
 }
 
 static char *choose_parent(struct error *error)
@@ -42,28 +42,28 @@ static char *choose_parent(struct error *error)
 	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
 		if (is_usable(candidates[i])) {
 			log_warning("%s is in memory, so the file cases will measure no disk; set "
-				    "TMPDIR to a folder on one",
+				    "TMPDIR to a directory on one",
 				    candidates[i]);
 			return os_absolute_path(candidates[i]);
 		}
 	}
 	error_format(error, "neither /var/tmp nor /tmp is writable and allows programs; set TMPDIR "
-			    "to a folder on a disk that is");
+			    "to a directory on a disk that is");
 	return NULL;
 }
 
-static bool is_ours(const char *folder)
+static bool is_ours(const char *dir)
 {
-	AUTO_FREE char *claim = path_join(folder, CLAIM_NAME);
+	AUTO_FREE char *claim = path_join(dir, CLAIM_NAME);
 	struct stat status;
 
-	return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
-	       status.st_uid == geteuid() && os_path_kind(claim) == PATH_FOLDER;
+	return lstat(dir, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+	       os_path_kind(claim) == PATH_DIR;
 }
 
-static struct os_lock *lock_folder(const char *folder, struct error *error)
+static struct os_lock *lock_dir(const char *dir, struct error *error)
 {
-	AUTO_FREE char *path = path_join(folder, LOCK_NAME);
+	AUTO_FREE char *path = path_join(dir, LOCK_NAME);
 	bool busy;
 
 	return os_try_lock(path, &busy, error);
@@ -74,18 +74,18 @@ static void sweep_abandoned(const char *parent, const char *prefix, workspace_sw
 {
 	AUTO_LIST names = {0};
 
-	os_list_folder(parent, &names, NULL);
+	os_list_dir(parent, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *folder = path_join(parent, names.items[i]);
-		struct os_lock *lock = text_after(names.items[i], prefix) && is_ours(folder)
-					       ? lock_folder(folder, NULL)
+		AUTO_FREE char *dir = path_join(parent, names.items[i]);
+		struct os_lock *lock = text_after(names.items[i], prefix) && is_ours(dir)
+					       ? lock_dir(dir, NULL)
 					       : NULL;
 
 		if (!lock)
 			continue;
 		if (sweep)
 			sweep(context, names.items[i]);
-		workspace_remove(&(struct workspace){xstrdup(folder), lock}, NULL);
+		workspace_remove(&(struct workspace){xstrdup(dir), lock}, NULL);
 	}
 }
 
@@ -100,9 +100,9 @@ static bool make_in(struct workspace *workspace, const char *parent, const char 
 	if (mkdir(path, S_IRWXU) != 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
 	workspace->path = xstrdup(path);
-	workspace->lock = lock_folder(path, NULL);
+	workspace->lock = lock_dir(path, NULL);
 	/* Where locks do not work it stays unclaimed, and so is never swept. */
-	return !workspace->lock || os_make_folders(claim, error);
+	return !workspace->lock || os_make_dirs(claim, error);
 }
 
 bool workspace_make(struct workspace *workspace, const char *kind, workspace_sweeper *sweep,
@@ -124,7 +124,7 @@ bool workspace_remove(struct workspace *workspace, struct error *error)
 	bool removed = !workspace->path || os_remove(workspace->path, NULL);
 
 	os_unlock(workspace->lock);
-	/* NFS and Windows drives keep a folder while its lock is open. */
+	/* NFS and Windows drives keep a directory while its lock is open. */
 	removed = removed || os_remove(workspace->path, error);
 	free(workspace->path);
 	*workspace = (struct workspace){0};

@@ -34,7 +34,7 @@ enum path_kind os_path_kind(const char *path)
 	if (stat(path, &status) != 0)
 		return PATH_MISSING;
 	if (S_ISDIR(status.st_mode))
-		return PATH_FOLDER;
+		return PATH_DIR;
 	return S_ISREG(status.st_mode) ? PATH_FILE : PATH_OTHER;
 }
 
@@ -85,30 +85,30 @@ bool os_rename(const char *from, const char *to, enum if_present rule, struct er
 	}
 
 	AUTO_FREE char *parent = path_parent(to);
-	int folder = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int dir = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	/* Best effort: shares may refuse to flush a folder. */
-	if (folder >= 0) {
-		fsync(folder);
-		close(folder);
+	/* Best effort: shares may refuse to flush a directory. */
+	if (dir >= 0) {
+		fsync(dir);
+		close(dir);
 	}
 	return true;
 }
 
-bool os_make_folders(const char *path, struct error *error)
+bool os_make_dirs(const char *path, struct error *error)
 {
 	AUTO_FREE char *copy = xformat("%s/", path);
 
 	if (!*path)
-		return error_set(error, "a folder's name is empty");
+		return error_set(error, "a directory's name is empty");
 	for (char *end = copy; (end = strchr(end + 1, '/')); *end = '/') {
 		*end = '\0';
-		if (os_path_kind(copy) == PATH_FOLDER || mkdir(copy, 0777) == 0)
+		if (os_path_kind(copy) == PATH_DIR || mkdir(copy, 0777) == 0)
 			continue;
 		if (errno != EEXIST)
 			return failed(copy, error);
-		if (os_path_kind(copy) != PATH_FOLDER)
-			return error_set(error, "%s: is not a folder", copy);
+		if (os_path_kind(copy) != PATH_DIR)
+			return error_set(error, "%s: is not a directory", copy);
 	}
 	return true;
 }
@@ -122,11 +122,11 @@ bool os_remove(const char *path, struct error *error)
 		return errno == ENOENT || failed(path, error);
 	if (!S_ISDIR(status.st_mode))
 		return unlink(path) == 0 || errno == ENOENT || failed(path, error);
-	/* Build tools leave read-only folders. */
+	/* Build tools leave read-only directories. */
 	if ((status.st_mode & S_IRWXU) != S_IRWXU)
 		chmod(path, S_IRWXU);
 
-	bool emptied = os_list_folder(path, &names, error);
+	bool emptied = os_list_dir(path, &names, error);
 
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *inner = path_join(path, names.items[i]);
@@ -136,19 +136,19 @@ bool os_remove(const char *path, struct error *error)
 	return emptied && (rmdir(path) == 0 || errno == ENOENT || failed(path, error));
 }
 
-bool os_list_folder(const char *path, struct string_list *names, struct error *error)
+bool os_list_dir(const char *path, struct string_list *names, struct error *error)
 {
-	DIR *folder = opendir(path);
+	DIR *dir = opendir(path);
 
-	if (!folder)
+	if (!dir)
 		return failed(path, error);
-	for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
+	for (const struct dirent *entry; errno = 0, (entry = readdir(dir));)
 		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
 			list_add(names, entry->d_name);
 
 	bool listed = errno == 0 || failed(path, error);
 
-	closedir(folder);
+	closedir(dir);
 	list_sort(names);
 	return listed;
 }
@@ -172,7 +172,7 @@ char *os_program_path(void)
 	return length > 0 ? xstrndup(path, (size_t)length) : NULL;
 }
 
-char *os_make_temporary_folder(struct error *error)
+char *os_make_temporary_dir(struct error *error)
 {
 	const char *chosen = getenv("TMPDIR");
 	AUTO_FREE char *parent = os_absolute_path(chosen && *chosen ? chosen : "/tmp");

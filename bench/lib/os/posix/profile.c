@@ -33,7 +33,7 @@ static char *ask_windows(const char *shell)
 	return ask(&words);
 }
 
-char *os_profile_folder(void)
+char *os_profile_dir(void)
 {
 	if (!getenv("WSL_DISTRO_NAME") && os_path_kind("/run/WSL") == PATH_MISSING)
 		return NULL;
@@ -41,14 +41,14 @@ char *os_profile_folder(void)
 	AUTO_FREE char *on_windows = ask_windows("cmd.exe");
 	AUTO_LIST words = {0};
 
-	/* sudo and appendWindowsPath=false take Windows' folders out of PATH. */
+	/* sudo and appendWindowsPath=false take Windows' directories out of PATH. */
 	if (!on_windows)
 		on_windows = ask_windows("/mnt/c/Windows/System32/cmd.exe");
 	if (!on_windows)
 		return NULL;
 	list_add_many(&words, "wslpath", "-u", on_windows, NULL);
 
-	AUTO_FREE char *folder = ask(&words);
+	AUTO_FREE char *dir = ask(&words);
 
-	return folder && os_path_kind(folder) == PATH_FOLDER ? xstrdup(folder) : NULL;
+	return dir && os_path_kind(dir) == PATH_DIR ? xstrdup(dir) : NULL;
 }

@@ -43,7 +43,7 @@ enum path_kind os_path_kind(const char *path)
 		return PATH_MISSING;
 	if (GetFileType(file) != FILE_TYPE_DISK || !GetFileInformationByHandle(file, &facts))
 		return PATH_OTHER;
-	return facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? PATH_FOLDER : PATH_FILE;
+	return facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? PATH_DIR : PATH_FILE;
 }
 
 static DWORD disposition_of(const char *mode)
@@ -106,31 +106,32 @@ bool os_rename(const char *from, const char *to, enum if_present rule, struct er
 	return true;
 }
 
-bool os_make_folders(const char *path, struct error *error)
+bool os_make_dirs(const char *path, struct error *error)
 {
 	if (!*path)
-		return error_set(error, "a folder's name is empty");
+		return error_set(error, "a directory's name is empty");
 
 	AUTO_FREE char *full = os_absolute_path(path);
 	AUTO_FREE char *parent = path_parent(full);
 	AUTO_FREE wchar_t *wide = wide_path(full);
 
-	if (os_path_kind(full) == PATH_FOLDER)
+	if (os_path_kind(full) == PATH_DIR)
 		return true;
-	/* A share's server is no folder, so a parent's failure shows only through its child's. */
+	/* A share's server is no directory, so a parent's failure shows only through its child's.
+	 */
 	if (strlen(parent) < strlen(full) && strlen(parent) > strlen("C:\\"))
-		os_make_folders(parent, NULL);
+		os_make_dirs(parent, NULL);
 	if (CreateDirectoryW(wide, NULL))
 		return true;
 	if (GetLastError() != ERROR_ALREADY_EXISTS)
 		return win32_failed(path, error);
-	return os_path_kind(full) == PATH_FOLDER || error_set(error, "%s: is not a folder", path);
+	return os_path_kind(full) == PATH_DIR || error_set(error, "%s: is not a directory", path);
 }
 
-static bool empty_folder(const char *path, struct error *error)
+static bool empty_dir(const char *path, struct error *error)
 {
 	AUTO_LIST names = {0};
-	bool emptied = os_list_folder(path, &names, error);
+	bool emptied = os_list_dir(path, &names, error);
 
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *inner = path_join(path, names.items[i]);
@@ -148,19 +149,19 @@ bool os_remove(const char *path, struct error *error)
 	if (attributes == INVALID_FILE_ATTRIBUTES)
 		return was_missing() || win32_failed(path, error);
 
-	bool folder = attributes & FILE_ATTRIBUTE_DIRECTORY;
+	bool dir = attributes & FILE_ATTRIBUTE_DIRECTORY;
 
 	if (attributes & FILE_ATTRIBUTE_READONLY)
 		SetFileAttributesW(wide, FILE_ATTRIBUTE_NORMAL);
-	if (folder && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT) && !empty_folder(path, error))
+	if (dir && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT) && !empty_dir(path, error))
 		return false;
-	for (int tries = 1; !(folder ? RemoveDirectoryW(wide) : DeleteFileW(wide)); tries++)
+	for (int tries = 1; !(dir ? RemoveDirectoryW(wide) : DeleteFileW(wide)); tries++)
 		if (!worth_retrying(tries))
 			return was_missing() || win32_failed(path, error);
 	return true;
 }
 
-bool os_list_folder(const char *path, struct string_list *names, struct error *error)
+bool os_list_dir(const char *path, struct string_list *names, struct error *error)
 {
 	AUTO_FREE char *pattern = path_join(path, "*");
 	AUTO_FREE wchar_t *wide = wide_path(pattern);
@@ -211,7 +212,7 @@ char *os_program_path(void)
 	return share ? xformat("\\\\%s", share) : xstrdup(narrow);
 }
 
-char *os_make_temporary_folder(struct error *error)
+char *os_make_temporary_dir(struct error *error)
 {
 	wchar_t wide_parent[MAX_PATH + 2] = L".\\";
 
@@ -220,7 +221,7 @@ char *os_make_temporary_folder(struct error *error)
 	AUTO_FREE char *parent = narrow_text(wide_parent);
 	AUTO_FREE char *path = xformat("%sguestbench-%08x", parent, (unsigned)os_random());
 
-	return win32_make_new_folder(path, error) ? xstrdup(path) : NULL;
+	return win32_make_new_dir(path, error) ? xstrdup(path) : NULL;
 }
 
 struct os_lock *os_try_lock(const char *path, bool *busy, struct error *error)

@@ -22,7 +22,7 @@ bool win32_name_is_taken(const char *path)
 	       (GetLastError() != ERROR_FILE_NOT_FOUND && GetLastError() != ERROR_PATH_NOT_FOUND);
 }
 
-bool win32_make_new_folder(const char *path, struct error *error)
+bool win32_make_new_dir(const char *path, struct error *error)
 {
 	AUTO_FREE wchar_t *wide = wide_path(path);
 
@@ -78,10 +78,10 @@ bool win32_is_on_fixed_drive(const char *real_path)
 	return real_path[0] && real_path[1] == ':' && GetDriveTypeW(root) == DRIVE_FIXED;
 }
 
-char *win32_system_folder(void)
+char *win32_system_dir(void)
 {
-	wchar_t folder[MAX_PATH] = L"C:\\Windows\\System32";
+	wchar_t dir[MAX_PATH] = L"C:\\Windows\\System32";
 
-	GetSystemDirectoryW(folder, COUNT_OF(folder));
-	return narrow_text(folder);
+	GetSystemDirectoryW(dir, COUNT_OF(dir));
+	return narrow_text(dir);
 }

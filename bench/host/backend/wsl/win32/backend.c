@@ -24,7 +24,7 @@ static bool prepare(struct session *session, struct error *error)
 {
 	const struct plan *plan = session->plan;
 
-	session->staging = places_staging_folder(session->guard.profile, error);
+	session->staging = places_staging_dir(session->guard.profile, error);
 	if (!session->staging || !places_check_outside_wsl("--out", plan->out, error))
 		return false;
 	session->image = path_join(session->staging, "image.tar.gz");
@@ -42,9 +42,9 @@ static bool prepare(struct session *session, struct error *error)
 /* The originals may be inside WSL, or have names that .wslconfig cannot hold. */
 static bool stage_files(struct session *session, struct error *error)
 {
-	AUTO_FREE char *host = path_join(session->staging, STAGED_HOST_FOLDER);
+	AUTO_FREE char *host = path_join(session->staging, STAGED_HOST_DIR);
 	bool staged = guard_make_staging(&session->guard, session->staging, error) &&
-		      os_make_folders(host, error) &&
+		      os_make_dirs(host, error) &&
 		      os_copy_file(session->plan->image, session->image, error);
 
 	for (size_t i = 0; staged && i < session->plan->variant_count; i++) {

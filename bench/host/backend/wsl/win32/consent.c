@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "host/backend/wsl/win32/wsl_exe.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
-#include "host/backend/wsl/win32/wsl_exe.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/host.h"

@@ -1,10 +1,10 @@
 /* What --dry-run prints. */
-#include "lib/base/text.h"
-#include "lib/base/unicode.h"
+#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/session.h"
 #include "host/backend/wsl/win32/share_cases.h"
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
 #include "lib/os/file.h"
-#include "host/backend/wsl/invocation.h"
 
 #define SOME_NAME "guestbench-ID"
 
@@ -58,8 +58,8 @@ static void describe_imports(const struct session *session)
 	for (size_t i = 0; i < session->plan->variant_count; i++) {
 		unsigned version = session->plan->variants[i].wsl_version;
 		AUTO_FREE char *name = xformat(SOME_NAME "-wsl%u", version);
-		AUTO_FREE char *folder = path_join(session->staging, name);
-		AUTO_FREE char *line = wsl_import_line(name, folder, session->image, version);
+		AUTO_FREE char *dir = path_join(session->staging, name);
+		AUTO_FREE char *line = wsl_import_line(name, dir, session->image, version);
 
 		if (!described[version - 1])
 			say("  wsl.exe %s", line);

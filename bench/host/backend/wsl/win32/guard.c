@@ -1,18 +1,18 @@
 #include "host/backend/wsl/win32/guard.h"
 
+#include "host/backend/wsl/invocation.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/profile.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/paths.h"
-#include "host/backend/wsl/invocation.h"
 
 bool guard_open(struct guard *guard, bool yes, struct error *error)
 {
-	*guard = (struct guard){.profile = os_profile_folder(), .consent.always = yes};
+	*guard = (struct guard){.profile = os_profile_dir(), .consent.always = yes};
 	if (!guard->profile)
-		return error_set(error, "Windows does not say where your profile folder is");
+		return error_set(error, "Windows does not say where your profile directory is");
 	guard->config_path = path_join(guard->profile, ".wslconfig");
 	guard->journal.path = xformat("%s" OWN_FILE_SUFFIX "journal", guard->config_path);
 	return true;
@@ -34,7 +34,7 @@ static void remove_unfinished_files(const struct guard *guard)
 {
 	AUTO_LIST names = {0};
 
-	os_list_folder(guard->profile, &names, NULL);
+	os_list_dir(guard->profile, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *path = path_join(guard->profile, names.items[i]);
 
@@ -64,18 +64,18 @@ bool guard_lock_and_repair(struct guard *guard, struct error *error)
 	return false;
 }
 
-bool guard_make_staging(struct guard *guard, const char *folder, struct error *error)
+bool guard_make_staging(struct guard *guard, const char *dir, struct error *error)
 {
-	AUTO_FREE char *parent = path_parent(folder);
+	AUTO_FREE char *parent = path_parent(dir);
 
-	if (win32_name_is_taken(folder))
+	if (win32_name_is_taken(dir))
 		return error_set(error,
 				 "%s: is in the way, and guestbench has no record of making "
 				 "it. Move it or remove it",
-				 folder);
-	guard->journal.staging = xstrdup(folder);
-	return journal_save(&guard->journal, error) && os_make_folders(parent, error) &&
-	       win32_make_new_folder(folder, error);
+				 dir);
+	guard->journal.staging = xstrdup(dir);
+	return journal_save(&guard->journal, error) && os_make_dirs(parent, error) &&
+	       win32_make_new_dir(dir, error);
 }
 
 /*
@@ -86,8 +86,8 @@ char *guard_import(struct guard *guard, struct wsl_call *call, const char *image
 		   struct error *error)
 {
 	AUTO_FREE char *name = wsl_own_name(os_random(), version == 1 ? "wsl1" : "wsl2");
-	AUTO_FREE char *folder = path_join(guard->journal.staging, name);
-	AUTO_FREE char *line = wsl_import_line(name, folder, image, version);
+	AUTO_FREE char *dir = path_join(guard->journal.staging, name);
+	AUTO_FREE char *line = wsl_import_line(name, dir, image, version);
 
 	list_add(&guard->journal.distributions, name);
 	if (!journal_save(&guard->journal, error))

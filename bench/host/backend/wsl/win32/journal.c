@@ -3,10 +3,10 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "host/backend/wsl/invocation.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/win32/paths.h"
-#include "host/backend/wsl/invocation.h"
 
 #define JOURNAL_FORMAT 1
 #define JOURNAL_BYTE_LIMIT (64U << 10)

@@ -23,5 +23,5 @@ bool journal_save(const struct journal *journal, struct error *error);
 void journal_forget_distribution(struct journal *journal, const char *name);
 void journal_free(struct journal *journal);
 
-/* Every staging folder's name starts with this. */
+/* Every staging directory's name starts with this. */
 #define STAGING_NAME "guestbench-staging"

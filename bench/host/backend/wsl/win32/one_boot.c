@@ -1,15 +1,15 @@
 /* One boot: a fresh VM with the variant's settings, the proof of that, and the measurements. */
 #include <string.h>
 
-#include "lib/base/privacy.h"
-#include "lib/base/text.h"
-#include "host/plan/store.h"
+#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/session.h"
 #include "host/backend/wsl/win32/share_cases.h"
+#include "host/plan/store.h"
+#include "lib/base/privacy.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/host.h"
-#include "host/backend/wsl/invocation.h"
 
 #define SUITE_DEADLINE_SECONDS 7200.0
 #define GUEST_BAD_INPUT 2
@@ -153,11 +153,11 @@ static bool launch_suite(struct attempt *attempt)
 /* Status 1 is a failed case if there is a whole result, and a dead VM if there is none. */
 static bool run_suite(struct attempt *attempt)
 {
-	AUTO_FREE char *folder = path_join(attempt->session->staging, STAGED_RESULTS);
+	AUTO_FREE char *dir = path_join(attempt->session->staging, STAGED_RESULTS);
 	const struct wsl_call *call = &attempt->call;
 	struct boot *boot = attempt->boot;
 
-	if (!os_remove(folder, attempt->error) || !os_make_folders(folder, attempt->error))
+	if (!os_remove(dir, attempt->error) || !os_make_dirs(dir, attempt->error))
 		return false;
 
 	bool ran = launch_suite(attempt);
@@ -168,7 +168,7 @@ static bool run_suite(struct attempt *attempt)
 	}
 	if (!ran && !(call->exited && call->status == 1))
 		return false;
-	boot->result = store_fetch_result(folder, ran ? attempt->error : NULL);
+	boot->result = store_fetch_result(dir, ran ? attempt->error : NULL);
 	if (!boot->result || !proof_check_result(boot->result, &attempt->probe,
 						 &attempt->setup->wanted, attempt->error))
 		return false;

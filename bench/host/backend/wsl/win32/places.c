@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/journal.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/host.h"
 #include "lib/os/win32/paths.h"
-#include "host/backend/wsl/invocation.h"
 
 static bool is_inside_wsl(const char *path)
 {
@@ -28,10 +28,11 @@ bool places_check_outside_wsl(const char *role, const char *path, struct error *
 	AUTO_FREE char *full = os_absolute_path(path);
 
 	return !is_inside_wsl(full) ||
-	       error_set(error,
-			 "%s is inside WSL (%s), and goes away when WSL shuts down. Use a folder "
-			 "on a Windows drive, such as C:\\guestbench",
-			 role, full);
+	       error_set(
+		       error,
+		       "%s is inside WSL (%s), and goes away when WSL shuts down. Use a directory "
+		       "on a Windows drive, such as C:\\guestbench",
+		       role, full);
 }
 
 bool places_check_launch(struct error *error)
@@ -43,7 +44,7 @@ bool places_check_launch(struct error *error)
 					"when WSL shuts down. Start it from PowerShell or Command "
 					"Prompt, opened from the Start menu");
 	return (!program || places_check_outside_wsl("guestbench.exe", program, error)) &&
-	       places_check_outside_wsl("the working folder", ".", error);
+	       places_check_outside_wsl("the working directory", ".", error);
 }
 
 char *places_guest_path(const char *role, const char *path, struct error *error)
@@ -69,7 +70,7 @@ static bool suits_wsl(const char *real_path)
 	return win32_is_on_fixed_drive(real_path);
 }
 
-char *places_staging_folder(const char *profile, struct error *error)
+char *places_staging_dir(const char *profile, struct error *error)
 {
 	AUTO_FREE char *own = path_join(profile, "AppData\\Local\\" STAGING_NAME);
 	AUTO_FREE char *real = win32_real_path(own);
@@ -84,7 +85,8 @@ char *places_staging_folder(const char *profile, struct error *error)
 	}
 	if (suits_wsl(real))
 		return xstrdup(real);
-	error_format(error, "WSL needs a local folder with an ASCII name, and neither your profile "
-			    "nor %%ProgramData%% is one. Set ProgramData to such a folder");
+	error_format(error,
+		     "WSL needs a local directory with an ASCII name, and neither your profile "
+		     "nor %%ProgramData%% is one. Set ProgramData to such a directory");
 	return NULL;
 }

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "host/backend/wsl/win32/places.h"
 #include "host/backend/wsl/win32/share_cases.h"
+#include "host/wslconfig/compose.h"
+#include "host/wslconfig/config.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
-#include "host/wslconfig/config.h"
-#include "host/wslconfig/compose.h"
 
 static bool check_wsl1(const struct variant *variant, struct error *error)
 {
@@ -85,8 +85,7 @@ static bool add_path(struct setup *setup, const char *option, const char *prefix
 	return true;
 }
 
-static bool add_folder(struct setup *setup, const char *label, const char *path,
-		       struct error *error)
+static bool add_dir(struct setup *setup, const char *label, const char *path, struct error *error)
 {
 	AUTO_FREE char *prefix = xformat("%s=", label);
 
@@ -99,22 +98,22 @@ static bool add_folder(struct setup *setup, const char *label, const char *path,
 		return true;
 	}
 	return add_path(setup, "--dir", prefix, path, error) &&
-	       (os_path_kind(path) == PATH_FOLDER ||
-		error_set(error, "--dir %s%s: there is no such folder", prefix, path));
+	       (os_path_kind(path) == PATH_DIR ||
+		error_set(error, "--dir %s%s: there is no such directory", prefix, path));
 }
 
 static bool add_paths(struct setup *setup, const char *staging, struct error *error)
 {
 	const struct request *request = &setup->variant->request;
 	AUTO_FREE char *results = path_join(staging, STAGED_RESULTS);
-	AUTO_FREE char *host = path_join(staging, STAGED_HOST_FOLDER);
+	AUTO_FREE char *host = path_join(staging, STAGED_HOST_DIR);
 	bool added =
 		add_path(setup, "--out", "", results, error) &&
-		(request_folder(request, "host") || add_path(setup, "--dir", "host=", host, error));
+		(request_dir(request, "host") || add_path(setup, "--dir", "host=", host, error));
 
-	for (size_t i = 0; added && i < request->folder_labels.count; i++)
-		added = add_folder(setup, request->folder_labels.items[i],
-				   request->folder_paths.items[i], error);
+	for (size_t i = 0; added && i < request->dir_labels.count; i++)
+		added = add_dir(setup, request->dir_labels.items[i], request->dir_paths.items[i],
+				error);
 	for (size_t i = 0; added && i < request->workload_files.count; i++)
 		added = add_path(setup, "--workload", "", request->workload_files.items[i], error);
 	return added;

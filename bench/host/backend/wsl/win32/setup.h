@@ -1,8 +1,8 @@
 /* All that a variant needs for its boots, worked out before anything changes. */
 #pragma once
 
-#include "host/plan/backend.h"
 #include "host/backend/wsl/proof.h"
+#include "host/plan/backend.h"
 
 struct setup {
 	const struct variant *variant;
@@ -15,9 +15,9 @@ struct setup {
 	struct string_list suite_command;
 };
 
-/* Folders inside the staging folder. */
+/* Directories inside the staging directory. */
 #define STAGED_RESULTS "result"
-#define STAGED_HOST_FOLDER "host"
+#define STAGED_HOST_DIR "host"
 
 /* Changes nothing. `setup` must not move afterwards. */
 bool setup_make(struct setup *setup, const struct variant *variant, const char *staging,

@@ -13,7 +13,7 @@
 
 /* Names are made beforehand, so that only Windows' own calls are timed. */
 struct site {
-	char *folder;
+	char *dir;
 	wchar_t *pattern;
 	wchar_t *large;
 	wchar_t *small[SMALL_FILES];
@@ -118,7 +118,7 @@ static const struct step {
 
 static wchar_t *name_in(const struct site *site, const char *name)
 {
-	AUTO_FREE char *path = path_join(site->folder, name);
+	AUTO_FREE char *path = path_join(site->dir, name);
 
 	return wide_text(path);
 }
@@ -128,15 +128,15 @@ static bool open_site(struct site *site, const char *distribution, struct error 
 {
 	static const char *const servers[] = {"wsl.localhost", "wsl$"};
 
-	for (size_t i = 0; i < COUNT_OF(servers) && !site->folder; i++) {
-		AUTO_FREE char *folder =
+	for (size_t i = 0; i < COUNT_OF(servers) && !site->dir; i++) {
+		AUTO_FREE char *dir =
 			xformat("\\\\%s\\%s\\var\\tmp\\from-windows", servers[i], distribution);
 
-		os_remove(folder, NULL);
-		if (win32_make_new_folder(folder, i == 0 ? error : NULL))
-			site->folder = xstrdup(folder);
+		os_remove(dir, NULL);
+		if (win32_make_new_dir(dir, i == 0 ? error : NULL))
+			site->dir = xstrdup(dir);
 	}
-	if (!site->folder)
+	if (!site->dir)
 		return false;
 	site->block = xcalloc(BLOCK_BYTES, 1);
 	for (unsigned i = 0; i < BLOCK_BYTES; i++)
@@ -153,8 +153,8 @@ static bool open_site(struct site *site, const char *distribution, struct error 
 
 static void close_site(struct site *site)
 {
-	os_remove(site->folder, NULL);
-	free(site->folder);
+	os_remove(site->dir, NULL);
+	free(site->dir);
 	free(site->block);
 	free(site->pattern);
 	free(site->large);

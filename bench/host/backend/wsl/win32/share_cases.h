@@ -1,8 +1,8 @@
 /* File cases that Windows runs on the guest's disk: the direction that editors use. */
 #pragma once
 
-#include "lib/result/result.h"
 #include "lib/request/request.h"
+#include "lib/result/result.h"
 
 #define SHARE_LABEL "wsl.localhost"
 

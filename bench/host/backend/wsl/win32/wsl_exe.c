@@ -2,23 +2,23 @@
 
 #include <string.h>
 
+#include "host/backend/wsl/failure.h"
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/win32/paths.h"
-#include "host/backend/wsl/failure.h"
 
 #define USUAL_DEADLINE_SECONDS 300.0
 /* Room for over a thousand distributions. */
 #define LIST_BYTE_LIMIT (64U << 10)
 
-/* By its full path: a wsl.exe in the working folder is not to be trusted with a shutdown. */
+/* By its full path: a wsl.exe in the working directory is not to be trusted with a shutdown. */
 static char *program_path(void)
 {
-	AUTO_FREE char *folder = win32_system_folder();
+	AUTO_FREE char *dir = win32_system_dir();
 
-	return path_join(folder, "wsl.exe");
+	return path_join(dir, "wsl.exe");
 }
 
 static void show_whole_lines(void *context, enum process_stream stream, const char *bytes,

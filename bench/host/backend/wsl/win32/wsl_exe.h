@@ -1,8 +1,8 @@
 /* Runs wsl.exe. */
 #pragma once
 
-#include "lib/os/process.h"
 #include "host/backend/wsl/output.h"
+#include "lib/os/process.h"
 
 /* wsl.exe's own failures; any other status is the guest's. */
 #define WSL_FAILURE_STATUS (-1)
