@@ -38,7 +38,7 @@ test_the_manifest_lists_every_entry_with_its_hash() {
 	unpack_image "$IMAGE"
 	manifest=root/etc/guestbench/manifest
 	awk -F '\t' '$1 == "file" { print $5 "  root" $2 }' "$manifest" | sha256sum --check --quiet
-	awk -F '\t' '$1 ~ /^(file|link|directory)$/ { print "root" $2 }' "$manifest" | sort >listed
+	awk -F '\t' '$1 ~ /^(file|link|folder)$/ { print "root" $2 }' "$manifest" | sort >listed
 	find root -mindepth 1 ! -path "$manifest" | sort | diff - listed
 }
 
