@@ -2,7 +2,6 @@
 #include <stdint.h>
 
 #include "host/kernel/kernel.h"
-#include "host/kernel/modinfo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "guest/system/hypervisor.h"
 #include "guest/system/platform.h"
 #include "guest/system/procfs.h"
 #include "lib/base/hash.h"

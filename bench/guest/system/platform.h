@@ -21,6 +21,10 @@ const char *platform_container_engine(void);
 bool platform_is_emulated(void);
 /* The kernel's release in the text of /proc/version, or NULL. The caller frees it. */
 char *platform_release(const char *version);
+/* "Microsoft Hv", "KVMKVMKVM", "TCGTCGTCGTCG", ... on x86, or NULL. The caller frees it. */
+char *hypervisor_signature(void);
+/* Hyper-V's version, such as "10.0.26100.4061". It can trail the build that Windows shows. */
+char *hypervisor_windows_build(void);
 
 static inline bool platform_is_wsl(enum platform platform)
 {

@@ -1,7 +1,6 @@
 /* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
-#include "host/kernel/initramfs.h"
 #include "host/cli/command.h"
-#include "host/kernel/modules.h"
+#include "host/kernel/kernel.h"
 #include "host/plan/hosted/workspace.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"

@@ -1,4 +1,5 @@
-#include "host/kernel/initramfs.h"
+/* The kernel unpacks cpio archives one after another, so a guest is its image and then its own. */
+#include "host/kernel/kernel.h"
 
 #include <elf.h>
 

@@ -1,4 +1,4 @@
-/* What a kernel's file says about itself, and where its modules are. */
+/* A kernel to boot: its file, its modules, and the initramfs that goes with it. */
 #pragma once
 
 #include <stddef.h>
@@ -28,3 +28,32 @@ bool kernel_identify(const char *bytes, size_t length, struct kernel *kernel);
  */
 bool kernel_open(const char *path, const char *modules, struct kernel *kernel, struct error *error);
 void kernel_free(struct kernel *kernel);
+
+/* What the QEMU back end's disk and shares need. Old kernels ask for crc32c only when mounting. */
+#define QEMU_MODULES "virtio_pci virtio_blk crc32c_generic crc32c_intel ext4 9pnet_virtio 9p"
+
+/* The disks and keyboards of QEMU, VirtualBox, Hyper-V, VMware and most PCs, then file systems. */
+#define HARDWARE_MODULES                                                                           \
+	"crct10dif_generic sd_mod virtio_pci virtio_blk virtio_scsi ahci ata_piix vmd nvme "       \
+	"mptspi "                                                                                  \
+	"mptsas mpt3sas megaraid_sas vmw_pvscsi hv_vmbus hv_storvsc xhci_pci ehci_pci ohci_pci "   \
+	"uhci_hcd usb_storage uas sdhci_pci mmc_block i8042 atkbd hyperv_keyboard hid_generic "    \
+	"usbhid crc32c_generic crc32c_intel ext4 nls_cp437 nls_ascii nls_iso8859_1 nls_utf8 vfat"
+
+/*
+ * Unpacks into `dir` those of the `wanted` names that the kernel has as modules, with all that
+ * they depend on, and lists them in its file `order`. `hash` covers their contents.
+ */
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *dir,
+		   struct hash *hash, struct error *error);
+/* A copy of a .modinfo field; NULL if it is absent, or the bytes are no 64-bit module. */
+char *modinfo_field(const char *bytes, size_t length, const char *name);
+
+/* Converts the image's tarball, by way of the directory `scratch`, which is made and removed. */
+bool initramfs_from_image(const char *image, const char *scratch, const char *archive,
+			  enum architecture *architecture, struct error *error);
+/* Appends all that is in the directory. */
+bool initramfs_append(const char *dir, const char *archive, struct error *error);
+/* Refuses an image and a kernel that cannot run together. */
+bool initramfs_suits(const char *image, enum architecture architecture, const struct kernel *kernel,
+		     struct error *error);

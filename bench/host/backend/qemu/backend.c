@@ -9,7 +9,6 @@
 #include "host/backend/qemu/accelerator.h"
 #include "host/backend/qemu/tool.h"
 #include "host/backend/qemu/verdict.h"
-#include "host/kernel/initramfs.h"
 #include "host/plan/hosted/guest.h"
 #include "host/plan/hosted/workspace.h"
 #include "lib/base/text.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/kernel/modules.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
