@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "lib/message.h"
 #include "say.h"
 #include "shutdown.h"
 #include "supervise.h"
@@ -92,8 +93,11 @@ static void fix_surroundings(void)
 		"GUESTBENCH_MACHINE=1",
 		"GUESTBENCH_INIT_SIGNAL_GROUP=1",
 		NULL,
+		NULL,
 	};
 
+	if (access(MESSAGES_FILE, F_OK) == 0)
+		variables[sizeof(variables) / sizeof(*variables) - 2] = MESSAGES_VARIABLE "=1";
 	environ = variables;
 	umask(022);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -170,6 +174,7 @@ static void report_status(int status)
 	char digits[4] = "";
 	char *first = digits + 3;
 
+	message_send(MESSAGE_STATUS, (unsigned)status, NULL);
 	do {
 		*--first = (char)('0' + status % 10);
 		status /= 10;
@@ -183,8 +188,9 @@ void machine_run(void)
 
 	mount_kernel_dir("devtmpfs", "/dev", NULL);
 	open_console();
-	say("started", NULL);
 	fix_surroundings();
+	message_send(MESSAGE_STARTED, 0, NULL);
+	say("started", NULL);
 	mount_standard_dirs();
 	load_modules();
 	bring_up_loopback();

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "lib/message.h"
 #include "machine.h"
 #include "supervise.h"
 
@@ -18,5 +19,10 @@ int main(int argc, char **argv)
 		command_add_suite(&command);
 	for (int i = 1; i < argc; i++)
 		command_add(&command, argv[i]);
-	return supervise(command.words);
+	message_send(MESSAGE_STARTED, 0, NULL);
+
+	int status = supervise(command.words);
+
+	message_send(MESSAGE_STATUS, (unsigned)status, NULL);
+	return status;
 }

@@ -8,6 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "lib/message.h"
 #include "say.h"
 #include "util.h"
 
@@ -57,6 +58,7 @@ void shut_down(void)
 	end_all_processes(SIGKILL);
 	sync();
 	make_disks_read_only();
+	message_send(MESSAGE_POWERING_OFF, 0, NULL);
 	say("powering off", NULL);
 	tcdrain(STDERR_FILENO);
 	/* A kernel that cannot power off ends the caller, and the end of PID 1 is a panic. */

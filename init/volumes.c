@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "label.h"
+#include "lib/message.h"
 #include "say.h"
 #include "util.h"
 
@@ -66,10 +67,13 @@ void volumes_mount(struct command *command)
 		char *words[WORD_LIMIT];
 		size_t count = split_words(line, "\t", words, WORD_LIMIT);
 
-		if (count < FIRST_ARGUMENT || words[0][0] == '#' ||
-		    !mount_volume(words, started_ms))
+		if (count < FIRST_ARGUMENT || words[0][0] == '#')
 			continue;
-		for (size_t i = FIRST_ARGUMENT; i < count; i++)
+
+		bool mounted = mount_volume(words, started_ms);
+
+		message_send(mounted ? MESSAGE_MOUNTED : MESSAGE_NOT_MOUNTED, 0, words[TARGET]);
+		for (size_t i = FIRST_ARGUMENT; mounted && i < count; i++)
 			command_add(command, words[i]);
 	}
 }

@@ -1,5 +1,5 @@
-# The image's /sbin/init. It links nothing from bench/.
-INIT_SOURCES := $(sort $(wildcard init/*.c))
+# The image's /sbin/init. From bench/ it links only the messages.
+INIT_SOURCES := $(sort $(wildcard init/*.c)) bench/lib/message.c
 
 $(BUILD)/init: $(call objects,$(OBJECTS),$(INIT_SOURCES))
 	@$(CC) $(MUSL_LDFLAGS) -s $^ -o $@

@@ -13,7 +13,7 @@ $(WINDOWS)/%.o: EXTRA_CFLAGS := -Wno-float-conversion
 LINUX_HOST_SOURCES := $(foreach name,sandbox container qemu,bench/host/backend/$(name)/%) bench/host/plan/hosted/% \
 	$(patsubst %,bench/host/kernel/%.c,kernel modules modinfo initramfs) \
 	$(patsubst %,bench/host/cli/%.c,run list initramfs)
-WINDOWS_SYSTEM_SOURCES := $(wildcard bench/lib/base/*.c bench/lib/os/*.c bench/lib/os/win32/*.c)
+WINDOWS_SYSTEM_SOURCES := $(wildcard bench/lib/*.c bench/lib/base/*.c bench/lib/os/*.c bench/lib/os/win32/*.c)
 WINDOWS_SOURCES := $(filter-out bench/cases/% bench/guest/% bench/lib/os/posix/% $(LINUX_HOST_SOURCES),$(ALL_SOURCES))
 
 $(BUILD)/guestbench.exe: $(call objects,$(WINDOWS),$(WINDOWS_SOURCES)) $(call library_objects,$(WINDOWS))

@@ -5,6 +5,7 @@
 
 #include "host/cli/command.h"
 #include "lib/base/text.h"
+#include "lib/message.h"
 #include "lib/os/log.h"
 
 bool arguments_remain(struct arguments *arguments)
@@ -118,6 +119,7 @@ void usage_error(const struct arguments *arguments, const char *format, ...)
 	va_start(details, format);
 	AUTO_FREE char *message = xvformat(format, details);
 	va_end(details);
+	message_send(MESSAGE_REFUSED, 0, message);
 	log_error("%s\nSee `guestbench %s --help`.", message, arguments->command);
 	exit(EXIT_BAD_INPUT);
 }

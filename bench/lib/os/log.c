@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
+#include "lib/message.h"
 #include "lib/os/system.h"
 
 #define BAR_COLUMNS 20
@@ -65,11 +66,13 @@ void log_progress(double fraction, const char *format, ...)
 	char bar[BAR_COLUMNS + 1] = "";
 	va_list arguments;
 
-	if (!os_is_terminal(stderr))
-		return;
 	va_start(arguments, format);
 	AUTO_FREE char *caption = xvformat(format, arguments);
 	va_end(arguments);
+
+	if (message_send(MESSAGE_PROGRESS, (unsigned)(100 * fraction), caption) ||
+	    !os_is_terminal(stderr))
+		return;
 
 	AUTO_FREE char *printable = utf8_printable(caption);
 

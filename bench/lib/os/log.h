@@ -10,7 +10,8 @@ void log_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 void log_error(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* A bar that the next message replaces; nothing unless standard error is a terminal. */
+/* A message to the host, if it asked. Otherwise, on a terminal, a bar that the next line replaces.
+ */
 void log_progress(double fraction, const char *format, ...) PRINTF_LIKE(2, 3);
 void log_progress_end(void);
 
