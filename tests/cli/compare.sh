@@ -206,12 +206,12 @@ test_a_parent_dir_stands_for_its_variants() {
 	refused out out/z
 	expect_text stderr 'out: holds several variants'
 	refused out/z
-	expect_text stderr 'is one side'
+	expect_text stderr 'is one variant'
 	refused out/z out/logs
 	expect_text stderr 'out/logs: holds no result'
 }
 
-test_sides_with_one_label_are_named_by_their_dirs() {
+test_variants_with_one_label_are_named_by_their_dirs() {
 	make_up before/default after/default
 	edit_results '.label = "default"' ./*/*/*.json
 	compare before after
@@ -236,7 +236,7 @@ test_bad_files_are_named_with_the_cause() {
 	expect_text stderr 'limit of 16 MiB'
 }
 
-test_a_side_holds_up_to_a_thousand_results() {
+test_a_variant_holds_up_to_a_thousand_results() {
 	mkdir many
 	awk '{ text = text $0 } END { for (i = 1; i <= 1001; i++) {
 		file = "many/" i ".json"; copy = text; sub("0b7c", i, copy); print copy >file; close(file) } }' \

@@ -37,7 +37,7 @@ test_text_leads_with_the_answer_then_the_environment() {
 	expect_line '^== b against a: 1 worse and 0 better, of 19 metrics$'
 	expect_line '^syscall/basic +1[12][0-9.]+ +1[78][0-9.]+ +ns/op +\+[45].* worse$'
 	expect_line '^kernel.cmdline +\.\.\. pti=a +\.\.\. pti=b$'
-	expect_line '^metric +unit +side +root +host$'
+	expect_line '^metric +unit +variant +root +host$'
 	tr '\n' ' ' <stdout | grep -q 'could have shown is about 2\.[0-9]%'
 	expect_no_text stdout 'the same'
 }

@@ -1,4 +1,4 @@
-/* Any result that can be read must go through every report, as made-up boots of three sides. */
+/* Any result that can be read must go through every report, as made-up boots of three variants. */
 /* Seeds: tests/data/results */
 #include <stdint.h>
 
@@ -6,14 +6,14 @@
 #include "host/report/table.h"
 #include "lib/result/reader.h"
 
-#define SIDES 3U
+#define VARIANTS 3U
 #define BOOTS 5U
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
-static void make_side(struct compared_side *side, struct result *result, unsigned index)
+static void make_variant(struct compared_variant *variant, struct result *result, unsigned index)
 {
-	side->name = xformat("%s%u", result->label, index);
+	variant->name = xformat("%s%u", result->label, index);
 	for (unsigned boot = 0; boot < BOOTS; boot++) {
 		AUTO_FREE char *id = xformat("%u", boot);
 
@@ -21,10 +21,10 @@ static void make_side(struct compared_side *side, struct result *result, unsigne
 		for (size_t i = 0; i < result->metric_count; i++)
 			if (result->metrics[i].sample_count && (boot == 0 || boot == i % 7))
 				result->metrics[i].samples[0] /= 2;
-		side_add(side, result, NULL);
+		variant_add(variant, result, NULL);
 	}
-	side_finish(side);
-	result_set_fact(result, "kernel.cmdline", side->name);
+	variant_finish(variant);
+	result_set_fact(result, "kernel.cmdline", variant->name);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
@@ -34,25 +34,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 						  report_csv,  report_benchstat, report_html};
 	AUTO_FREE char *text = xstrndup((const char *)bytes, length);
 	struct result *result = result_parse(text, "input", NULL);
-	struct compared_side sides[SIDES] = {0};
+	struct compared_variant variants[VARIANTS] = {0};
 
 	if (!result)
 		return 0;
 
 	FILE *out = fopen("/dev/null", "w");
 
-	for (unsigned i = 0; i < SIDES; i++)
-		make_side(&sides[i], result, i);
+	for (unsigned i = 0; i < VARIANTS; i++)
+		make_variant(&variants[i], result, i);
 
-	struct comparison *comparison = comparison_new(sides, SIDES, DEFAULT_MARGIN_PERCENT);
+	struct comparison *comparison = comparison_new(variants, VARIANTS, DEFAULT_MARGIN_PERCENT);
 
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		formats[i](comparison, out);
 	report_result(result, out);
-	report_side(&sides[0], out);
+	report_variant(&variants[0], out);
 	comparison_free(comparison);
-	for (unsigned i = 0; i < SIDES; i++)
-		side_free(&sides[i]);
+	for (unsigned i = 0; i < VARIANTS; i++)
+		compared_variant_free(&variants[i]);
 	result_free(result);
 	fclose(out);
 	return 0;

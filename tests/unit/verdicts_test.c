@@ -20,16 +20,16 @@
 #define PLANTED 1
 
 struct world {
-	size_t boots[4]; /* of each side, up to a 0 */
+	size_t boots[4]; /* of each variant, up to a 0 */
 	double margin;
 	bool two_modes;	 /* equally likely, 20 sigma apart */
 	bool in_blocks;	 /* not interleaved */
 	double missing;	 /* the chance that a boot lacks a metric */
 	double zeros;	 /* the chance that a value is 0 */
-	double drift;	 /* of every metric on side 1 */
-	double planted;	 /* in one metric on side 1 */
-	double stranger; /* in every metric but the control on side 2 */
-	double noisier;	 /* how many times as widely side 1 scatters, if not 0 */
+	double drift;	 /* of every metric on variant 1 */
+	double planted;	 /* in one metric on variant 1 */
+	double stranger; /* in every metric but the control on variant 2 */
+	double noisier;	 /* how many times as widely variant 1 scatters, if not 0 */
 	size_t spared;	 /* how many metrics are no noisier */
 };
 
@@ -52,18 +52,18 @@ static double normal(uint64_t *state)
 	return radius * cos(2 * M_PI * uniform(state));
 }
 
-static double true_change(const struct world *world, size_t side, size_t metric)
+static double true_change(const struct world *world, size_t variant, size_t metric)
 {
-	if (side == 1 && metric == PLANTED)
+	if (variant == 1 && metric == PLANTED)
 		return world->planted;
-	return side == 2 && metric != CONTROL ? world->stranger : 0;
+	return variant == 2 && metric != CONTROL ? world->stranger : 0;
 }
 
-static double draw_value(const struct world *world, size_t side, size_t metric, uint64_t *state)
+static double draw_value(const struct world *world, size_t variant, size_t metric, uint64_t *state)
 {
 	double sigmas = normal(state);
 
-	if (side == 1 && world->noisier && metric >= world->spared)
+	if (variant == 1 && world->noisier && metric >= world->spared)
 		sigmas *= world->noisier;
 	if (world->two_modes && uniform(state) < 0.5)
 		sigmas += 20;
@@ -71,13 +71,13 @@ static double draw_value(const struct world *world, size_t side, size_t metric, 
 		return NAN;
 	if (uniform(state) < world->zeros)
 		return 0;
-	return 100 * exp(sigmas * SIGMA + true_change(world, side, metric) +
-			 (side == 1 ? world->drift : 0));
+	return 100 * exp(sigmas * SIGMA + true_change(world, variant, metric) +
+			 (variant == 1 ? world->drift : 0));
 }
 
-static void make_side(struct compared_side *side, const struct world *world, size_t index)
+static void make_variant(struct compared_variant *variant, const struct world *world, size_t index)
 {
-	side->name = xformat("side%zu", index);
+	variant->name = xformat("variant%zu", index);
 	for (size_t boot = 0; boot < world->boots[index]; boot++) {
 		struct result *result = result_new();
 		AUTO_FREE char *id = xformat("%zu-%zu", index, boot);
@@ -93,21 +93,21 @@ static void make_side(struct compared_side *side, const struct world *world, siz
 			metric_add_sample(result_add_metric(result, name, "ns/op", BETTER_LOWER),
 					  1);
 		}
-		assert_true(side_add(side, result, NULL));
+		assert_true(variant_add(variant, result, NULL));
 		result_free(result);
 	}
-	side_finish(side);
+	variant_finish(variant);
 }
 
 /* In place, since making the results again would take most of the time. */
-static void redraw(struct compared_side *side, const struct world *world, size_t index,
+static void redraw(struct compared_variant *variant, const struct world *world, size_t index,
 		   uint64_t *state)
 {
 	for (size_t i = 0; i < METRICS; i++) {
-		struct series *series = &side->series[i];
+		struct series *series = &variant->series[i];
 
 		series->count = 0;
-		for (size_t boot = 0; boot < side->boot_count; boot++) {
+		for (size_t boot = 0; boot < variant->boot_count; boot++) {
 			series->by_boot[boot] = draw_value(world, index, i, state);
 			if (!isnan(series->by_boot[boot]))
 				series->values[series->count++] = series->by_boot[boot];
@@ -141,24 +141,24 @@ static void score(struct rates *rates, const struct world *world,
 
 static struct rates simulate(struct world world)
 {
-	struct compared_side sides[4] = {0};
+	struct compared_variant variants[4] = {0};
 	struct rates rates = {0};
 	uint64_t state = 1;
 	size_t count = 0;
 
 	for (; count < 4 && world.boots[count]; count++)
-		make_side(&sides[count], &world, count);
+		make_variant(&variants[count], &world, count);
 	for (int report = 0; report < REPORTS; report++) {
 		for (size_t i = 0; i < count; i++)
-			redraw(&sides[i], &world, i, &state);
+			redraw(&variants[i], &world, i, &state);
 
-		struct comparison *comparison = comparison_new(sides, count, world.margin);
+		struct comparison *comparison = comparison_new(variants, count, world.margin);
 
 		score(&rates, &world, comparison);
 		comparison_free(comparison);
 	}
 	for (size_t i = 0; i < count; i++)
-		side_free(&sides[i]);
+		compared_variant_free(&variants[i]);
 	print_message("# false %.1f%%, found %.1f%%, covered %.1f%%, detectable %.2f%%\n",
 		      100 * rates.false_verdict, 100 * rates.found, 100 * rates.covered,
 		      rates.detectable);
@@ -180,14 +180,14 @@ static struct rates assert_honest(struct world world)
 }
 
 /* Most of these set no margin, so that the test alone has to hold the rate down. */
-static void equal_sides_with_normal_boots(void **state)
+static void equal_variants_with_normal_boots(void **state)
 {
 	assert_honest((struct world){.boots = {4, 4}});
 	assert_honest((struct world){.boots = {5, 5}});
 	assert_honest((struct world){.boots = {5, 5, 5}});
 }
 
-static void equal_sides_with_two_modes(void **state)
+static void equal_variants_with_two_modes(void **state)
 {
 	assert_honest((struct world){.boots = {5, 5}, .two_modes = true});
 	assert_honest((struct world){.boots = {5, 5, 5}, .two_modes = true});
@@ -203,7 +203,7 @@ static void gaps_zeros_and_unequal_counts(void **state)
 	assert_honest((struct world){.boots = {6, 5}, .missing = 0.1, .zeros = 0.2});
 }
 
-static void one_side_is_noisier(void **state)
+static void one_variant_is_noisier(void **state)
 {
 	static const double times[] = {1.5, 2, 3};
 
@@ -261,11 +261,11 @@ static void the_control_takes_out_a_drift_between_blocks(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(equal_sides_with_normal_boots),
-		cmocka_unit_test(equal_sides_with_two_modes),
+		cmocka_unit_test(equal_variants_with_normal_boots),
+		cmocka_unit_test(equal_variants_with_two_modes),
 		cmocka_unit_test(a_changed_variant_causes_no_false_verdict_in_another),
 		cmocka_unit_test(gaps_zeros_and_unequal_counts),
-		cmocka_unit_test(one_side_is_noisier),
+		cmocka_unit_test(one_variant_is_noisier),
 		cmocka_unit_test(only_some_metrics_are_noisier),
 		cmocka_unit_test(five_sigmas_are_found_nine_times_in_ten),
 		cmocka_unit_test(the_detectable_change_is_found_about_four_times_in_five),

@@ -231,7 +231,7 @@ static bool print_boots(const struct shelf *shelf)
 		log_error("%s", error.message);
 		return false;
 	}
-	report_side(sources.items, stdout);
+	report_variant(sources.items, stdout);
 	printf("\nResults: %s\n", dir);
 	return true;
 }

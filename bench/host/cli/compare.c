@@ -31,11 +31,11 @@ struct options {
 	bool fail_if_worse;
 };
 
-static bool refuse_mismatch(const struct sources *sides)
+static bool refuse_mismatch(const struct sources *variants)
 {
 	AUTO_LIST lines = {0};
 
-	facts_mismatched(sides->items, sides->count, &lines);
+	facts_mismatched(variants->items, variants->count, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		log_error("%s", lines.items[i]);
 	if (lines.count)
@@ -44,13 +44,14 @@ static bool refuse_mismatch(const struct sources *sides)
 	return lines.count > 0;
 }
 
-static int compare_sides(const struct sources *sides, const struct options *options)
+static int compare_variants(const struct sources *variants, const struct options *options)
 {
-	if (!options->allow_mismatch && refuse_mismatch(sides))
+	if (!options->allow_mismatch && refuse_mismatch(variants))
 		return EXIT_BAD_INPUT;
 
 	const struct format *format = &formats[options->format];
-	struct comparison *comparison = comparison_new(sides->items, sides->count, options->margin);
+	struct comparison *comparison =
+		comparison_new(variants->items, variants->count, options->margin);
 	bool worse = comparison_count(comparison, VERDICT_WORSE) > 0;
 
 	format->write(comparison, stdout);
@@ -62,10 +63,10 @@ static int compare_sides(const struct sources *sides, const struct options *opti
 	return worse && options->fail_if_worse ? EXIT_REGRESSION : EXIT_DONE;
 }
 
-static bool load(struct sources *sides, const struct string_list *paths)
+static bool load(struct sources *variants, const struct string_list *paths)
 {
 	struct error error;
-	bool loaded = sources_load(sides, paths, &error);
+	bool loaded = sources_load(variants, paths, &error);
 
 	if (!loaded)
 		log_error("%s", error.message);
@@ -76,9 +77,9 @@ int compare_and_print(const struct string_list *paths, bool json)
 {
 	struct options options = {.format = json ? FORMAT_JSON : FORMAT_TEXT,
 				  .margin = DEFAULT_MARGIN_PERCENT};
-	AUTO_SOURCES sides = {0};
+	AUTO_SOURCES variants = {0};
 
-	return load(&sides, paths) ? compare_sides(&sides, &options) : EXIT_BAD_INPUT;
+	return load(&variants, paths) ? compare_variants(&variants, &options) : EXIT_BAD_INPUT;
 }
 
 static bool take_margin(struct arguments *arguments, double *margin)
@@ -101,7 +102,7 @@ static int run_compare(struct arguments *arguments)
 {
 	struct options options = {.margin = DEFAULT_MARGIN_PERCENT};
 	AUTO_LIST paths = {0};
-	AUTO_SOURCES sides = {0};
+	AUTO_SOURCES variants = {0};
 	const char *path;
 
 	while (arguments_remain(arguments)) {
@@ -118,13 +119,14 @@ static int run_compare(struct arguments *arguments)
 	if (!paths.count)
 		usage_error(arguments,
 			    "compare needs two result files or directories, the base first");
-	if (!load(&sides, &paths))
+	if (!load(&variants, &paths))
 		return EXIT_BAD_INPUT;
-	if (sides.count < 2)
-		usage_error(arguments,
-			    "%s is one side, and compare needs two; `guestbench show` prints one",
-			    paths.items[0]);
-	return compare_sides(&sides, &options);
+	if (variants.count < 2)
+		usage_error(
+			arguments,
+			"%s is one variant, and compare needs two; `guestbench show` prints one",
+			paths.items[0]);
+	return compare_variants(&variants, &options);
 }
 
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",
@@ -134,7 +136,7 @@ COMMAND(.name = "compare", .summary = "Say which differences between results are
 		"Sets each OTHER against BASE. Each is a result file or a directory of them, one "
 		"for "
 		"each boot;\n"
-		"a verdict takes at least 4 boots a side. DIR is the --out of `guestbench "
+		"a verdict takes at least 4 boots of each variant. DIR is the --out of `guestbench "
 		"boot`, and its\n"
 		"first variant is the base.\n\n"
 		"  --format FORMAT   text (the default), markdown, json, csv, benchstat or html\n"

@@ -19,14 +19,14 @@ static bool show_file(const char *path, struct error *error)
 static bool show_dir(const char *path, struct error *error)
 {
 	AUTO_LIST paths = {0};
-	AUTO_SOURCES sides = {0};
+	AUTO_SOURCES variants = {0};
 
 	list_add(&paths, path);
-	if (!sources_load(&sides, &paths, error))
+	if (!sources_load(&variants, &paths, error))
 		return false;
-	for (size_t i = 0; i < sides.count; i++) {
+	for (size_t i = 0; i < variants.count; i++) {
 		fputs(i ? "\n" : "", stdout);
-		report_side(&sides.items[i], stdout);
+		report_variant(&variants.items[i], stdout);
 	}
 	return true;
 }

@@ -7,11 +7,7 @@
 #include "host/compare/order.h"
 #include "host/compare/traces.h"
 #include "host/compare/warnings.h"
-#include "host/stats/boots.h"
-#include "host/stats/noise.h"
-#include "host/stats/permutation.h"
-#include "host/stats/shift.h"
-#include "host/stats/student.h"
+#include "host/stats/stats.h"
 #include "lib/base/numbers.h"
 #include "lib/base/text.h"
 
@@ -35,10 +31,10 @@ static struct scale scale_of(const struct change *change)
 	const struct series *both[] = {change->base, change->other};
 	struct scale scale = {.logarithmic = true};
 
-	for (size_t side = 0; side < 2; side++) {
-		for (size_t i = 0; i < both[side]->count; i++) {
-			scale.logarithmic &= both[side]->values[i] > 0;
-			scale.largest = fmax(scale.largest, both[side]->values[i]);
+	for (size_t variant = 0; variant < 2; variant++) {
+		for (size_t i = 0; i < both[variant]->count; i++) {
+			scale.logarithmic &= both[variant]->values[i] > 0;
+			scale.largest = fmax(scale.largest, both[variant]->values[i]);
 		}
 	}
 	scale.largest = scale.largest > 0 ? scale.largest : 1;
@@ -66,15 +62,15 @@ static double shift_of(const struct scale *scale, double percent)
 	return scale->logarithmic ? log1p(percent / 100) : scale->base * percent / 100;
 }
 
-static char *why_unusable(const struct compared_side *side, const struct series *series)
+static char *why_unusable(const struct compared_variant *variant, const struct series *series)
 {
 	if (!series)
-		return xformat("not in %s", side->name);
+		return xformat("not in %s", variant->name);
 	if (!series->count)
-		return xformat("%s in %s: %s", series->failed ? "failed" : "skipped", side->name,
+		return xformat("%s in %s: %s", series->failed ? "failed" : "skipped", variant->name,
 			       series->reason);
 	if (series->conflict)
-		return xformat("defined in two ways in %s: (%s) and (%s)", side->name,
+		return xformat("defined in two ways in %s: (%s) and (%s)", variant->name,
 			       series->definition, series->conflict);
 	return NULL;
 }
@@ -87,10 +83,10 @@ static char *why_not_compared(const struct pair *pair, const struct change *chan
 	AUTO_FREE char *of_other = why_unusable(pair->other, other);
 
 	if (!base && !other)
-		return xstrdup("on neither side");
+		return xstrdup("in neither variant");
 	if (base && other && !base->count && !other->count && base->failed == other->failed &&
 	    text_equal(base->reason, other->reason))
-		return xformat("%s on both sides: %s", base->failed ? "failed" : "skipped",
+		return xformat("%s in both variants: %s", base->failed ? "failed" : "skipped",
 			       base->reason);
 	if (!base || !other || of_base || of_other)
 		return xformat("%s%s%s", of_base ? of_base : "", of_base && of_other ? "; " : "",
@@ -126,8 +122,8 @@ static struct change start_change(const struct comparison *comparison, const str
 				  const char *name)
 {
 	struct change change = {.name = name,
-				.base = side_find(pair->base, name),
-				.other = side_find(pair->other, name),
+				.base = variant_find(pair->base, name),
+				.other = variant_find(pair->other, name),
 				.verdict = VERDICT_NOT_COMPARED,
 				.percent = NAN,
 				.low = NAN,
@@ -140,7 +136,7 @@ static struct change start_change(const struct comparison *comparison, const str
 	if (change.reason)
 		return change;
 	change.verdict = boots_can_give_verdict(change.base->count, change.other->count,
-						comparison->side_count)
+						comparison->variant_count)
 				 ? VERDICT_INCONCLUSIVE
 				 : VERDICT_TOO_FEW_BOOTS;
 	estimate(&change);
@@ -195,8 +191,8 @@ static struct tested_metric prepare_test(const struct comparison *comparison,
 	scale_all(&scale, values, change->base->by_boot, pair->base->boot_count);
 	scale_all(&scale, values + pair->base->boot_count, change->other->by_boot,
 		  pair->other->boot_count);
-	for (size_t i = 1; i < comparison->side_count; i++) {
-		const struct series *series = side_find(&comparison->sides[i], change->name);
+	for (size_t i = 1; i < comparison->variant_count; i++) {
+		const struct series *series = variant_find(&comparison->variants[i], change->name);
 
 		if (series && series != change->other && series->count > 1 && !series->conflict &&
 		    text_equal(series->definition, change->base->definition))
@@ -275,7 +271,7 @@ static void compare_pair(const struct comparison *comparison, struct pair *pair)
 {
 	size_t count = comparison->names.count;
 
-	pair->interleaved = sides_are_interleaved(pair->base, pair->other);
+	pair->interleaved = variants_are_interleaved(pair->base, pair->other);
 	pair->changes = xcalloc(count + 1, sizeof(*pair->changes));
 	for (size_t i = 0; i < count; i++)
 		pair->changes[i] = start_change(comparison, pair, comparison->names.items[i]);
@@ -290,8 +286,8 @@ static void gather_names(struct comparison *comparison)
 	const char *name;
 	json_t *position;
 
-	for (size_t i = 0; i < comparison->side_count; i++)
-		json_object_update(seen, comparison->sides[i].positions);
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		json_object_update(seen, comparison->variants[i].positions);
 	json_object_foreach(seen, name, position)
 		list_add(&comparison->names, name);
 	if (comparison->names.count)
@@ -299,21 +295,23 @@ static void gather_names(struct comparison *comparison)
 		      name_order_of_items);
 }
 
-struct comparison *comparison_new(const struct compared_side *sides, size_t count, double margin)
+struct comparison *comparison_new(const struct compared_variant *variants, size_t count,
+				  double margin)
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
 
-	*comparison = (struct comparison){.sides = sides,
-					  .side_count = count,
+	*comparison = (struct comparison){.variants = variants,
+					  .variant_count = count,
 					  .pairs = xcalloc(count - 1, sizeof(struct pair)),
 					  .pair_count = count - 1,
 					  .margin = margin};
 	gather_names(comparison);
-	facts_that_differ(sides, count, &comparison->differences);
+	facts_that_differ(variants, count, &comparison->differences);
 	for (size_t i = 0; i < count; i++)
-		comparison->emulated |= side_has_fact(&sides[i], "emulated", "true");
+		comparison->emulated |= variant_has_fact(&variants[i], "emulated", "true");
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		comparison->pairs[i] = (struct pair){.base = &sides[0], .other = &sides[i + 1]};
+		comparison->pairs[i] =
+			(struct pair){.base = &variants[0], .other = &variants[i + 1]};
 		compare_pair(comparison, &comparison->pairs[i]);
 	}
 	warnings_gather(comparison, &comparison->warnings);
@@ -344,18 +342,18 @@ size_t comparison_count(const struct comparison *comparison, enum verdict verdic
 }
 
 size_t comparison_boots_lacking(const struct comparison *comparison,
-				const struct compared_side *side)
+				const struct compared_variant *variant)
 {
-	size_t needed = boots_needed(comparison->side_count);
+	size_t needed = boots_needed(comparison->variant_count);
 
-	return side->boot_count < needed ? needed - side->boot_count : 0;
+	return variant->boot_count < needed ? needed - variant->boot_count : 0;
 }
 
 double pair_traced_difference(const struct pair *pair, const char *workload, const char *dir)
 {
 	AUTO_FREE char *wall = name_of_workload(workload, "wall", dir);
-	struct change change = {.base = side_find(pair->base, wall),
-				.other = side_find(pair->other, wall)};
+	struct change change = {.base = variant_find(pair->base, wall),
+				.other = variant_find(pair->other, wall)};
 	AUTO_FREE char *reason = why_not_compared(pair, &change);
 
 	if (reason || !traces_find(pair->base->traces, workload, dir) ||

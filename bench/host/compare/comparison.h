@@ -1,10 +1,10 @@
-/* Sets each side against the first, metric by metric. docs/statistics.md gives the method. */
+/* Sets each variant against the first, metric by metric. docs/statistics.md gives the method. */
 #pragma once
 
-#include "host/compare/side.h"
+#include "host/compare/variant.h"
 
 #define DEFAULT_MARGIN_PERCENT 2.0
-#define SIDE_LIMIT 100U
+#define COMPARED_VARIANT_LIMIT 100U
 
 enum verdict {
 	VERDICT_WORSE,
@@ -16,7 +16,7 @@ enum verdict {
 	VERDICT_COUNT,
 };
 
-/* One metric on two sides. Figures that cannot be had are NAN; all but p are percentages. */
+/* One metric on two variants. Figures that cannot be had are NAN; all but p are percentages. */
 struct change {
 	const char *name;
 	/* Either may be NULL if the metric is not compared; `reason` then says why. */
@@ -33,14 +33,14 @@ struct change {
 	double detectable;
 };
 
-/* One side against the base. */
+/* One variant against the base. */
 struct pair {
-	const struct compared_side *base;
-	const struct compared_side *other;
+	const struct compared_variant *base;
+	const struct compared_variant *other;
 	bool interleaved;
 	/* What the margin was widened by; NAN if it should have been, but there is no control. */
 	double drift;
-	/* How many times as widely the other side scatters; 1 if no difference shows. */
+	/* How many times as widely the other variant scatters; 1 if no difference shows. */
 	double noise_ratio;
 	struct change *changes; /* one for each of the comparison's names */
 	size_t verdicts[VERDICT_COUNT];
@@ -48,8 +48,8 @@ struct pair {
 };
 
 struct comparison {
-	const struct compared_side *sides;
-	size_t side_count;
+	const struct compared_variant *variants;
+	size_t variant_count;
 	struct pair *pairs;
 	size_t pair_count;
 	double margin;
@@ -59,16 +59,16 @@ struct comparison {
 	bool emulated;
 };
 
-/* Takes two finished sides or more, which must outlive the comparison. */
-NEVER_NULL struct comparison *comparison_new(const struct compared_side *sides, size_t count,
+/* Takes two finished variants or more, which must outlive the comparison. */
+NEVER_NULL struct comparison *comparison_new(const struct compared_variant *variants, size_t count,
 					     double margin);
 void comparison_free(struct comparison *comparison);
 
 size_t comparison_count(const struct comparison *comparison, enum verdict verdict);
-/* How many more boots of a side it would take to give verdicts. */
+/* How many more boots of a variant it would take to give verdicts. */
 size_t comparison_boots_lacking(const struct comparison *comparison,
-				const struct compared_side *side);
-/* In measured wall time; NAN unless both sides traced the same work in this directory. */
+				const struct compared_variant *variant);
+/* In measured wall time; NAN unless both variants traced the same work in this directory. */
 double pair_traced_difference(const struct pair *pair, const char *workload, const char *dir);
 bool change_is_of_control(const struct change *change);
 /* As JSON and CSV spell it. */

@@ -38,43 +38,45 @@ static bool ranges_are_apart(struct range a, struct range b, double tolerance)
 	return a.most * (1 + tolerance) < b.least || b.most * (1 + tolerance) < a.least;
 }
 
-static bool fact_differs(const struct compared_side *left, const struct compared_side *right,
+static bool fact_differs(const struct compared_variant *left, const struct compared_variant *right,
 			 const char *key)
 {
-	json_t *values = side_fact(left, key);
+	json_t *values = variant_fact(left, key);
 	struct range a = range_of(values);
-	struct range b = range_of(side_fact(right, key));
+	struct range b = range_of(variant_fact(right, key));
 	const char *text;
 	json_t *value;
 
 	if (!isnan(a.least) && !isnan(b.least))
 		return ranges_are_apart(a, b, 0);
 	json_object_foreach(values, text, value)
-		if (!side_has_fact(right, key, text))
+		if (!variant_has_fact(right, key, text))
 			return true;
-	return json_object_size(values) != json_object_size(side_fact(right, key));
+	return json_object_size(values) != json_object_size(variant_fact(right, key));
 }
 
-void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys)
+void facts_that_differ(const struct compared_variant *variants, size_t count,
+		       struct string_list *keys)
 {
 	json_auto_t *all = json_object();
 	const char *key;
 	json_t *values;
 
 	for (size_t i = 0; i < count; i++)
-		json_object_update(all, sides[i].facts);
+		json_object_update(all, variants[i].facts);
 	json_object_foreach(all, key, values) {
-		size_t side = 1;
+		size_t variant = 1;
 
-		while (side < count && !fact_differs(&sides[0], &sides[side], key))
-			side++;
-		if (side < count)
+		while (variant < count && !fact_differs(&variants[0], &variants[variant], key))
+			variant++;
+		if (variant < count)
 			list_add(keys, key);
 	}
 	list_sort(keys);
 }
 
-void facts_mismatched(const struct compared_side *sides, size_t count, struct string_list *lines)
+void facts_mismatched(const struct compared_variant *variants, size_t count,
+		      struct string_list *lines)
 {
 	static const struct topic topics[] = {
 		{"image.id", "images"}, {"profile", "profiles"}, {"arch", "architectures"}};
@@ -84,10 +86,10 @@ void facts_mismatched(const struct compared_side *sides, size_t count, struct st
 		AUTO_LIST parts = {0};
 
 		for (size_t i = 0; i < count; i++) {
-			AUTO_FREE char *text = side_fact_text(&sides[i], topic->pattern);
+			AUTO_FREE char *text = variant_fact_text(&variants[i], topic->pattern);
 
-			json_object_update(all, side_fact(&sides[i], topic->pattern));
-			list_addf(&parts, "%s has %s", sides[i].name, text);
+			json_object_update(all, variant_fact(&variants[i], topic->pattern));
+			list_addf(&parts, "%s has %s", variants[i].name, text);
 		}
 
 		AUTO_FREE char *joined = list_join(&parts, "; ");
@@ -97,18 +99,18 @@ void facts_mismatched(const struct compared_side *sides, size_t count, struct st
 	}
 }
 
-static bool was_changed(const struct compared_side *base, const struct compared_side *other,
+static bool was_changed(const struct compared_variant *base, const struct compared_variant *other,
 			const char *key)
 {
-	if (!side_fact(other, key))
+	if (!variant_fact(other, key))
 		return false;
 	if (text_equal(key, "memory.total_bytes"))
-		return ranges_are_apart(range_of(side_fact(base, key)),
-					range_of(side_fact(other, key)), MEMORY_TOLERANCE);
+		return ranges_are_apart(range_of(variant_fact(base, key)),
+					range_of(variant_fact(other, key)), MEMORY_TOLERANCE);
 	return fact_differs(base, other, key);
 }
 
-void facts_changed(const struct compared_side *base, const struct compared_side *other,
+void facts_changed(const struct compared_variant *base, const struct compared_variant *other,
 		   struct string_list *things)
 {
 	static const struct topic topics[] = {
@@ -142,7 +144,7 @@ void facts_changed(const struct compared_side *base, const struct compared_side 
 				list_add(things, topic->words);
 }
 
-void facts_mixed(const struct compared_side *side, struct string_list *lines)
+void facts_mixed(const struct compared_variant *variant, struct string_list *lines)
 {
 	static const struct topic topics[] = {
 		{"machine.id", "machines"},
@@ -158,7 +160,7 @@ void facts_mixed(const struct compared_side *side, struct string_list *lines)
 	const char *last = NULL;
 
 	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
-		size_t values = json_object_size(side_fact(side, topic->pattern));
+		size_t values = json_object_size(variant_fact(variant, topic->pattern));
 
 		if (values < 2 || text_equal(last, topic->words))
 			continue;
@@ -166,6 +168,6 @@ void facts_mixed(const struct compared_side *side, struct string_list *lines)
 		list_addf(
 			lines,
 			"%s mixes %s (%u values of %s), so its boots are not repeats of one setup",
-			side->name, topic->words, (unsigned)values, topic->pattern);
+			variant->name, topic->words, (unsigned)values, topic->pattern);
 	}
 }

@@ -1,14 +1,16 @@
-/* What differs between the environments of the sides. */
+/* What differs between the environments of the variants. */
 #pragma once
 
-#include "host/compare/side.h"
+#include "host/compare/variant.h"
 
-/* Adds the keys in which any side differs from the first, sorted. */
-void facts_that_differ(const struct compared_side *sides, size_t count, struct string_list *keys);
+/* Adds the keys in which any variant differs from the first, sorted. */
+void facts_that_differ(const struct compared_variant *variants, size_t count,
+		       struct string_list *keys);
 /* Adds a line for each of image, profile and architecture that is not the same in all results. */
-void facts_mismatched(const struct compared_side *sides, size_t count, struct string_list *lines);
-/* Adds what was changed between two sides, in words, leaving out mere consequences. */
-void facts_changed(const struct compared_side *base, const struct compared_side *other,
+void facts_mismatched(const struct compared_variant *variants, size_t count,
+		      struct string_list *lines);
+/* Adds what was changed between two variants, in words, leaving out mere consequences. */
+void facts_changed(const struct compared_variant *base, const struct compared_variant *other,
 		   struct string_list *things);
-/* Adds what a side mixes: machines, kernels and the like. */
-void facts_mixed(const struct compared_side *side, struct string_list *lines);
+/* Adds what a variant mixes: machines, kernels and the like. */
+void facts_mixed(const struct compared_variant *variant, struct string_list *lines);

@@ -1,7 +1,8 @@
-/* Whether two sides took turns, so that a drift of the host touched both alike. */
+/* Whether two variants took turns, so that a drift of the host touched both alike. */
 #pragma once
 
-#include "host/compare/side.h"
+#include "host/compare/variant.h"
 
 /* True if one plan booted both, or if their start times alternate. */
-bool sides_are_interleaved(const struct compared_side *base, const struct compared_side *other);
+bool variants_are_interleaved(const struct compared_variant *base,
+			      const struct compared_variant *other);

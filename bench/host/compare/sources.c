@@ -79,21 +79,22 @@ static bool expand_all(const struct string_list *paths, struct string_list *foun
 					 "or give this directory alone",
 					 paths->items[i], found->items[i], found->items[i + 1]);
 	}
-	return found->count <= SIDE_LIMIT ||
-	       error_set(error, "there are more than the limit of %u sides", SIDE_LIMIT);
+	return found->count <= COMPARED_VARIANT_LIMIT ||
+	       error_set(error, "there are more than the limit of %u variants",
+			 COMPARED_VARIANT_LIMIT);
 }
 
-static bool load_file(struct compared_side *side, const char *path, struct error *error)
+static bool load_file(struct compared_variant *variant, const char *path, struct error *error)
 {
 	struct result *result = result_load(path, error);
-	bool added = result && (side_add(side, result, error) ||
+	bool added = result && (variant_add(variant, result, error) ||
 				error_set(error, "%s: %s", path, error->message));
 
 	result_free(result);
 	return added;
 }
 
-static bool load_side(struct compared_side *side, const char *path, struct error *error)
+static bool load_variant(struct compared_variant *variant, const char *path, struct error *error)
 {
 	AUTO_CONTENTS contents = {0};
 
@@ -103,13 +104,13 @@ static bool load_side(struct compared_side *side, const char *path, struct error
 		return false;
 	if (!contents.results.count)
 		return error_set(error, "%s: holds no result (*.json)", path);
-	if (contents.results.count > SIDE_RESULT_LIMIT)
+	if (contents.results.count > VARIANT_RESULT_LIMIT)
 		return error_set(error, "%s: holds more than the limit of %u results", path,
-				 SIDE_RESULT_LIMIT);
+				 VARIANT_RESULT_LIMIT);
 	for (size_t i = 0; i < contents.results.count; i++)
-		if (!load_file(side, contents.results.items[i], error))
+		if (!load_file(variant, contents.results.items[i], error))
 			return false;
-	side_finish(side);
+	variant_finish(variant);
 	return true;
 }
 
@@ -140,11 +141,11 @@ enum naming {
 	BY_POSITION,
 };
 
-static char *name_for(const struct compared_side *side, const char *path, size_t position,
+static char *name_for(const struct compared_variant *variant, const char *path, size_t position,
 		      enum naming rule)
 {
 	if (rule == BY_LABEL)
-		return xstrdup(side->labels.count == 1 ? side->labels.items[0] : "");
+		return xstrdup(variant->labels.count == 1 ? variant->labels.items[0] : "");
 	if (rule != BY_POSITION)
 		return part_of_path(path, (size_t)(rule - BY_OWN_NAME));
 
@@ -153,32 +154,32 @@ static char *name_for(const struct compared_side *side, const char *path, size_t
 	return xformat("%s#%u", own, (unsigned)position + 1);
 }
 
-/* By the first rule that tells all the sides apart. */
-static void name_sides(struct sources *sides, const struct string_list *paths)
+/* By the first rule that tells all the variants apart. */
+static void name_variants(struct sources *variants, const struct string_list *paths)
 {
 	for (enum naming rule = BY_LABEL; rule <= BY_POSITION; rule++) {
 		AUTO_LIST names = {0};
 
 		for (size_t i = 0; i < paths->count; i++) {
-			struct compared_side *side = &sides->items[i];
+			struct compared_variant *variant = &variants->items[i];
 
-			free(side->name);
-			side->name = name_for(side, paths->items[i], i, rule);
-			if (*side->name && !list_contains(&names, side->name))
-				list_add(&names, side->name);
+			free(variant->name);
+			variant->name = name_for(variant, paths->items[i], i, rule);
+			if (*variant->name && !list_contains(&names, variant->name))
+				list_add(&names, variant->name);
 		}
-		if (names.count == sides->count)
+		if (names.count == variants->count)
 			return;
 	}
 }
 
-/* Where the side's plan named it among its variants; 0 if it did not. */
-static size_t place_in_plan(const struct compared_side *side)
+/* Where the variant's plan named it among its variants; 0 if it did not. */
+static size_t place_in_plan(const struct compared_variant *variant)
 {
-	AUTO_FREE char *quoted = text_shell_quote(side->labels.items[0]);
+	AUTO_FREE char *quoted = text_shell_quote(variant->labels.items[0]);
 	AUTO_FREE char *command =
-		xformat("%s ", side->commands.count ? side->commands.items[0] : "");
-	AUTO_FREE char *joined = xformat("--variant=%s", side->labels.items[0]);
+		xformat("%s ", variant->commands.count ? variant->commands.items[0] : "");
+	AUTO_FREE char *joined = xformat("--variant=%s", variant->labels.items[0]);
 	AUTO_FREE char *quoted_joined = text_shell_quote(joined);
 	AUTO_FREE char *first_form = xformat(" --variant %s ", quoted);
 	AUTO_FREE char *second_form = xformat(" %s ", quoted_joined);
@@ -188,47 +189,48 @@ static size_t place_in_plan(const struct compared_side *side)
 	return found ? (size_t)(found - command) : 0;
 }
 
-static bool comes_before(const struct compared_side *side, const struct compared_side *rival)
+static bool comes_before(const struct compared_variant *variant,
+			 const struct compared_variant *rival)
 {
-	size_t place = place_in_plan(side);
+	size_t place = place_in_plan(variant);
 	size_t rivals_place = place_in_plan(rival);
 
-	if (place && rivals_place && list_contains(&rival->commands, side->commands.items[0]))
+	if (place && rivals_place && list_contains(&rival->commands, variant->commands.items[0]))
 		return place < rivals_place;
-	return strcmp(side->boots[0].started, rival->boots[0].started) < 0;
+	return strcmp(variant->boots[0].started, rival->boots[0].started) < 0;
 }
 
-static void put_in_order(struct sources *sides)
+static void put_in_order(struct sources *variants)
 {
-	for (size_t sorted = 1; sorted < sides->count; sorted++) {
-		struct compared_side side = sides->items[sorted];
+	for (size_t sorted = 1; sorted < variants->count; sorted++) {
+		struct compared_variant variant = variants->items[sorted];
 		size_t at = sorted;
 
-		for (; at > 0 && comes_before(&side, &sides->items[at - 1]); at--)
-			sides->items[at] = sides->items[at - 1];
-		sides->items[at] = side;
+		for (; at > 0 && comes_before(&variant, &variants->items[at - 1]); at--)
+			variants->items[at] = variants->items[at - 1];
+		variants->items[at] = variant;
 	}
 }
 
-bool sources_load(struct sources *sides, const struct string_list *paths, struct error *error)
+bool sources_load(struct sources *variants, const struct string_list *paths, struct error *error)
 {
 	AUTO_LIST found = {0};
 
 	if (!expand_all(paths, &found, error))
 		return false;
-	sides->items = xcalloc(found.count + 1, sizeof(*sides->items));
+	variants->items = xcalloc(found.count + 1, sizeof(*variants->items));
 	for (size_t i = 0; i < found.count; i++)
-		if (!load_side(&sides->items[sides->count++], found.items[i], error))
+		if (!load_variant(&variants->items[variants->count++], found.items[i], error))
 			return false;
-	name_sides(sides, &found);
+	name_variants(variants, &found);
 	if (paths->count == 1)
-		put_in_order(sides);
+		put_in_order(variants);
 	return true;
 }
 
-void sources_free(struct sources *sides)
+void sources_free(struct sources *variants)
 {
-	for (size_t i = 0; i < sides->count; i++)
-		side_free(&sides->items[i]);
-	free(sides->items);
+	for (size_t i = 0; i < variants->count; i++)
+		compared_variant_free(&variants->items[i]);
+	free(variants->items);
 }

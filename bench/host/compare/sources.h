@@ -1,10 +1,10 @@
-/* Reads the files and directories that a report is made from, one side for each. */
+/* Reads the files and directories that a report is made from, one variant for each. */
 #pragma once
 
-#include "host/compare/side.h"
+#include "host/compare/variant.h"
 
 struct sources {
-	struct compared_side *items;
+	struct compared_variant *items;
 	size_t count;
 };
 
@@ -13,7 +13,7 @@ struct sources {
  * directory in it that has some; if it is the only path, for all such directories, the plan's first
  * variant first.
  */
-bool sources_load(struct sources *sides, const struct string_list *paths, struct error *error);
-void sources_free(struct sources *sides);
+bool sources_load(struct sources *variants, const struct string_list *paths, struct error *error);
+void sources_free(struct sources *variants);
 
 #define AUTO_SOURCES __attribute__((cleanup(sources_free))) struct sources

@@ -118,7 +118,7 @@ static int larger_share_first(const void *left, const void *right)
 
 struct trace_difference traces_explain(const json_t *from, const json_t *to, double measured)
 {
-	const json_t *sides[] = {from, to};
+	const json_t *variants[] = {from, to};
 	json_t *names[] = {json_object_get(from, "seconds"), json_object_get(to, "seconds")};
 	AUTO_FREE struct call_difference *calls = xcalloc(
 		json_object_size(names[0]) + json_object_size(names[1]) + 1, sizeof(*calls));
@@ -128,14 +128,14 @@ struct trace_difference traces_explain(const json_t *from, const json_t *to, dou
 	const char *name;
 	json_t *unused;
 
-	for (size_t side = 0; side < 2; side++)
-		json_object_foreach(names[side], name, unused)
-			if (side == 0 || !json_object_get(names[0], name))
+	for (size_t variant = 0; variant < 2; variant++)
+		json_object_foreach(names[variant], name, unused)
+			if (variant == 0 || !json_object_get(names[0], name))
 				calls[count++].name = name;
 	for (struct call_difference *call = calls; call < calls + count; call++) {
-		for (size_t side = 0; side < 2; side++) {
-			call->counts[side] = mean_of(sides[side], "counts", call->name);
-			call->seconds[side] = mean_of(sides[side], "seconds", call->name);
+		for (size_t variant = 0; variant < 2; variant++) {
+			call->counts[variant] = mean_of(variants[variant], "counts", call->name);
+			call->seconds[variant] = mean_of(variants[variant], "seconds", call->name);
 		}
 		total += call->seconds[1] - call->seconds[0];
 	}

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host/compare/facts.h"
-#include "host/stats/boots.h"
+#include "host/stats/stats.h"
 #include "lib/base/numbers.h"
 #include "lib/base/text.h"
 
@@ -31,56 +31,57 @@ static void count_outliers(const struct series *series, size_t boots, size_t *ou
 		outliers[boot] += fabs(series->by_boot[boot] - series->median) > limit;
 }
 
-static void warn_of_outliers(const struct compared_side *side, struct string_list *warnings)
+static void warn_of_outliers(const struct compared_variant *variant, struct string_list *warnings)
 {
-	AUTO_FREE size_t *outliers = xcalloc(side->boot_count, sizeof(size_t));
+	AUTO_FREE size_t *outliers = xcalloc(variant->boot_count, sizeof(size_t));
 	size_t metrics = 0;
 	size_t worst = 0;
 
-	for (size_t i = 0; i < side->series_count; i++) {
-		if (side->series[i].count >= LEAST_BOOTS) {
-			count_outliers(&side->series[i], side->boot_count, outliers);
+	for (size_t i = 0; i < variant->series_count; i++) {
+		if (variant->series[i].count >= LEAST_BOOTS) {
+			count_outliers(&variant->series[i], variant->boot_count, outliers);
 			metrics++;
 		}
 	}
-	for (size_t boot = 0; boot < side->boot_count; boot++)
+	for (size_t boot = 0; boot < variant->boot_count; boot++)
 		worst = outliers[boot] > outliers[worst] ? boot : worst;
 	if (outliers[worst] && (double)outliers[worst] >= OUTLIERS_IN_A_BOOT * (double)metrics)
 		list_addf(warnings,
 			  "%s: the boot of %s stands far from the others in %u of %u metrics; it "
 			  "is kept, and may hide a change",
-			  side->name, side->boots[worst].started, (unsigned)outliers[worst],
+			  variant->name, variant->boots[worst].started, (unsigned)outliers[worst],
 			  (unsigned)metrics);
 }
 
-void warnings_of_side(const struct compared_side *side, struct string_list *warnings)
+void warnings_of_variant(const struct compared_variant *variant, struct string_list *warnings)
 {
-	facts_mixed(side, warnings);
-	if (side->result_count > side->boot_count)
+	facts_mixed(variant, warnings);
+	if (variant->result_count > variant->boot_count)
 		list_addf(
 			warnings,
 			"%s: results with one boot id count once, so its %u results are %u boot%s",
-			side->name, (unsigned)side->result_count, (unsigned)side->boot_count,
-			side->boot_count == 1 ? "" : "s");
-	if (side->partial_count)
+			variant->name, (unsigned)variant->result_count,
+			(unsigned)variant->boot_count, variant->boot_count == 1 ? "" : "s");
+	if (variant->partial_count)
 		list_addf(warnings, "%s: %u of %u results are partial; what they measured is used",
-			  side->name, (unsigned)side->partial_count, (unsigned)side->result_count);
-	warn_of_outliers(side, warnings);
+			  variant->name, (unsigned)variant->partial_count,
+			  (unsigned)variant->result_count);
+	warn_of_outliers(variant, warnings);
 }
 
 /* A metric that fails in its slowest boots looks better than it is. */
-static void warn_of_failures(const struct compared_side *side, struct string_list *warnings)
+static void warn_of_failures(const struct compared_variant *variant, struct string_list *warnings)
 {
 	const struct series *example = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < side->series_count; i++) {
-		if (side->series[i].failed && !count++)
-			example = &side->series[i];
+	for (size_t i = 0; i < variant->series_count; i++) {
+		if (variant->series[i].failed && !count++)
+			example = &variant->series[i];
 	}
 	if (example)
 		list_addf(warnings, "%s: %u metric%s failed in some or all boots, %s%s: %s",
-			  side->name, (unsigned)count, count == 1 ? "" : "s",
+			  variant->name, (unsigned)count, count == 1 ? "" : "s",
 			  count == 1 ? "" : "among them ", example->name, example->reason);
 }
 
@@ -103,18 +104,19 @@ static size_t count_alike(const struct string_list *list, const char *warning)
 	return count;
 }
 
-static void quote_kind(const struct compared_side *sides, size_t count, const char *warning,
+static void quote_kind(const struct compared_variant *variants, size_t count, const char *warning,
 		       struct string_list *warnings)
 {
 	AUTO_LIST names = {0};
 	bool varies = false;
 
-	for (const struct compared_side *side = sides; side < sides + count; side++) {
-		size_t alike = count_alike(&side->warnings, warning);
+	for (const struct compared_variant *variant = variants; variant < variants + count;
+	     variant++) {
+		size_t alike = count_alike(&variant->warnings, warning);
 
 		if (alike)
-			list_add(&names, side->name);
-		varies |= alike > list_contains(&side->warnings, warning);
+			list_add(&names, variant->name);
+		varies |= alike > list_contains(&variant->warnings, warning);
 	}
 
 	AUTO_FREE char *joined = list_join(&names, ", ");
@@ -122,17 +124,18 @@ static void quote_kind(const struct compared_side *sides, size_t count, const ch
 	list_addf(warnings, "%s%s: %s", joined, varies ? ", for example" : "", warning);
 }
 
-void warnings_of_results(const struct compared_side *sides, size_t count,
+void warnings_of_results(const struct compared_variant *variants, size_t count,
 			 struct string_list *warnings)
 {
 	AUTO_LIST kinds = {0};
 
-	for (const struct compared_side *side = sides; side < sides + count; side++)
-		for (size_t i = 0; i < side->warnings.count && kinds.count <= KINDS_QUOTED; i++)
-			if (!count_alike(&kinds, side->warnings.items[i]))
-				list_add(&kinds, side->warnings.items[i]);
+	for (const struct compared_variant *variant = variants; variant < variants + count;
+	     variant++)
+		for (size_t i = 0; i < variant->warnings.count && kinds.count <= KINDS_QUOTED; i++)
+			if (!count_alike(&kinds, variant->warnings.items[i]))
+				list_add(&kinds, variant->warnings.items[i]);
 	for (size_t i = 0; i < kinds.count && i < KINDS_QUOTED; i++)
-		quote_kind(sides, count, kinds.items[i], warnings);
+		quote_kind(variants, count, kinds.items[i], warnings);
 	if (kinds.count > KINDS_QUOTED)
 		list_add(warnings,
 			 "the results hold more warnings: `guestbench show FILE` lists them");
@@ -182,7 +185,8 @@ static void warn_of_order(const struct pair *pair, struct string_list *warnings)
 		  isnan(pair->drift) ? ", and no control/ metric shows how large that was" : "");
 }
 
-static size_t shared_boots(const struct compared_side *base, const struct compared_side *other)
+static size_t shared_boots(const struct compared_variant *base,
+			   const struct compared_variant *other)
 {
 	size_t shared = 0;
 
@@ -225,21 +229,21 @@ void warnings_gather(const struct comparison *comparison, struct string_list *wa
 {
 	bool one_kernel_boot = false;
 
-	facts_mismatched(comparison->sides, comparison->side_count, warnings);
+	facts_mismatched(comparison->variants, comparison->variant_count, warnings);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		warn_of_pair(comparison, &comparison->pairs[i], warnings);
-	for (size_t i = 0; i < comparison->side_count; i++) {
-		const struct compared_side *side = &comparison->sides[i];
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		const struct compared_variant *variant = &comparison->variants[i];
 
-		warnings_of_side(side, warnings);
-		warn_of_failures(side, warnings);
-		one_kernel_boot |= side_has_fact(side, "boot.new_kernel", "false") ||
-				   (!side_fact(side, "boot.new_kernel") &&
-				    (side_has_fact(side, "platform", "container") ||
-				     side_has_fact(side, "platform", "wsl1")));
+		warnings_of_variant(variant, warnings);
+		warn_of_failures(variant, warnings);
+		one_kernel_boot |= variant_has_fact(variant, "boot.new_kernel", "false") ||
+				   (!variant_fact(variant, "boot.new_kernel") &&
+				    (variant_has_fact(variant, "platform", "container") ||
+				     variant_has_fact(variant, "platform", "wsl1")));
 	}
 	if (one_kernel_boot)
 		list_add(warnings, "some launches booted no kernel of their own, so variation "
 				   "between boots is not covered");
-	warnings_of_results(comparison->sides, comparison->side_count, warnings);
+	warnings_of_results(comparison->variants, comparison->variant_count, warnings);
 }

@@ -1,7 +1,7 @@
 #include "host/plan/plan.h"
 
 #include "host/plan/schedule.h"
-#include "host/stats/boots.h"
+#include "host/stats/stats.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/result/writer.h"

@@ -81,11 +81,12 @@ static void print_series(FILE *out, const struct series *series, json_t *declare
 			field);
 }
 
-/* benchstat knows nothing of params, so it gets only what is the same work on two sides. */
-static bool is_compared(const struct comparison *comparison, size_t side, size_t name)
+/* benchstat knows nothing of params, so it gets only what is the same work on two variants. */
+static bool is_compared(const struct comparison *comparison, size_t variant, size_t name)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++)
-		if ((side == 0 || side == i + 1) && !comparison->pairs[i].changes[name].reason)
+		if ((variant == 0 || variant == i + 1) &&
+		    !comparison->pairs[i].changes[name].reason)
 			return true;
 	return false;
 }
@@ -99,13 +100,13 @@ void report_benchstat(const struct comparison *comparison, FILE *out)
 		print_line(out, "# ", EMULATED_NOTICE);
 	for (size_t i = 0; i < comparison->warnings.count; i++)
 		print_line(out, "# ", comparison->warnings.items[i]);
-	for (size_t side = 0; side < comparison->side_count; side++) {
-		print_line(out, "\nvariant: ", comparison->sides[side].name);
+	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
+		print_line(out, "\nvariant: ", comparison->variants[variant].name);
 		for (size_t name = 0; name < comparison->names.count; name++)
-			if (is_compared(comparison, side, name))
+			if (is_compared(comparison, variant, name))
 				print_series(out,
-					     side_find(&comparison->sides[side],
-						       comparison->names.items[name]),
+					     variant_find(&comparison->variants[variant],
+							  comparison->names.items[name]),
 					     declared_units);
 	}
 }

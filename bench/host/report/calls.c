@@ -5,19 +5,19 @@
 #include "host/compare/names.h"
 #include "host/compare/traces.h"
 
-/* One end of a difference. Without a side, the other end is shown alone. */
+/* One end of a difference. Without a variant, the other end is shown alone. */
 struct place {
-	const struct traced_side *side;
+	const struct traced_variant *variant;
 	const char *dir;
 	const char *title;
 };
 
 static void add_seconds(struct string_list *row, const struct place ends[2], const double *seconds)
 {
-	if (ends[0].side)
+	if (ends[0].variant)
 		list_addf(row, "%.4f", seconds[0]);
 	list_addf(row, "%.4f", seconds[1]);
-	if (ends[0].side)
+	if (ends[0].variant)
 		list_addf(row, "%+.4f", seconds[1] - seconds[0]);
 }
 
@@ -26,7 +26,7 @@ static void add_header(struct grid *grid, const struct place ends[2])
 	struct string_list *row = grid_add_row(grid);
 
 	list_add(row, "seconds");
-	if (ends[0].side)
+	if (ends[0].variant)
 		list_add_many(row, ends[0].title, ends[1].title, "difference", NULL);
 	else
 		list_add(row, ends[1].title);
@@ -37,7 +37,7 @@ static double measured(const struct place *end, const char *workload, const char
 {
 	AUTO_FREE char *metric = name_of_workload(workload, figure, end->dir);
 
-	return end->side ? end->side->value(end->side, metric) : 0;
+	return end->variant ? end->variant->value(end->variant, metric) : 0;
 }
 
 static void add_split(struct grid *grid, const char *workload, const struct place ends[2])
@@ -62,9 +62,10 @@ static void add_split(struct grid *grid, const char *workload, const struct plac
 static void print_calls(const struct page *page, const char *title, const char *workload,
 			const struct place ends[2])
 {
-	const json_t *from =
-		ends[0].side ? traces_find(ends[0].side->traces, workload, ends[0].dir) : NULL;
-	const json_t *to = traces_find(ends[1].side->traces, workload, ends[1].dir);
+	const json_t *from = ends[0].variant
+				     ? traces_find(ends[0].variant->traces, workload, ends[0].dir)
+				     : NULL;
+	const json_t *to = traces_find(ends[1].variant->traces, workload, ends[1].dir);
 	double wall = measured(&ends[1], workload, "wall") - measured(&ends[0], workload, "wall");
 	struct trace_difference difference = traces_explain(from, to, wall);
 	AUTO_FREE char *heading = xformat("Where the time of %s went: %s", workload, title);
@@ -90,7 +91,7 @@ static void print_calls(const struct page *page, const char *title, const char *
 			       "difference.");
 }
 
-static void print_workload(const struct page *page, const struct traced_side *side,
+static void print_workload(const struct page *page, const struct traced_variant *variant,
 			   const char *workload, json_t *by_dir)
 {
 	AUTO_LIST dirs = {0};
@@ -109,30 +110,32 @@ static void print_workload(const struct page *page, const struct traced_side *si
 
 	for (size_t i = 0; i < dirs.count; i++) {
 		dir = dirs.items[i];
-		if (alone ? side->name != NULL
+		if (alone ? variant->name != NULL
 			  : json_object_get(by_dir, dir) == json_object_get(by_dir, first))
 			continue;
 
-		struct place ends[2] = {{alone ? NULL : side, first, first}, {side, dir, dir}};
-		AUTO_FREE char *title =
-			xformat("%s%s%s%s%s", dir, alone ? "" : " against ", alone ? "" : first,
-				side->name ? ", under " : "", side->name ? side->name : "");
+		struct place ends[2] = {{alone ? NULL : variant, first, first},
+					{variant, dir, dir}};
+		AUTO_FREE char *title = xformat("%s%s%s%s%s", dir, alone ? "" : " against ",
+						alone ? "" : first, variant->name ? ", under " : "",
+						variant->name ? variant->name : "");
 
 		print_calls(page, title, workload, ends);
 	}
 }
 
-void calls_between_dirs(const struct page *page, const struct traced_side *side)
+void calls_between_dirs(const struct page *page, const struct traced_variant *variant)
 {
 	const char *workload;
 	json_t *by_dir;
 
-	json_object_foreach(side->traces, workload, by_dir)
-		print_workload(page, side, workload, by_dir);
+	json_object_foreach(variant->traces, workload, by_dir)
+		print_workload(page, variant, workload, by_dir);
 }
 
-void calls_between_sides(const struct page *page, const struct traced_side *base,
-			 const struct traced_side *other, const char *workload, const char *dir)
+void calls_between_variants(const struct page *page, const struct traced_variant *base,
+			    const struct traced_variant *other, const char *workload,
+			    const char *dir)
 {
 	struct place ends[2] = {{base, dir, base->name}, {other, dir, other->name}};
 	AUTO_FREE char *title = xformat("%s against %s, in %s", other->name, base->name, dir);

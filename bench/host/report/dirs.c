@@ -55,16 +55,16 @@ static void add_rows(struct grid *grid, const struct dir_source *source, size_t 
 	AUTO_FREE char *stem = name_without_dir(source->names->items[first]);
 	AUTO_FREE char *unit = source->unit(source->context, first);
 
-	for (size_t side = 0; side == 0 || side < source->sides->count; side++) {
+	for (size_t variant = 0; variant == 0 || variant < source->variants->count; variant++) {
 		struct string_list *row = grid_add_row(grid);
 
-		list_add_many(row, side ? "" : stem, side ? "" : unit, NULL);
-		if (source->sides->count)
-			list_add(row, source->sides->items[side]);
+		list_add_many(row, variant ? "" : stem, variant ? "" : unit, NULL);
+		if (source->variants->count)
+			list_add(row, source->variants->items[variant]);
 		for (size_t i = 0; i < dirs->count; i++) {
 			size_t name = find_in_dir(source->names, first, end, dirs->items[i]);
 			AUTO_FREE char *cell =
-				name < end ? source->cell(source->context, name, side) : NULL;
+				name < end ? source->cell(source->context, name, variant) : NULL;
 
 			list_add(row, cell ? cell : "-");
 		}
@@ -75,11 +75,11 @@ static void print_table(const struct page *page, const struct dir_source *source
 			const struct string_list *dirs)
 {
 	const struct string_list *names = source->names;
-	AUTO_GRID grid = {.alignment = source->sides->count ? "lllr" : "llr"};
+	AUTO_GRID grid = {.alignment = source->variants->count ? "lllr" : "llr"};
 	struct string_list *header = grid_add_row(&grid);
 	const char *previous = NULL;
 
-	list_add_many(header, "metric", "unit", source->sides->count ? "side" : NULL, NULL);
+	list_add_many(header, "metric", "unit", source->variants->count ? "variant" : NULL, NULL);
 	list_extend(header, dirs);
 	for (size_t first = 0, end; first < names->count; first = end) {
 		bool in_table = false;

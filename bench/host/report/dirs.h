@@ -6,10 +6,10 @@
 struct dir_source {
 	/* Metric names in the order of reports. Those without a directory are passed over. */
 	const struct string_list *names;
-	/* Each metric has a row for each side. With no side's name, it has one row. */
-	const struct string_list *sides;
+	/* Each metric has a row for each variant. With no variant's name, it has one row. */
+	const struct string_list *variants;
 	/* The caller of these frees what they return. */
-	char *(*cell)(const void *context, size_t name, size_t side);
+	char *(*cell)(const void *context, size_t name, size_t variant);
 	char *(*unit)(const void *context, size_t name);
 	const void *context;
 };

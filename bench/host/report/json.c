@@ -44,17 +44,18 @@ static json_t *change_to_json(const struct pair *pair, const struct change *chan
 			 "other", series_to_json(change->other));
 }
 
-static json_t *side_to_json(const struct comparison *comparison, const struct compared_side *side)
+static json_t *variant_to_json(const struct comparison *comparison,
+			       const struct compared_variant *variant)
 {
-	return json_pack("{so si si si so}", "name", json_text(side->name), "boots",
-			 (int)side->boot_count, "results", (int)side->result_count,
-			 "more_boots_needed", (int)comparison_boots_lacking(comparison, side),
-			 "commands", texts_to_json(&side->commands));
+	return json_pack("{so si si si so}", "name", json_text(variant->name), "boots",
+			 (int)variant->boot_count, "results", (int)variant->result_count,
+			 "more_boots_needed", (int)comparison_boots_lacking(comparison, variant),
+			 "commands", texts_to_json(&variant->commands));
 }
 
 static json_t *pair_to_json(const struct comparison *comparison, const struct pair *pair)
 {
-	json_t *object = side_to_json(comparison, pair->other);
+	json_t *object = variant_to_json(comparison, pair->other);
 
 	json_object_set_new(object, "interleaved", json_boolean(pair->interleaved));
 	json_object_set_new(object, "drift_percent", number_or_null(pair->drift));
@@ -63,13 +64,13 @@ static json_t *pair_to_json(const struct comparison *comparison, const struct pa
 	return object;
 }
 
-static json_t *fact_to_json(const struct compared_side *side, const char *key)
+static json_t *fact_to_json(const struct compared_variant *variant, const char *key)
 {
 	json_t *values = json_array();
 	const char *text;
 	json_t *value;
 
-	json_object_foreach(side_fact(side, key), text, value)
+	json_object_foreach(variant_fact(variant, key), text, value)
 		json_array_append(values, value);
 	return values;
 }
@@ -80,12 +81,13 @@ static json_t *differences_to_json(const struct comparison *comparison)
 
 	for (size_t i = 0; i < comparison->differences.count; i++) {
 		const char *key = comparison->differences.items[i];
-		json_t *sides = json_array();
+		json_t *variants = json_array();
 
-		for (size_t side = 0; side < comparison->side_count; side++)
-			json_array_append_new(sides, fact_to_json(&comparison->sides[side], key));
+		for (size_t variant = 0; variant < comparison->variant_count; variant++)
+			json_array_append_new(variants,
+					      fact_to_json(&comparison->variants[variant], key));
 		json_array_append_new(differences,
-				      json_pack("{ss so}", "key", key, "values", sides));
+				      json_pack("{ss so}", "key", key, "values", variants));
 	}
 	return differences;
 }
@@ -157,7 +159,7 @@ void report_json(const struct comparison *comparison, FILE *out)
 
 	json_auto_t *root =
 		json_pack("{so s[] sb sf so so s[] s[] s[]}", "base",
-			  side_to_json(comparison, comparison->sides), "variants", "emulated",
+			  variant_to_json(comparison, comparison->variants), "variants", "emulated",
 			  comparison->emulated, "margin_percent", comparison->margin, "warnings",
 			  texts_to_json(&warnings), "differences", differences_to_json(comparison),
 			  "comparisons", "not_compared", "traces");

@@ -5,12 +5,12 @@
 
 #include "host/report/calls.h"
 #include "host/report/dirs.h"
-#include "host/stats/boots.h"
+#include "host/stats/stats.h"
 #include "lib/base/buffer.h"
 #include "lib/base/text.h"
 
 #define CHANGES_IN_LEAD 5U
-#define SIDES_IN_A_TABLE 3U
+#define VARIANTS_IN_A_TABLE 3U
 
 static bool is_finding(const struct change *change)
 {
@@ -94,8 +94,9 @@ static void explain_lack_of_boots(const struct page *page, const struct comparis
 		buffer_printf(&advice, "%s%s of %s", of_base ? " and " : "",
 			      count_text(of_other, "more boot").text, pair->other->name);
 	page_say(page,
-		 "The changes below may be noise. A verdict takes %u boots a side, so it needs %s.",
-		 (unsigned)boots_needed(comparison->side_count),
+		 "The changes below may be noise. A verdict takes %u boots of each variant, so it "
+		 "needs %s.",
+		 (unsigned)boots_needed(comparison->variant_count),
 		 advice.length ? advice.data : "more boots that measure these metrics");
 }
 
@@ -185,40 +186,40 @@ static void tell_answer(const struct page *page, const struct comparison *compar
 	story_explain(page, comparison, pair);
 }
 
-static void split_fact(struct string_list *words, const struct compared_side *side, const char *key,
-		       const char *separator)
+static void split_fact(struct string_list *words, const struct compared_variant *variant,
+		       const char *key, const char *separator)
 {
-	AUTO_FREE char *text = side_fact_text(side, key);
+	AUTO_FREE char *text = variant_fact_text(variant, key);
 
 	list_split(words, text, separator);
 }
 
-static bool on_every_side(const struct comparison *comparison, const char *key,
-			  const char *separator, const char *word)
+static bool on_every_variant(const struct comparison *comparison, const char *key,
+			     const char *separator, const char *word)
 {
-	for (size_t i = 0; i < comparison->side_count; i++) {
+	for (size_t i = 0; i < comparison->variant_count; i++) {
 		AUTO_LIST words = {0};
 
-		split_fact(&words, &comparison->sides[i], key, separator);
+		split_fact(&words, &comparison->variants[i], key, separator);
 		if (!list_contains(&words, word))
 			return false;
 	}
 	return true;
 }
 
-/* Of a command line or of mount options, "..." stands for the words that all sides have. */
-static char *differing_part(const struct comparison *comparison, const struct compared_side *side,
-			    const char *key)
+/* Of a command line or of mount options, "..." stands for the words that all variants have. */
+static char *differing_part(const struct comparison *comparison,
+			    const struct compared_variant *variant, const char *key)
 {
 	const char *separator = text_ends_with(key, ".options") ? "," : " ";
 	AUTO_LIST words = {0};
 	AUTO_LIST own = {0};
 
 	if (!text_ends_with(key, ".options") && !text_ends_with(key, ".cmdline"))
-		return side_fact_text(side, key);
-	split_fact(&words, side, key, separator);
+		return variant_fact_text(variant, key);
+	split_fact(&words, variant, key, separator);
 	for (size_t i = 0; i < words.count; i++) {
-		if (!on_every_side(comparison, key, separator, words.items[i]))
+		if (!on_every_variant(comparison, key, separator, words.items[i]))
 			list_add(&own, words.items[i]);
 		else if (!own.count || !text_equal(own.items[own.count - 1], "..."))
 			list_add(&own, "...");
@@ -227,21 +228,21 @@ static char *differing_part(const struct comparison *comparison, const struct co
 }
 
 static void tell_differences(const struct page *page, const struct comparison *comparison,
-			     const struct compared_side *sides, size_t count)
+			     const struct compared_variant *variants, size_t count)
 {
 	AUTO_GRID grid = {.alignment = "l"};
 	struct string_list *row = grid_add_row(&grid);
 
 	list_add(row, "fact");
-	for (size_t side = 0; side < count; side++)
-		list_add(row, sides[side].name);
+	for (size_t variant = 0; variant < count; variant++)
+		list_add(row, variants[variant].name);
 	for (size_t i = 0; i < comparison->differences.count; i++) {
 		const char *key = comparison->differences.items[i];
 
 		row = grid_add_row(&grid);
 		list_add(row, key);
-		for (size_t side = 0; side < count; side++) {
-			AUTO_FREE char *text = differing_part(comparison, &sides[side], key);
+		for (size_t variant = 0; variant < count; variant++) {
+			AUTO_FREE char *text = differing_part(comparison, &variants[variant], key);
 
 			list_add(row, text);
 		}
@@ -257,9 +258,9 @@ static void tell_what_is_shared(const struct page *page, const struct comparison
 	AUTO_LIST shared = {0};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		AUTO_FREE char *text = side_fact_text(comparison->sides, keys[i]);
+		AUTO_FREE char *text = variant_fact_text(comparison->variants, keys[i]);
 
-		if (side_fact(comparison->sides, keys[i]) &&
+		if (variant_fact(comparison->variants, keys[i]) &&
 		    !list_contains(&comparison->differences, keys[i]))
 			list_addf(&shared, "%s %s", keys[i], text);
 	}
@@ -267,7 +268,7 @@ static void tell_what_is_shared(const struct page *page, const struct comparison
 	AUTO_FREE char *line = list_join(&shared, "; ");
 
 	if (shared.count)
-		page_say(page, "On every side: %s.", line);
+		page_say(page, "In every variant: %s.", line);
 }
 
 void story_context(const struct page *page, const struct comparison *comparison)
@@ -276,12 +277,12 @@ void story_context(const struct page *page, const struct comparison *comparison)
 	page->style->heading(page->out, "What differed");
 	if (!comparison->differences.count)
 		page_say(page, "Nothing that the results record.");
-	for (size_t first = 0; comparison->differences.count && first < comparison->side_count;
-	     first += SIDES_IN_A_TABLE) {
-		size_t left = comparison->side_count - first;
+	for (size_t first = 0; comparison->differences.count && first < comparison->variant_count;
+	     first += VARIANTS_IN_A_TABLE) {
+		size_t left = comparison->variant_count - first;
 
-		tell_differences(page, comparison, comparison->sides + first,
-				 left < SIDES_IN_A_TABLE ? left : SIDES_IN_A_TABLE);
+		tell_differences(page, comparison, comparison->variants + first,
+				 left < VARIANTS_IN_A_TABLE ? left : VARIANTS_IN_A_TABLE);
 	}
 	tell_what_is_shared(page, comparison);
 }
@@ -322,8 +323,9 @@ static const struct series *first_series(const struct comparison *comparison, si
 {
 	const struct series *series = NULL;
 
-	for (size_t side = 0; !series; side++)
-		series = side_find(&comparison->sides[side], comparison->names.items[name]);
+	for (size_t variant = 0; !series; variant++)
+		series =
+			variant_find(&comparison->variants[variant], comparison->names.items[name]);
 	return series;
 }
 
@@ -332,12 +334,12 @@ static char *dir_unit(const void *context, size_t name)
 	return xstrdup(first_series(context, name)->unit);
 }
 
-static char *dir_cell(const void *context, size_t name, size_t side)
+static char *dir_cell(const void *context, size_t name, size_t variant)
 {
 	const struct comparison *comparison = context;
 	const struct series *series =
-		side_find(&comparison->sides[side], comparison->names.items[name]);
-	const struct pair *pair = side ? &comparison->pairs[side - 1] : NULL;
+		variant_find(&comparison->variants[variant], comparison->names.items[name]);
+	const struct pair *pair = variant ? &comparison->pairs[variant - 1] : NULL;
 
 	if (!series)
 		return NULL;
@@ -354,30 +356,30 @@ static char *dir_cell(const void *context, size_t name, size_t side)
 
 static void tell_dirs(const struct page *page, const struct comparison *comparison)
 {
-	AUTO_LIST sides = {0};
-	struct dir_source source = {&comparison->names, &sides, dir_cell, dir_unit, comparison};
+	AUTO_LIST variants = {0};
+	struct dir_source source = {&comparison->names, &variants, dir_cell, dir_unit, comparison};
 
-	for (size_t i = 0; i < comparison->side_count; i++)
-		list_add(&sides, comparison->sides[i].name);
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		list_add(&variants, comparison->variants[i].name);
 	dirs_print(page, "Directories side by side", &source, 2);
 }
 
-static double value_on_side(const struct traced_side *side, const char *name)
+static double value_on_variant(const struct traced_variant *variant, const char *name)
 {
-	const struct series *series = side_find(side->context, name);
+	const struct series *series = variant_find(variant->context, name);
 
 	return series && !series->conflict ? series->median : NAN;
 }
 
-static struct traced_side traced(const struct compared_side *side)
+static struct traced_variant traced(const struct compared_variant *variant)
 {
-	return (struct traced_side){side->name, side->traces, value_on_side, side};
+	return (struct traced_variant){variant->name, variant->traces, value_on_variant, variant};
 }
 
 static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
 {
-	struct traced_side base = traced(pair->base);
-	struct traced_side other = traced(pair->other);
+	struct traced_variant base = traced(pair->base);
+	struct traced_variant other = traced(pair->other);
 	const char *workload;
 	const char *dir;
 	json_t *by_dir;
@@ -386,7 +388,7 @@ static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
 	json_object_foreach(base.traces, workload, by_dir)
 		json_object_foreach(by_dir, dir, trace)
 			if (!isnan(pair_traced_difference(pair, workload, dir)))
-				calls_between_sides(page, &base, &other, workload, dir);
+				calls_between_variants(page, &base, &other, workload, dir);
 }
 
 static void tell_calls(const struct page *page, const struct comparison *comparison)
@@ -395,11 +397,11 @@ static void tell_calls(const struct page *page, const struct comparison *compari
 
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		tell_calls_of_pair(page, &comparison->pairs[i]);
-	for (size_t i = 0; i < comparison->side_count; i++) {
-		struct traced_side side = traced(&comparison->sides[i]);
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		struct traced_variant variant = traced(&comparison->variants[i]);
 
-		calls_between_dirs(page, &side);
-		any |= json_object_size(side.traces) > 0;
+		calls_between_dirs(page, &variant);
+		any |= json_object_size(variant.traces) > 0;
 	}
 	if (any)
 		page_say(page, TRACED_NOTICE " These tables carry no verdict.");
@@ -424,8 +426,8 @@ static void tell_commands(const struct page *page, const struct comparison *comp
 {
 	AUTO_LIST told = {0};
 
-	for (size_t side = 0; side < comparison->side_count; side++) {
-		const struct string_list *commands = &comparison->sides[side].commands;
+	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
+		const struct string_list *commands = &comparison->variants[variant].commands;
 
 		for (size_t i = 0; i < commands->count; i++)
 			if (!list_contains(&told, commands->items[i]))
@@ -437,12 +439,12 @@ static void tell_commands(const struct page *page, const struct comparison *comp
 	if (told.count)
 		return;
 
-	AUTO_FREE char *profile = side_fact_text(comparison->sides, "profile");
+	AUTO_FREE char *profile = variant_fact_text(comparison->variants, "profile");
 	AUTO_FREE char *quoted = text_shell_quote(profile);
-	AUTO_FREE char *command = xformat("guestbench run --profile %s --out SIDE", quoted);
+	AUTO_FREE char *command = xformat("guestbench run --profile %s --out VARIANT", quoted);
 
 	page_say(page, "These results do not record their command. Run this once in each boot of "
-		       "each side, then compare the directories:");
+		       "each variant, then compare the directories:");
 	page->style->command(page->out, command);
 }
 
@@ -459,9 +461,10 @@ static void tell_key(const struct page *page, const struct comparison *compariso
 		 "Equivalent: the whole interval lies within the margin. Inconclusive: these boots "
 		 "cannot tell. Each interval holds for its own metric, not for all at once.%s",
 		 comparison->margin,
-		 confounded ? " A ? marks a confounded verdict: the sides did not take turns, so a "
-			      "change of the host could have caused it."
-			    : "");
+		 confounded
+			 ? " A ? marks a confounded verdict: the variants did not take turns, so a "
+			   "change of the host could have caused it."
+			 : "");
 }
 
 void story_details(const struct page *page, const struct comparison *comparison)

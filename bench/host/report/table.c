@@ -92,11 +92,11 @@ static void print_plain_metrics(const struct page *page, const struct metric *me
 		page->style->grid(page->out, &grid);
 }
 
-static char *dir_cell(const void *context, size_t name, size_t side)
+static char *dir_cell(const void *context, size_t name, size_t variant)
 {
 	const struct metric *metric = (const struct metric *)context + name;
 
-	(void)side;
+	(void)variant;
 	if (metric->status != METRIC_MEASURED)
 		return xstrdup(metric_status_name(metric->status));
 	return xformat("%s %6s", number_text(metric_value(metric)).text, spread_text(metric).text);
@@ -135,17 +135,17 @@ static void print_dir_kinds(const struct page *page, const struct result *result
 static void print_dirs(const struct page *page, const struct metric *metrics, size_t count)
 {
 	AUTO_LIST names = {0};
-	struct string_list no_sides = {0};
-	struct dir_source source = {&names, &no_sides, dir_cell, dir_unit, metrics};
+	struct string_list no_variants = {0};
+	struct dir_source source = {&names, &no_variants, dir_cell, dir_unit, metrics};
 
 	for (size_t i = 0; i < count; i++)
 		list_add(&names, metrics[i].name);
 	dirs_print(page, "By directory: median and spread", &source, 1);
 }
 
-static double value_in_result(const struct traced_side *side, const char *name)
+static double value_in_result(const struct traced_variant *variant, const char *name)
 {
-	const struct metric *metric = result_find_metric(side->context, name);
+	const struct metric *metric = result_find_metric(variant->context, name);
 
 	return metric && metric->status == METRIC_MEASURED ? metric_value(metric) : NAN;
 }
@@ -153,10 +153,11 @@ static double value_in_result(const struct traced_side *side, const char *name)
 static void print_traces(const struct page *page, const struct result *result)
 {
 	json_auto_t *traces = json_object();
-	struct traced_side side = {.traces = traces, .value = value_in_result, .context = result};
+	struct traced_variant variant = {
+		.traces = traces, .value = value_in_result, .context = result};
 
 	traces_add(traces, result);
-	calls_between_dirs(page, &side);
+	calls_between_dirs(page, &variant);
 	if (json_object_size(traces))
 		page_say(page, TRACED_NOTICE);
 }
@@ -198,13 +199,13 @@ void report_result(const struct result *result, FILE *out)
 	print_table(result, 1, out);
 }
 
-void report_side(const struct compared_side *side, FILE *out)
+void report_variant(const struct compared_variant *variant, FILE *out)
 {
-	struct result *summary = side_summary(side);
+	struct result *summary = variant_summary(variant);
 
-	facts_mismatched(side, 1, &summary->warnings);
-	warnings_of_side(side, &summary->warnings);
-	warnings_of_results(side, 1, &summary->warnings);
-	print_table(summary, side->boot_count, out);
+	facts_mismatched(variant, 1, &summary->warnings);
+	warnings_of_variant(variant, &summary->warnings);
+	warnings_of_results(variant, 1, &summary->warnings);
+	print_table(summary, variant->boot_count, out);
 	result_free(summary);
 }

@@ -1,4 +1,4 @@
-#include "host/stats/boots.h"
+#include "host/stats/stats.h"
 
 #include <math.h>
 

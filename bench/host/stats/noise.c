@@ -1,9 +1,7 @@
-#include "host/stats/noise.h"
+#include "host/stats/stats.h"
 
 #include <math.h>
 
-#include "host/stats/boots.h"
-#include "host/stats/student.h"
 #include "lib/base/alloc.h"
 
 /* A low bar: a needless second test costs a little power, a missed one false verdicts. */

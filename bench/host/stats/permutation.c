@@ -1,11 +1,9 @@
-#include "host/stats/permutation.h"
+#include "host/stats/stats.h"
 
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "host/stats/boots.h"
-#include "host/stats/student.h"
 #include "lib/base/alloc.h"
 #include "lib/base/random.h"
 

@@ -1,8 +1,7 @@
-#include "host/stats/shift.h"
+#include "host/stats/stats.h"
 
 #include <math.h>
 
-#include "host/stats/boots.h"
 #include "lib/base/alloc.h"
 #include "lib/base/numbers.h"
 

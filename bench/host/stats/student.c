@@ -1,4 +1,4 @@
-#include "host/stats/student.h"
+#include "host/stats/stats.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,12 +1,12 @@
-/* One side of a comparison: its results, boiled down to one value for each metric and boot. */
+/* One variant of a comparison: its results, boiled down to one value for each metric and boot. */
 #pragma once
 
 #include "lib/base/error.h"
 #include "lib/result/result.h"
 
-#define SIDE_RESULT_LIMIT 1000U
+#define VARIANT_RESULT_LIMIT 1000U
 
-struct side_boot {
+struct variant_boot {
 	char *id;
 	char *started;
 	char *session; /* of the plan that booted it, or NULL */
@@ -24,7 +24,7 @@ struct series {
 	enum better better;
 	/* Its unit, direction and params as text; only equal ones are compared. */
 	char *definition;
-	/* Another definition that this side holds too, or NULL. */
+	/* Another definition that this variant holds too, or NULL. */
 	char *conflict;
 	/* Why a result has no value, or NULL. A failure outranks a skip. */
 	char *reason;
@@ -33,7 +33,7 @@ struct series {
 	struct reading *readings;
 	size_t reading_count;
 
-	/* One for each boot of the side, NAN where it has none; then only those that it has. */
+	/* One for each boot of the variant, NAN where it has none; then only those that it has. */
 	double *by_boot;
 	double *values;
 	size_t count;
@@ -41,9 +41,9 @@ struct series {
 };
 
 /* Start from {0}, add each result, then finish. */
-struct compared_side {
+struct compared_variant {
 	char *name;
-	struct side_boot *boots;
+	struct variant_boot *boots;
 	size_t boot_count;
 	size_t result_count;
 	size_t partial_count;
@@ -59,15 +59,16 @@ struct compared_side {
 };
 
 /* Keeps only copies, without user names in their paths. False past a limit. */
-bool side_add(struct compared_side *side, const struct result *result, struct error *error);
-void side_finish(struct compared_side *side);
-void side_free(struct compared_side *side);
+bool variant_add(struct compared_variant *variant, const struct result *result,
+		 struct error *error);
+void variant_finish(struct compared_variant *variant);
+void compared_variant_free(struct compared_variant *variant);
 
-const struct series *side_find(const struct compared_side *side, const char *metric);
+const struct series *variant_find(const struct compared_variant *variant, const char *metric);
 /* The values that the fact takes, as the keys of an object; NULL if it has none. */
-json_t *side_fact(const struct compared_side *side, const char *key);
-bool side_has_fact(const struct compared_side *side, const char *key, const char *value);
+json_t *variant_fact(const struct compared_variant *variant, const char *key);
+bool variant_has_fact(const struct compared_variant *variant, const char *key, const char *value);
 /* Those values on one line; "unknown" if there is none. */
-NEVER_NULL char *side_fact_text(const struct compared_side *side, const char *key);
-/* A finished side as one result, whose samples are the boots. */
-NEVER_NULL struct result *side_summary(const struct compared_side *side);
+NEVER_NULL char *variant_fact_text(const struct compared_variant *variant, const char *key);
+/* A finished variant as one result, whose samples are the boots. */
+NEVER_NULL struct result *variant_summary(const struct compared_variant *variant);

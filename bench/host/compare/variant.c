@@ -1,4 +1,4 @@
-#include "host/compare/side.h"
+#include "host/compare/variant.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,24 +46,24 @@ static char *definition_of(const struct metric *metric)
 	return xformat("%s, %s is better%s", metric->unit, better_name(metric->better), joined);
 }
 
-static void add_fact(struct compared_side *side, const char *key, json_t *value)
+static void add_fact(struct compared_variant *variant, const char *key, json_t *value)
 {
 	AUTO_FREE char *text = value_text(value);
 
-	if (!json_object_get(side->facts, key))
-		json_object_set_new(side->facts, key, json_object());
-	json_object_set(json_object_get(side->facts, key), text, value);
+	if (!json_object_get(variant->facts, key))
+		json_object_set_new(variant->facts, key, json_object());
+	json_object_set(json_object_get(variant->facts, key), text, value);
 }
 
-static void add_text_fact(struct compared_side *side, const char *key, const char *text)
+static void add_text_fact(struct compared_variant *variant, const char *key, const char *text)
 {
 	AUTO_FREE char *anonymous = without_user_names(text);
 	json_auto_t *value = json_text(anonymous);
 
-	add_fact(side, key, value);
+	add_fact(variant, key, value);
 }
 
-static void add_facts(struct compared_side *side, const struct result *result)
+static void add_facts(struct compared_variant *variant, const struct result *result)
 {
 	const char *key;
 	json_t *value;
@@ -72,13 +72,13 @@ static void add_facts(struct compared_side *side, const struct result *result)
 		if (text_after(key, "start.") || text_after(key, "run.") || json_is_null(value))
 			continue;
 		if (json_is_string(value))
-			add_text_fact(side, key, json_string_value(value));
+			add_text_fact(variant, key, json_string_value(value));
 		else
-			add_fact(side, key, value);
+			add_fact(variant, key, value);
 	}
-	add_text_fact(side, "profile", result->profile);
-	add_text_fact(side, "image.id", result->image_id);
-	add_text_fact(side, "image.version", result->image_version);
+	add_text_fact(variant, "profile", result->profile);
+	add_text_fact(variant, "image.id", result->image_id);
+	add_text_fact(variant, "image.version", result->image_version);
 }
 
 static const char *plan_text(const struct result *result, const char *key)
@@ -94,40 +94,42 @@ static void add_once(struct string_list *list, const char *text)
 		list_add(list, anonymous);
 }
 
-static size_t find_or_add_boot(struct compared_side *side, const struct result *result)
+static size_t find_or_add_boot(struct compared_variant *variant, const struct result *result)
 {
 	const char *session = plan_text(result, "session");
 
-	for (size_t i = 0; i < side->boot_count; i++)
-		if (text_equal_nocase(side->boots[i].id, result->boot_id))
+	for (size_t i = 0; i < variant->boot_count; i++)
+		if (text_equal_nocase(variant->boots[i].id, result->boot_id))
 			return i;
-	side->boots = xreallocarray(side->boots, side->boot_count + 1, sizeof(*side->boots));
-	side->boots[side->boot_count] = (struct side_boot){
+	variant->boots =
+		xreallocarray(variant->boots, variant->boot_count + 1, sizeof(*variant->boots));
+	variant->boots[variant->boot_count] = (struct variant_boot){
 		.id = xstrdup(result->boot_id),
 		.started = xstrdup(result->started),
 		.session = session && *session ? xstrdup(session) : NULL,
 	};
-	return side->boot_count++;
+	return variant->boot_count++;
 }
 
-static struct series *find_series(const struct compared_side *side, const char *name)
+static struct series *find_series(const struct compared_variant *variant, const char *name)
 {
-	const json_t *position = json_object_get(side->positions, name);
+	const json_t *position = json_object_get(variant->positions, name);
 
-	return position ? &side->series[json_integer_value(position)] : NULL;
+	return position ? &variant->series[json_integer_value(position)] : NULL;
 }
 
-static struct series *add_series(struct compared_side *side, const struct metric *metric)
+static struct series *add_series(struct compared_variant *variant, const struct metric *metric)
 {
-	size_t position = side->series_count++;
+	size_t position = variant->series_count++;
 
 	if (!(position & (position - 1)))
-		side->series = xreallocarray(side->series, 2 * position + 1, sizeof(*side->series));
-	side->series[position] = (struct series){.name = xstrdup(metric->name),
-						 .unit = xstrdup(metric->unit),
-						 .better = metric->better};
-	json_object_set_new(side->positions, metric->name, json_integer((json_int_t)position));
-	return &side->series[position];
+		variant->series =
+			xreallocarray(variant->series, 2 * position + 1, sizeof(*variant->series));
+	variant->series[position] = (struct series){.name = xstrdup(metric->name),
+						    .unit = xstrdup(metric->unit),
+						    .better = metric->better};
+	json_object_set_new(variant->positions, metric->name, json_integer((json_int_t)position));
+	return &variant->series[position];
 }
 
 static void add_reading(struct series *series, const struct metric *metric, size_t boot)
@@ -148,16 +150,16 @@ static void add_reading(struct series *series, const struct metric *metric, size
 	series->readings[count] = (struct reading){boot, metric_value(metric)};
 }
 
-static bool add_metric(struct compared_side *side, const struct metric *metric, size_t boot,
+static bool add_metric(struct compared_variant *variant, const struct metric *metric, size_t boot,
 		       struct error *error)
 {
-	struct series *series = find_series(side, metric->name);
+	struct series *series = find_series(variant, metric->name);
 
-	if (!series && side->series_count == RESULT_METRIC_LIMIT)
-		return error_set(error, "its side has more than the limit of %u metrics",
+	if (!series && variant->series_count == RESULT_METRIC_LIMIT)
+		return error_set(error, "its variant has more than the limit of %u metrics",
 				 RESULT_METRIC_LIMIT);
 	if (!series)
-		series = add_series(side, metric);
+		series = add_series(variant, metric);
 	if (metric->status == METRIC_MEASURED) {
 		add_reading(series, metric, boot);
 	} else if (!series->failed) {
@@ -168,29 +170,30 @@ static bool add_metric(struct compared_side *side, const struct metric *metric, 
 	return true;
 }
 
-bool side_add(struct compared_side *side, const struct result *result, struct error *error)
+bool variant_add(struct compared_variant *variant, const struct result *result, struct error *error)
 {
-	if (side->result_count == SIDE_RESULT_LIMIT)
-		return error_set(error, "its side has more than the limit of %u results",
-				 SIDE_RESULT_LIMIT);
-	if (!side->result_count++) {
-		side->positions = json_object();
-		side->facts = json_object();
-		side->traces = json_object();
+	if (variant->result_count == VARIANT_RESULT_LIMIT)
+		return error_set(error, "its variant has more than the limit of %u results",
+				 VARIANT_RESULT_LIMIT);
+	if (!variant->result_count++) {
+		variant->positions = json_object();
+		variant->facts = json_object();
+		variant->traces = json_object();
 	}
 
-	size_t boot = find_or_add_boot(side, result);
-	const char *variant = plan_text(result, "variant");
+	size_t boot = find_or_add_boot(variant, result);
+	const char *named = plan_text(result, "variant");
 
-	side->partial_count += result->partial;
-	add_facts(side, result);
-	traces_add(side->traces, result);
-	add_once(&side->labels, variant ? variant : result->label);
-	add_once(&side->commands, plan_text(result, "command"));
-	for (size_t i = 0; i < result->warnings.count && side->warnings.count < WARNINGS_KEPT; i++)
-		add_once(&side->warnings, result->warnings.items[i]);
+	variant->partial_count += result->partial;
+	add_facts(variant, result);
+	traces_add(variant->traces, result);
+	add_once(&variant->labels, named ? named : result->label);
+	add_once(&variant->commands, plan_text(result, "command"));
+	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
+	     i++)
+		add_once(&variant->warnings, result->warnings.items[i]);
 	for (size_t i = 0; i < result->metric_count; i++)
-		if (!add_metric(side, &result->metrics[i], boot, error))
+		if (!add_metric(variant, &result->metrics[i], boot, error))
 			return false;
 	return true;
 }
@@ -226,16 +229,16 @@ static void finish_series(struct series *series, size_t boots)
 	series->median = series->count ? numbers_median(series->values, series->count) : NAN;
 }
 
-void side_finish(struct compared_side *side)
+void variant_finish(struct compared_variant *variant)
 {
-	for (size_t i = 0; i < side->series_count; i++)
-		finish_series(&side->series[i], side->boot_count);
+	for (size_t i = 0; i < variant->series_count; i++)
+		finish_series(&variant->series[i], variant->boot_count);
 }
 
-void side_free(struct compared_side *side)
+void compared_variant_free(struct compared_variant *variant)
 {
-	for (size_t i = 0; i < side->series_count; i++) {
-		struct series *series = &side->series[i];
+	for (size_t i = 0; i < variant->series_count; i++) {
+		struct series *series = &variant->series[i];
 
 		free(series->name);
 		free(series->unit);
@@ -246,40 +249,40 @@ void side_free(struct compared_side *side)
 		free(series->by_boot);
 		free(series->values);
 	}
-	for (size_t i = 0; i < side->boot_count; i++) {
-		free(side->boots[i].id);
-		free(side->boots[i].started);
-		free(side->boots[i].session);
+	for (size_t i = 0; i < variant->boot_count; i++) {
+		free(variant->boots[i].id);
+		free(variant->boots[i].started);
+		free(variant->boots[i].session);
 	}
-	free(side->name);
-	free(side->boots);
-	free(side->series);
-	json_decref(side->positions);
-	json_decref(side->facts);
-	json_decref(side->traces);
-	list_free(&side->labels);
-	list_free(&side->commands);
-	list_free(&side->warnings);
+	free(variant->name);
+	free(variant->boots);
+	free(variant->series);
+	json_decref(variant->positions);
+	json_decref(variant->facts);
+	json_decref(variant->traces);
+	list_free(&variant->labels);
+	list_free(&variant->commands);
+	list_free(&variant->warnings);
 }
 
-const struct series *side_find(const struct compared_side *side, const char *metric)
+const struct series *variant_find(const struct compared_variant *variant, const char *metric)
 {
-	return find_series(side, metric);
+	return find_series(variant, metric);
 }
 
-json_t *side_fact(const struct compared_side *side, const char *key)
+json_t *variant_fact(const struct compared_variant *variant, const char *key)
 {
-	return json_object_get(side->facts, key);
+	return json_object_get(variant->facts, key);
 }
 
-bool side_has_fact(const struct compared_side *side, const char *key, const char *value)
+bool variant_has_fact(const struct compared_variant *variant, const char *key, const char *value)
 {
-	return json_object_get(side_fact(side, key), value) != NULL;
+	return json_object_get(variant_fact(variant, key), value) != NULL;
 }
 
-char *side_fact_text(const struct compared_side *side, const char *key)
+char *variant_fact_text(const struct compared_variant *variant, const char *key)
 {
-	json_t *values = side_fact(side, key);
+	json_t *values = variant_fact(variant, key);
 	struct buffer line = {0};
 	size_t shown = 0;
 	const char *text;
@@ -295,10 +298,10 @@ char *side_fact_text(const struct compared_side *side, const char *key)
 	return buffer_take(&line);
 }
 
-static void set_from_fact(char **field, const struct compared_side *side, const char *key)
+static void set_from_fact(char **field, const struct compared_variant *variant, const char *key)
 {
 	free(*field);
-	*field = side_fact_text(side, key);
+	*field = variant_fact_text(variant, key);
 }
 
 static void summarize_series(struct result *summary, const struct series *series)
@@ -318,23 +321,23 @@ static void summarize_series(struct result *summary, const struct series *series
 		result_warn(summary, "%s failed in some boots: %s", series->name, series->reason);
 }
 
-struct result *side_summary(const struct compared_side *side)
+struct result *variant_summary(const struct compared_variant *variant)
 {
 	struct result *summary = result_new();
 	const char *key;
 	json_t *values;
 
-	result_set_text(&summary->label, side->name);
-	result_set_text(&summary->started, side->boots[0].started);
-	set_from_fact(&summary->profile, side, "profile");
-	set_from_fact(&summary->image_id, side, "image.id");
-	summary->partial = side->partial_count > 0;
-	json_object_foreach(side->facts, key, values)
+	result_set_text(&summary->label, variant->name);
+	result_set_text(&summary->started, variant->boots[0].started);
+	set_from_fact(&summary->profile, variant, "profile");
+	set_from_fact(&summary->image_id, variant, "image.id");
+	summary->partial = variant->partial_count > 0;
+	json_object_foreach(variant->facts, key, values)
 		json_object_set(summary->environment, key,
 				json_object_iter_value(json_object_iter(values)));
-	result_set_fact_flag(summary, "emulated", side_has_fact(side, "emulated", "true"));
-	json_object_set_new(summary->extra, "traces", traces_as_means(side->traces));
-	for (size_t i = 0; i < side->series_count; i++)
-		summarize_series(summary, &side->series[i]);
+	result_set_fact_flag(summary, "emulated", variant_has_fact(variant, "emulated", "true"));
+	json_object_set_new(summary->extra, "traces", traces_as_means(variant->traces));
+	for (size_t i = 0; i < variant->series_count; i++)
+		summarize_series(summary, &variant->series[i]);
 	return summary;
 }
