@@ -32,7 +32,10 @@ bool os_close_durably(FILE *file, const char *path, struct error *error);
 bool os_rename(const char *from, const char *to, enum if_present rule, struct error *error);
 /* Makes the missing parents too. */
 bool os_make_dirs(const char *path, struct error *error);
-/* Removes a file, or a directory with all in it. Follows no link; a missing path is no error. */
+/*
+ * Removes a file, or a directory with all in it, however deep. It follows no link and enters no
+ * mount point. A missing path is no error.
+ */
 bool os_remove(const char *path, struct error *error);
 /* Adds the names in the directory, without . and .., and sorts the list. */
 bool os_list_dir(const char *path, struct string_list *names, struct error *error);
@@ -47,6 +50,27 @@ struct os_lock;
 /* NULL on failure; *busy then says whether the cause is another holder. */
 struct os_lock *os_try_lock(const char *path, bool *busy, struct error *error);
 void os_unlock(struct os_lock *lock);
+
+/*
+ * A directory of our own inside one of the user's; POSIX only. Its name is a prefix and 16 random
+ * hexadecimal digits. Its maker locks the file `lock` in it, and then makes the directory `ready`.
+ * Only what has all three, our owner and no holder of the lock is taken for a leftover.
+ */
+struct os_scratch {
+	char *path; /* absolute and resolved */
+	struct os_lock *lock;
+};
+
+/* Optional: sees a scratch directory just before its removal; false keeps it. */
+typedef bool os_scratch_rescue(void *context, const char *path);
+
+bool os_scratch_make(struct os_scratch *scratch, const char *parent, const char *prefix,
+		     struct error *error);
+/* Removes the leftovers that lie beside `own` and have its prefix. */
+void os_scratch_sweep(const struct os_scratch *own, os_scratch_rescue *rescue, void *context);
+/* Leaves `scratch` empty, and does nothing if it is. */
+bool os_scratch_remove(struct os_scratch *scratch, os_scratch_rescue *rescue, void *context,
+		       struct error *error);
 
 /* Built on those: file.c. */
 

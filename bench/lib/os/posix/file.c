@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/file.h>
@@ -17,6 +18,10 @@
 #define RENAME_NOREPLACE 1
 #endif
 #define RENAME_TRIES 10
+#define REMOVAL_DEPTH 12
+#define SCRATCH_DIGITS 16
+#define SCRATCH_LOCK "lock"
+#define SCRATCH_MARK "ready"
 
 struct os_lock {
 	int fd;
@@ -113,27 +118,12 @@ bool os_make_dirs(const char *path, struct error *error)
 	return true;
 }
 
-bool os_remove(const char *path, struct error *error)
+static bool read_names(DIR *dir, struct string_list *names)
 {
-	AUTO_LIST names = {0};
-	struct stat status;
-
-	if (lstat(path, &status) != 0)
-		return errno == ENOENT || failed(path, error);
-	if (!S_ISDIR(status.st_mode))
-		return unlink(path) == 0 || errno == ENOENT || failed(path, error);
-	/* Build tools leave read-only directories. */
-	if ((status.st_mode & S_IRWXU) != S_IRWXU)
-		chmod(path, S_IRWXU);
-
-	bool emptied = os_list_dir(path, &names, error);
-
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *inner = path_join(path, names.items[i]);
-
-		emptied &= os_remove(inner, error);
-	}
-	return emptied && (rmdir(path) == 0 || errno == ENOENT || failed(path, error));
+	for (const struct dirent *entry; errno = 0, (entry = readdir(dir));)
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			list_add(names, entry->d_name);
+	return errno == 0;
 }
 
 bool os_list_dir(const char *path, struct string_list *names, struct error *error)
@@ -142,15 +132,106 @@ bool os_list_dir(const char *path, struct string_list *names, struct error *erro
 
 	if (!dir)
 		return failed(path, error);
-	for (const struct dirent *entry; errno = 0, (entry = readdir(dir));)
-		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-			list_add(names, entry->d_name);
 
-	bool listed = errno == 0 || failed(path, error);
+	bool listed = read_names(dir, names) || failed(path, error);
 
 	closedir(dir);
 	list_sort(names);
 	return listed;
+}
+
+/*
+ * A directory is entered only after rmdir has called it "not empty". For a mount point, a bind
+ * mount too, rmdir says EBUSY instead, on every kernel. A directory below REMOVAL_DEPTH is moved
+ * up to the top and removed from there, so neither paths nor descriptors limit the depth.
+ */
+struct removal {
+	int top;
+	bool moved_up;
+	struct error *error;
+};
+
+static bool is_not_empty(int cause)
+{
+	return cause == ENOTEMPTY || cause == EEXIST;
+}
+
+static bool not_removed(const char *path, struct error *error)
+{
+	return errno == EBUSY ? error_set(error, "%s: is a mount point, and is left alone", path)
+			      : failed(path, error);
+}
+
+static bool remove_at(struct removal *removal, int parent, const char *name, const char *path,
+		      unsigned depth);
+
+static bool remove_entries(struct removal *removal, DIR *dir, const char *path, unsigned depth)
+{
+	AUTO_LIST names = {0};
+	bool emptied = read_names(dir, &names) || failed(path, removal->error);
+
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *inner = path_join(path, names.items[i]);
+
+		emptied &= remove_at(removal, dirfd(dir), names.items[i], inner, depth + 1);
+	}
+	return emptied;
+}
+
+static bool empty_dir(struct removal *removal, int fd, const char *path, unsigned depth)
+{
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!dir)
+		return failed(path, removal->error);
+	if (!depth)
+		removal->top = fd;
+
+	bool emptied = remove_entries(removal, dir, path, depth);
+
+	while (!depth && removal->moved_up) {
+		removal->moved_up = false;
+		rewinddir(dir);
+		emptied = remove_entries(removal, dir, path, depth);
+	}
+	closedir(dir);
+	return emptied;
+}
+
+static bool remove_at(struct removal *removal, int parent, const char *name, const char *path,
+		      unsigned depth)
+{
+	struct stat status;
+
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT ||
+	    (errno == EISDIR && unlinkat(parent, name, AT_REMOVEDIR) == 0))
+		return true;
+	if (!is_not_empty(errno))
+		return not_removed(path, removal->error);
+	/* Build tools leave read-only directories. */
+	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
+	    (status.st_mode & S_IRWXU) != S_IRWXU)
+		fchmodat(parent, name, S_IRWXU, 0);
+	if (depth == REMOVAL_DEPTH) {
+		AUTO_FREE char *new_name = xformat("%016" PRIx64, os_random());
+
+		if (renameat(parent, name, removal->top, new_name) != 0)
+			return failed(path, removal->error);
+		removal->moved_up = true;
+		return true;
+	}
+
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	return empty_dir(removal, fd, path, depth) &&
+	       (unlinkat(parent, name, AT_REMOVEDIR) == 0 || failed(path, removal->error));
+}
+
+bool os_remove(const char *path, struct error *error)
+{
+	/* A read-only file system refuses even to unlink what is not there. */
+	return (lstat(path, &(struct stat){0}) != 0 && errno == ENOENT) ||
+	       remove_at(&(struct removal){.error = error}, AT_FDCWD, path, path, 0);
 }
 
 char *os_absolute_path(const char *path)
@@ -212,4 +293,101 @@ void os_unlock(struct os_lock *lock)
 	if (lock)
 		close(lock->fd);
 	free(lock);
+}
+
+bool os_scratch_make(struct os_scratch *scratch, const char *parent, const char *prefix,
+		     struct error *error)
+{
+	AUTO_FREE char *resolved = os_absolute_path(parent);
+	AUTO_FREE char *name = xformat("%s%0*" PRIx64, prefix, SCRATCH_DIGITS, os_random());
+	AUTO_FREE char *path = path_join(resolved, name);
+	AUTO_FREE char *lock = path_join(path, SCRATCH_LOCK);
+	AUTO_FREE char *mark = path_join(path, SCRATCH_MARK);
+	bool busy;
+
+	if (mkdir(path, S_IRWXU) != 0)
+		return failed(parent, error);
+	*scratch = (struct os_scratch){xstrdup(path), os_try_lock(lock, &busy, NULL)};
+	/* Where locks do not work it stays unmarked, and so is never swept. */
+	if (scratch->lock)
+		mkdir(mark, S_IRWXU);
+	return true;
+}
+
+/* The lock and the mark go last, so that a later sweep still knows what could not be removed. */
+static bool clear_scratch(const char *path, os_scratch_rescue *rescue, void *context,
+			  struct error *error)
+{
+	AUTO_LIST names = {0};
+
+	if (rmdir(path) == 0 || errno == ENOENT)
+		return true;
+	if (!is_not_empty(errno))
+		return not_removed(path, error);
+	if (rescue && !rescue(context, path))
+		return error_set(error, "%s: holds something that could not be saved", path);
+
+	bool emptied = os_list_dir(path, &names, error);
+
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *inner = path_join(path, names.items[i]);
+
+		if (!text_equal(names.items[i], SCRATCH_LOCK) &&
+		    !text_equal(names.items[i], SCRATCH_MARK))
+			emptied &= os_remove(inner, error);
+	}
+	return emptied && os_remove(path, error);
+}
+
+bool os_scratch_remove(struct os_scratch *scratch, os_scratch_rescue *rescue, void *context,
+		       struct error *error)
+{
+	/* NFS and Windows drives keep a directory while its lock is open. */
+	os_unlock(scratch->lock);
+
+	bool removed = !scratch->path || clear_scratch(scratch->path, rescue, context, error);
+
+	free(scratch->path);
+	*scratch = (struct os_scratch){0};
+	return removed;
+}
+
+static bool is_own(const char *path, mode_t type, uid_t owner)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == type &&
+	       status.st_uid == owner;
+}
+
+void os_scratch_sweep(const struct os_scratch *own, os_scratch_rescue *rescue, void *context)
+{
+	AUTO_FREE char *parent = path_parent(own->path);
+	size_t prefix_length = strlen(own->path) - SCRATCH_DIGITS;
+	AUTO_LIST names = {0};
+	struct stat ours;
+	bool busy;
+
+	/* A share may give all files one owner, so ours is read from a file that we made. */
+	if (stat(own->path, &ours) != 0 || !os_list_dir(parent, &names, NULL))
+		return;
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(parent, names.items[i]);
+		AUTO_FREE char *lock = path_join(path, SCRATCH_LOCK);
+		AUTO_FREE char *mark = path_join(path, SCRATCH_MARK);
+
+		if (strlen(path) != strlen(own->path) || text_equal(path, own->path) ||
+		    strncmp(path, own->path, prefix_length) != 0 ||
+		    strspn(path + prefix_length, "0123456789abcdef") != SCRATCH_DIGITS ||
+		    !is_own(path, S_IFDIR, ours.st_uid) || !is_own(mark, S_IFDIR, ours.st_uid) ||
+		    !is_own(lock, S_IFREG, ours.st_uid))
+			continue;
+
+		struct os_lock *held = os_try_lock(lock, &busy, NULL);
+		bool abandoned = held != NULL;
+
+		os_unlock(held);
+		if (abandoned)
+			clear_scratch(path, rescue, context, NULL);
+	}
 }
