@@ -3,6 +3,14 @@ VERSION := 0.1.0
 BUILD ?= build
 export BUILD
 
+# make gives $(shell) none of its own variables, so the path goes in quotes.
+QUOTED_BUILD := '$(subst ','\'',$(BUILD))'
+ifneq ($(filter-out clean help uninstall,$(or $(MAKECMDGOALS),image)),)
+ifneq ($(shell scripts/build-dir.sh claim $(QUOTED_BUILD) && echo claimed),claimed)
+$(error Cannot use this build directory)
+endif
+endif
+
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 JOBS ?= $(shell nproc)
 .DELETE_ON_ERROR:
@@ -12,7 +20,7 @@ JOBS ?= $(shell nproc)
 # Each file in scripts/make/ adds its own packages, products and tests to these lists.
 BUILD_PACKAGES := gcc libc6-dev make curl ca-certificates xz-utils bzip2
 RUN_PACKAGES :=
-TEST_PACKAGES := jq
+TEST_PACKAGES := jq git
 TEST_ALL_PACKAGES :=
 LINT_PACKAGES :=
 BENCHMARK_PACKAGES :=
@@ -46,7 +54,7 @@ benchmark: ## Measure guestbench beside its peers; run nothing else meanwhile
 	@for benchmark in $(BENCHMARKS); do $$benchmark || exit; done
 
 clean: ## Remove all that was built; downloaded sources stay in the cache
-	rm -rf $(BUILD)
+	@scripts/build-dir.sh clean $(QUOTED_BUILD)
 
 help: ## List these commands
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | sort | \

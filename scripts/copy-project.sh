@@ -5,7 +5,8 @@ set -eu
 
 list_files() {
 	if [ -e .git ]; then
-		git ls-files -z
+		# In a container the checkout is often another user's. We already run its scripts.
+		GIT_DIR=.git git ls-files -z
 	else
 		find . \( -path "./${BUILD:-build}" -o -path ./build -o -path ./results -o \
 			-path ./third-party -o -name guestbench-results \) -prune -o ! -type d -print0
