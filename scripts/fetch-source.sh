@@ -10,6 +10,7 @@ field() { sed -n "s/^$1=//p" "$pin"; }
 hash_of() { sha256sum <"$1" | cut -d' ' -f1; }
 
 # The machine's own package mirrors come first: they are reachable where upstream may not be.
+# Mirrors drop old versions and upstreams move, so each pin also names an archive that keeps it.
 addresses() {
 	if command -v apt-get >/dev/null; then
 		# shellcheck disable=SC2016 # the format is apt's, not the shell's
@@ -20,6 +21,7 @@ addresses() {
 		done
 	fi
 	field upstream
+	field archive
 }
 
 wanted=$(field sha256)
@@ -48,8 +50,13 @@ trap 'exit 1' HUP INT TERM
 echo "Fetching $(basename "$archive")" >&2
 # Ends the script if the address has the right file.
 try() {
-	curl --fail --silent --location --connect-timeout 15 --speed-time 60 --output "$download" "$1" ||
+	reason=$(curl --fail --silent --show-error --location --connect-timeout 15 --speed-time 60 \
+		--output "$download" "$1" 2>&1) || {
+		# A mirror's address may hold a password.
+		failures="$failures$(echo "$1" | sed 's|//[^/]*@|//|'): $reason
+"
 		return 0
+	}
 	if [ "$(hash_of "$download")" = "$wanted" ]; then
 		chmod 644 "$download"
 		mv "$download" "$archive"
@@ -59,14 +66,15 @@ try() {
 	echo "$1: its SHA-256 is not the one in $pin; not kept" >&2
 }
 
+failures=
 for address in $(addresses); do
 	try "$address"
 done
 # A pin with no upstream is an archive that Debian has packed itself.
 address=$(field upstream)
-if [ -z "$address" ]; then
-	address=$("$(dirname "$0")/debian-mirror.sh")/pool/main/$(field debian)
-	try "$address"
+if [ -z "$address" ] && mirror=$("$(dirname "$0")/debian-mirror.sh"); then
+	try "$mirror/pool/main/$(field debian)"
 fi
-echo "Cannot fetch the source that $pin names. Save $address as $archive" >&2
+printf '%s' "$failures" >&2
+echo "Cannot fetch the source that $pin names. Save ${address:-$(field archive)} as $archive" >&2
 exit 1

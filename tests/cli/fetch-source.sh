@@ -14,6 +14,7 @@ set_up() {
 		sha256=$(sha256sum <good.tar.gz | cut -c 1-64)
 		debian=t/thing/thing_1.orig.tar.gz
 		upstream=file://$PWD/upstream.tar.gz
+		archive=file://$PWD/archived.tar.gz
 	EOF
 	printf '#!/bin/sh\necho "file://%s/mirror/"\n' "$PWD" >tools/apt-get
 	chmod +x tools/apt-get
@@ -53,6 +54,17 @@ test_offline_it_says_which_file_to_save_where() {
 	set_up
 	expect_status 1 fetch
 	expect_text stderr "Save file://$PWD/upstream.tar.gz as $PWD/$CACHED"
+	for address in "$MIRRORED" upstream.tar.gz archived.tar.gz; do
+		expect_text stderr "$address: curl: (37)"
+	done
+}
+
+test_the_archive_serves_when_the_mirror_and_upstream_have_dropped_a_version() {
+	set_up
+	cp good.tar.gz archived.tar.gz
+	expect_status 0 fetch
+	cmp "$CACHED" good.tar.gz
+	expect_equal "$(grep -L '^archive=https://.*/[0-9a-f]\{40\}$' "$TOP"/config/sources/*)" ""
 }
 
 test_a_wrong_hash_in_the_cache_stops_the_build() {
