@@ -6,10 +6,8 @@ set -eu
 source=$1 config=$2 musl=$(realpath "$3") out=$4
 compiler=${CROSS}gcc
 
-# Its makefiles cannot bear a space in their path, so the build happens outside the checkout.
-work=$(mktemp -d /tmp/guestbench-busybox.XXXXXX)
-trap 'rm -rf "$work"' EXIT
-trap 'exit 1' HUP INT TERM
+. scripts/work-dir.sh
+make_work_dir
 
 # Only the kernel's headers are taken from the system, so that none of glibc's can slip in.
 link_kernel_headers() {
@@ -23,8 +21,8 @@ link_kernel_headers() {
 
 # An empty environment: the locale orders the applets, and CFLAGS and its kin would leak in.
 run_make() {
-	env -i PATH="$PATH" LC_ALL=C KCONFIG_NOTIMESTAMP=1 make -C "$work/source" -j"$(nproc)" \
-		CROSS_COMPILE="$CROSS" HOSTCFLAGS=-w \
+	env -i PATH="$PATH" TMPDIR="$work" LC_ALL=C KCONFIG_NOTIMESTAMP=1 \
+		make -C "$work/source" -j"$(nproc)" CROSS_COMPILE="$CROSS" HOSTCFLAGS=-w \
 		EXTRA_CFLAGS="-w -nostdinc -isystem $work/musl/include -isystem $work/kernel $CODE_FLAGS \
 			-isystem $("$compiler" -print-file-name=include)" \
 		EXTRA_LDFLAGS="-no-pie -B$work/musl/lib -L$work/musl/lib -Wl,--build-id=none" \

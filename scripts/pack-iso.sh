@@ -28,9 +28,8 @@ for option; do
 done
 "$guestbench" run "$@" --help >/dev/null
 
-work=$(mktemp -d)
-trap 'rm -rf "$work" "$out.part"' EXIT
-trap 'exit 1' HUP INT TERM
+. scripts/work-dir.sh
+make_work_dir
 boot=$work/iso/boot
 machine=$work/overlay/machine
 mkdir -p "$boot/grub" "$machine"
@@ -40,7 +39,7 @@ mkdir -p "$boot/grub" "$machine"
 cp "$KERNEL" "$boot/vmlinuz"
 grub-file --is-x86-linux "$boot/vmlinuz" || refuse "$KERNEL: the ISO needs an x86 bzImage"
 
-cp config/bootable/volumes config/bootable/session.sh "$machine"
+install -m 644 config/bootable/volumes config/bootable/session.sh "$machine"
 printf '%s\0' /bin/sh /machine/session.sh "$@" >"$machine/command"
 (cd "$work/overlay" && find machine | cpio --quiet --create --format=newc --owner=+0:+0) \
 	>>"$boot/initramfs"
@@ -64,6 +63,8 @@ grub-mkrescue --locales= --fonts= --themes= --output="$work/out.iso" "$work/iso"
 	cat "$work/log" >&2
 	exit 1
 }
-mv "$work/out.iso" "$out.part"
-mv "$out.part" "$out"
+# In two steps, so that a full disk leaves an earlier ISO whole.
+part=$(mktemp "$out.XXXXXX")
+mv "$work/out.iso" "$part" || { rm -f "$part" && exit 1; }
+mv "$part" "$out"
 echo "Built $out"

@@ -5,8 +5,9 @@ set -eu
 umask 022
 
 image=$1 out=$2
-layout=$(mktemp -d)
-trap 'rm -rf "$layout"' EXIT
+. scripts/work-dir.sh
+make_work_dir
+layout=$work
 blobs=$layout/blobs/sha256
 media=application/vnd.oci.image
 
@@ -67,4 +68,4 @@ cat >"$layout/manifest.json" <<EOF
 [{"Config": "blobs/sha256/$config", "RepoTags": ["$tag"], "Layers": ["blobs/sha256/$layer"]}]
 EOF
 
-"$(dirname "$0")/pack-image.sh" "$layout" "$out"
+scripts/pack-image.sh "$layout" "$out"

@@ -9,15 +9,18 @@ unset ZIP ZIPOPT
 name=guestbench-$1 out=$2
 shift 2
 build=${BUILD:-build}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+. scripts/work-dir.sh
+make_work_dir
 # Each archive holds this one directory.
 top=$work/archive/$name
 
 start_archive() { rm -rf "$top" && mkdir -p "$top"; }
-settle_modes() { chmod -R u+rw,go=u-w,a-st "$top"; }
-finish_tarball() { settle_modes && scripts/pack-image.sh "$work/archive" "$out/$name-$1.tar.gz"; }
 copy_for_notepad() { sed 's/$/\r/' "$1" >"$2"; }
+
+finish_tarball() {
+	set_modes_by_content "$top"
+	scripts/pack-image.sh "$work/archive" "$out/$name-$1.tar.gz"
+}
 
 # add_architecture BUILD-DIR
 add_architecture() {
@@ -41,7 +44,7 @@ add_windows_zip() {
 	done
 	# guestbench.exe has mingw-w64's start-up code and printf linked in.
 	copy_for_notepad /usr/share/doc/mingw-w64-common/copyright "$top/licenses/mingw-w64.txt"
-	settle_modes
+	set_modes_by_content "$top"
 	find "$top" -exec touch --date 2020-01-01 {} +
 	(cd "$work/archive" && find "$name" | sort | zip -q -9 -X "$work/windows.zip" -@)
 	mv "$work/windows.zip" "$out/$name-windows.zip"

@@ -11,10 +11,8 @@ mkdir -p "$1"
 out=$(realpath "$1")
 export sources out
 
-# Makefiles cannot bear a space in their path, so this is outside the checkout.
-work=$(mktemp -d /tmp/guestbench-pack.XXXXXX)
-trap 'rm -rf "$work"' EXIT
-trap 'exit 1' HUP INT TERM
+. scripts/work-dir.sh
+make_work_dir
 cd "$work"
 
 # A copy, since gcc resolves a link to its headers wherever that gives a shorter path.
@@ -30,7 +28,8 @@ chmod +x cc
 
 # Runs a command in an empty environment, and shows its output only if it fails.
 quietly() {
-	env -i PATH="$PATH" LC_ALL=C SOURCE_DATE_EPOCH=1577836800 "$@" >"$work/log" 2>&1 || {
+	env -i PATH="$PATH" TMPDIR="$work" LC_ALL=C SOURCE_DATE_EPOCH=1577836800 \
+		"$@" >"$work/log" 2>&1 || {
 		tail -n 40 "$work/log" >&2
 		exit 1
 	}

@@ -58,10 +58,16 @@ clone_by_git_url() {
 	(umask 077 && as_ordinary_user git clone -q "file://$PWD/$NAME" "$CLONE")
 }
 
-# Another user, umask, locale, time zone and date than the first build's, and no network.
+# shellcheck disable=SC2016 # for the inner shell
+WITH_NOEXEC_TMP='mount --rbind /tmp /tmp && mount --bind "$PWD" "$PWD" &&
+	mount -o remount,bind,noexec /tmp && cd "$PWD" && exec "$@"'
+
+# Another user, umask, locale, time zone and date than the first build's, no network, and a /tmp
+# that runs no program.
 make_as_a_stranger() (
 	umask 077
-	as_ordinary_user unshare --map-user=4321 --map-group=4321 --net env -i PATH=/usr/bin:/bin \
+	as_ordinary_user unshare -rm sh -c "$WITH_NOEXEC_TMP" sh \
+		unshare --map-user=4321 --map-group=4321 --net env -i PATH=/usr/bin:/bin TMPDIR="$PWD" \
 		HOME="$PWD" GUESTBENCH_CACHE="$PWD/cache" LOCPATH="$PWD/locales" LC_ALL=et_EE.ISO-8859-1 \
 		TZ=XXX-13:45 NO_FAKE_STAT=1 faketime -f +400d make -C "$CLONE" "$@"
 )
