@@ -4,7 +4,6 @@
 
 #include "build_config.h"
 #include "host/wslconfig/config.h"
-#include "host/wslconfig/doubt.h"
 #include "host/wslconfig/repair.h"
 #include "lib/base/text.h"
 
@@ -16,17 +15,17 @@ static bool apply_value(const struct config_key *key, const char *text, const ch
 			json_t *values, struct error *error)
 {
 	json_auto_t *value = config_key_value(key, text);
-	const struct config_doubt *doubt = value ? config_doubt_value(key, text, value) : NULL;
+	const struct config_mistake *mistake = value ? config_key_mistake(key, text, value) : NULL;
 	AUTO_FREE char *name = config_key_full_name(key);
 
-	if (value && !doubt)
+	if (value && !mistake)
 		return json_object_set(values, name, value) == 0;
 
 	AUTO_FREE char *meant = config_repair_value(key, text);
 	AUTO_FREE char *advice = meant ? xformat(". Write %s=%s", name, meant) : xstrdup("");
 
-	if (doubt)
-		return error_set(error, "%s: %s %s%s", origin, key->name, doubt->reason, advice);
+	if (mistake)
+		return error_set(error, "%s: %s %s%s", origin, key->name, mistake->reason, advice);
 	return error_set(error, "%s: WSL would drop it: %s takes %s%s", origin, key->name,
 			 config_key_wants(key), advice);
 }

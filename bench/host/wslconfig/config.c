@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "host/wslconfig/doubt.h"
 #include "host/wslconfig/repair.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
@@ -126,23 +125,23 @@ static bool swallows_line(const struct config_entry *entry)
 	return false;
 }
 
-static void note_doubts(struct wslconfig *config, const struct config_entry *entry,
-			const struct config_key *key, const json_t *value)
+static void note_mistakes(struct wslconfig *config, const struct config_entry *entry,
+			  const struct config_key *key, const json_t *value)
 {
-	static const struct config_doubt swallowed = {
+	static const struct config_mistake swallowed = {
 		"joined-line", "takes in the next line too, since a backslash ends its own"};
-	static const struct config_doubt cut = {
+	static const struct config_mistake cut = {
 		"cut-value", "ends at the #, which starts a comment; put the value in quotes"};
-	const struct config_doubt *doubt = config_doubt_value(key, entry->value.data, value);
+	const struct config_mistake *mistake = config_key_mistake(key, entry->value.data, value);
 
 	if (entry->non_ascii)
-		doubt = &config_doubt_non_ascii;
+		mistake = &config_non_ascii;
 	else if (swallows_line(entry))
-		doubt = &swallowed;
-	else if (!doubt && entry->cut_by_comment && key->type == CONFIG_PATH)
-		doubt = &cut;
-	if (doubt)
-		misread(config, entry, doubt->kind, xformat("%s %s", key->name, doubt->reason));
+		mistake = &swallowed;
+	else if (!mistake && entry->cut_by_comment && key->type == CONFIG_PATH)
+		mistake = &cut;
+	if (mistake)
+		misread(config, entry, mistake->kind, xformat("%s %s", key->name, mistake->reason));
 }
 
 static void take_setting(struct reading *reading, const struct config_entry *entry,
@@ -167,7 +166,7 @@ static void take_setting(struct reading *reading, const struct config_entry *ent
 		note_bad_value(config, entry, key);
 		return;
 	}
-	note_doubts(config, entry, key, value);
+	note_mistakes(config, entry, key, value);
 	json_object_set_new(config->settings, name, value);
 }
 

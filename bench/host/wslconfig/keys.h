@@ -38,3 +38,14 @@ json_t *config_key_value(const struct config_key *key, const char *text);
 /* For a dropped text: the kind of problem, and a phrase for what is wanted. */
 const char *config_key_problem_kind(const struct config_key *key);
 const char *config_key_wants(const struct config_key *key);
+
+/* Something amiss with a value that WSL takes in silence. */
+struct config_mistake {
+	const char *kind;
+	const char *reason; /* follows the key's name in a sentence */
+};
+
+/* `value` is what config_key_value made of `text`. NULL if nothing is amiss. */
+const struct config_mistake *config_key_mistake(const struct config_key *key, const char *text,
+						const json_t *value);
+extern const struct config_mistake config_non_ascii;

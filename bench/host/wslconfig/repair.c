@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "host/wslconfig/doubt.h"
 #include "lib/base/text.h"
 
 static bool is_one_of(const char *text, const char *choices)
@@ -75,7 +74,7 @@ static bool is_sound(const struct config_key *key, const char *text)
 {
 	json_auto_t *value = config_key_value(key, text);
 
-	return value && !config_doubt_value(key, text, value);
+	return value && !config_key_mistake(key, text, value);
 }
 
 char *config_repair_value(const struct config_key *key, const char *text)
