@@ -1,10 +1,8 @@
 /* Seeds: tests/data/wsl-version tests/data/wsl-list tests/data/proc-version */
 #include <string.h>
 
-#include "host/backend/wsl/failure.h"
-#include "host/backend/wsl/invocation.h"
-#include "host/backend/wsl/output.h"
 #include "host/backend/wsl/proof.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 

@@ -135,6 +135,51 @@ test_a_damaged_journal_still_gives_the_file_back_and_removes_nothing() {
 	expect_no_text "$WSL/log" --unregister
 }
 
+# Wine shows a link to a directory as Windows shows a junction.
+test_clean_up_stops_at_a_junction_and_takes_any_name_and_depth() {
+	new_machine
+	mkdir -p project/src
+	echo mine >project/src/file
+	start_until after "$SUITE"
+	ln -s "$PWD/project" "$STAGING/host/junction"
+	mkdir -p "$STAGING/host/$(printf '%0200d/%0200d' 1 2)" "$STAGING/host/junction."
+	touch "$STAGING/host/junction./ends in a space "
+	go_on
+	expect_launcher_status 0
+	expect_equal "$(cat project/src/file)" mine
+	expect_machine_as_it_was
+}
+
+test_what_only_looks_like_ours_stays() {
+	new_machine
+	cp "$CONFIG" "$CONFIG.guestbench-mine.20260101.tmp"
+	mkdir "$STAGING-notes"
+	remember_machine
+	expect_status 0 boot_once
+	expect_status 2 boot_once --out 'C:\users\tester\AppData\Local\Guestbench-Staging\out'
+	expect_text stderr 'removes when it ends'
+	expect_machine_as_it_was
+	jq '.staging += "-notes"' "$DATA/journal-0.1.0.json" >"$CONFIG.guestbench-journal"
+	expect_status 1 guestbench restore
+	rmdir "$STAGING-notes"
+	rm "$CONFIG.guestbench-journal"
+	mkdir "$STAGING"
+	expect_status 2 boot_once
+	expect_text stderr 'no record of making it'
+	rmdir "$STAGING"
+}
+
+test_what_release_0_1_0_left_is_mended() {
+	new_machine
+	mv "$CONFIG" "$CONFIG.guestbench-original"
+	cp "$DATA/journal-0.1.0.wslconfig" "$CONFIG"
+	cp "$CONFIG" "$WSL/vm"
+	cp "$DATA/journal-0.1.0.json" "$CONFIG.guestbench-journal"
+	set_state "$(jq -r '.distributions[0]' "$DATA/journal-0.1.0.json")" Running
+	mkdir -p "$STAGING/host"
+	expect_restore_to_mend
+}
+
 test_a_name_that_is_taken_is_never_unregistered() {
 	new_machine
 	touch "$WSL/fault-name-taken"

@@ -156,7 +156,7 @@ test_a_setting_that_this_wsl_does_not_know_fails_the_boot() {
 	touch "$WSL/fault-old-wsl"
 	expect_failed_boot 'Unbekannter Schlüssel' --set wsl2.isolateDistroCgroup=false
 	expect_status 0 boot_once --variant a
-	expect_json out/a/*.json '.warnings[0] | test("Schlüssel.*users.USER")'
+	expect_json out/a/*.json 'any(.warnings[]; test("Schlüssel.*users.USER"))'
 }
 
 test_a_vm_that_is_not_new_or_not_the_checked_one_fails_the_boot() {
@@ -173,7 +173,7 @@ test_a_failed_case_and_a_wrong_clock_keep_the_result() {
 	new_machine
 	touch "$WSL/fault-case-fails" "$WSL/fault-fast-clock"
 	expect_status 1 boot_once --variant a
-	expect_json out/a/*.json '.warnings[0] | contains("the guest counted 1000.0 s")'
+	expect_json out/a/*.json 'any(.warnings[]; contains("the guest counted 1000.0 s"))'
 }
 
 test_each_failure_of_wsl_has_a_remedy() {

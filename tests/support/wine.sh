@@ -15,8 +15,9 @@ DRIVE=$WINEPREFIX/drive_c
 WSL=$DRIVE/mock
 PROFILE=$DRIVE/users/$USER
 CONFIG=$PROFILE/.wslconfig
+STAGING=$PROFILE/AppData/Local/guestbench-staging
 EXE=$DRIVE/tools/guestbench.exe
-export EXE
+export EXE STAGING
 
 # Runs the script's tests, and then ends the Wine server that it started.
 run_tests_in_wine() {
@@ -33,7 +34,7 @@ run_tests_in_wine() {
 # A user with two stopped distributions and a .wslconfig as Notepad may save it. The working directory
 # becomes a new one on C:.
 new_machine() {
-	rm -rf "$WSL" "$CONFIG"* "$DRIVE/work" "$PROFILE/AppData/Local/guestbench-staging"
+	rm -rf "$WSL" "$CONFIG"* "$DRIVE/work" "$STAGING"*
 	mkdir -p "$WSL/distributions" "$WSL/roots" "$DRIVE/work"
 	cd "$DRIVE/work" || exit
 	cp "$BUILD/tests/wsl.exe" "$DRIVE/windows/system32/wsl.exe"
@@ -87,7 +88,7 @@ start_until() {
 }
 
 go_on() {
-	rm "$WSL/paused"
+	mv "$WSL/paused" "$WSL/$(head -n 1 "$WSL/paused")"
 }
 
 expect_launcher_status() {

@@ -1,8 +1,6 @@
 #include "support/unit.h"
 
-#include "host/backend/wsl/failure.h"
-#include "host/backend/wsl/invocation.h"
-#include "host/backend/wsl/output.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "guest/system/mounts.h"
-#include "host/backend/wsl/output.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "host/wslconfig/config.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"

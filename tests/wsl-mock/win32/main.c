@@ -3,7 +3,7 @@
 #include <shellapi.h>
 #include <string.h>
 
-#include "lib/os/win32/host.h"
+#include "lib/os/win32/win32.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 
@@ -230,10 +230,15 @@ static void pause_if_asked(const char *when, const char *step)
 	if (!pattern || !text_matches(pattern, step))
 		return;
 	erase(when);
-	store("paused", step);
+
+	/* Windows ends a killed caller's children a moment later: this one must not go on then. */
+	AUTO_FREE char *go = xformat("go-%016llx", (unsigned long long)os_random());
+	AUTO_FREE char *note = xformat("%s\n%s\n", go, step);
+
+	store("paused", note);
 	if (exists("close-console"))
 		close_callers_console();
-	wait_for("paused", false);
+	wait_for(go, true);
 }
 
 /* Returns "NUMBER LINE". */

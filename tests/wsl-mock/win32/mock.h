@@ -10,11 +10,11 @@
  *
  *   version             what --version prints     fault-WORD  see each use of has_fault
  *   fail-import         an error code             fail-start  an error code for a VM's start
- *   pause-before        a pattern for "NUMBER COMMAND LINE": make `paused`, and wait until it goes
- *   pause-after         the same, once the command has had its effect
- *   close-console       while paused, tell the caller that its console is closing
- *   vmmemWSL            a copy of this program, to be the VM's process
- *   qemu/               launches go to a real kernel, through tests/support/wine.sh
+ *   pause-before        a pattern for "NUMBER COMMAND LINE": write a name in `paused`, await that
+ * file pause-after         the same, once the command has had its effect close-console       while
+ * paused, tell the caller that its console is closing vmmemWSL            a copy of this program,
+ * to be the VM's process qemu/               launches go to a real kernel, through
+ * tests/support/wine.sh
  */
 #pragma once
 
@@ -23,7 +23,7 @@
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/wide.h"
+#include "lib/os/win32/win32.h"
 
 #define STATE "C:\\mock\\"
 #define FAILURE (-1)

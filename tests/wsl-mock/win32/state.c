@@ -21,10 +21,11 @@ char *load(const char *name)
 void store(const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(STATE, name);
-	FILE *draft = os_open(STATE "draft", "w", NULL);
+	AUTO_FREE char *draft = xformat(STATE "draft-%lu", GetCurrentProcessId());
+	FILE *file = os_open(draft, "w", NULL);
 
-	if (!draft || fputs(text, draft) < 0 || fclose(draft) != 0 ||
-	    !os_rename(STATE "draft", path, REPLACE_EXISTING, NULL))
+	if (!file || fputs(text, file) < 0 || fclose(file) != 0 ||
+	    !os_rename(draft, path, REPLACE_EXISTING, NULL))
 		abort();
 }
 

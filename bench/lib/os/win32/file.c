@@ -7,8 +7,7 @@
 
 #include "lib/base/text.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/paths.h"
-#include "lib/os/win32/wide.h"
+#include "lib/os/win32/win32.h"
 
 #define BUSY_TRIES 20
 #define BUSY_MILLISECONDS 50
@@ -128,37 +127,43 @@ bool os_make_dirs(const char *path, struct error *error)
 	return os_path_kind(full) == PATH_DIR || error_set(error, "%s: is not a directory", path);
 }
 
-static bool empty_dir(const char *path, struct error *error)
+/*
+ * `path` is verbatim. Windows would otherwise cut dots and spaces off a name that the guest made,
+ * and so reach another file. A junction, a link or a mounted volume goes as a name only.
+ */
+static bool remove_tree(const char *path, struct error *error)
 {
-	AUTO_LIST names = {0};
-	bool emptied = os_list_dir(path, &names, error);
-
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *inner = path_join(path, names.items[i]);
-
-		emptied &= os_remove(inner, error);
-	}
-	return emptied;
-}
-
-bool os_remove(const char *path, struct error *error)
-{
-	AUTO_FREE wchar_t *wide = wide_path(path);
+	AUTO_FREE wchar_t *wide = wide_text(path);
 	DWORD attributes = GetFileAttributesW(wide);
+	AUTO_LIST names = {0};
+	bool emptied = true;
 
 	if (attributes == INVALID_FILE_ATTRIBUTES)
 		return was_missing() || win32_failed(path, error);
 
 	bool dir = attributes & FILE_ATTRIBUTE_DIRECTORY;
+	bool link = attributes & FILE_ATTRIBUTE_REPARSE_POINT;
 
-	if (attributes & FILE_ATTRIBUTE_READONLY)
+	if (dir && !link)
+		emptied = os_list_dir(path, &names, error);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *inner = path_join(path, names.items[i]);
+
+		emptied &= remove_tree(inner, error);
+	}
+	if (attributes & FILE_ATTRIBUTE_READONLY && !link)
 		SetFileAttributesW(wide, FILE_ATTRIBUTE_NORMAL);
-	if (dir && !(attributes & FILE_ATTRIBUTE_REPARSE_POINT) && !empty_dir(path, error))
-		return false;
-	for (int tries = 1; !(dir ? RemoveDirectoryW(wide) : DeleteFileW(wide)); tries++)
+	for (int tries = 1; emptied && !(dir ? RemoveDirectoryW(wide) : DeleteFileW(wide)); tries++)
 		if (!worth_retrying(tries))
 			return was_missing() || win32_failed(path, error);
-	return true;
+	return emptied;
+}
+
+bool os_remove(const char *path, struct error *error)
+{
+	AUTO_FREE char *verbatim = win32_verbatim_path(path);
+
+	return !*path || remove_tree(verbatim, error);
 }
 
 bool os_list_dir(const char *path, struct string_list *names, struct error *error)

@@ -1,7 +1,5 @@
-#include "lib/os/win32/host.h"
-
 #include "lib/base/text.h"
-#include "lib/os/win32/wide.h"
+#include "lib/os/win32/win32.h"
 
 #include <winternl.h>
 

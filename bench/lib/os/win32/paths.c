@@ -1,9 +1,81 @@
-#include "lib/os/win32/paths.h"
-
 #include <string.h>
 
 #include "lib/base/text.h"
 #include "lib/os/file.h"
+#include "lib/os/profile.h"
+#include "lib/os/win32/win32.h"
+
+#include <userenv.h>
+
+/* CreateDirectory's limit, less room for what callers append. */
+#define SHORT_PATH_LIMIT 240U
+#define VERBATIM "\\\\?\\"
+
+wchar_t *wide_text(const char *text)
+{
+	DWORD cause = GetLastError();
+	size_t room = strlen(text) + 1;
+	wchar_t *wide = xcalloc(room, sizeof(*wide));
+
+	MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, (int)room);
+	SetLastError(cause);
+	return wide;
+}
+
+char *narrow_text(const wchar_t *text)
+{
+	size_t room = 3 * wcslen(text) + 1;
+	char *narrow = xcalloc(room, 1);
+
+	WideCharToMultiByte(CP_UTF8, 0, text, -1, narrow, (int)room, NULL, NULL);
+	return narrow;
+}
+
+char *win32_verbatim_path(const char *path)
+{
+	if (text_after(path, VERBATIM))
+		return xstrdup(path);
+
+	AUTO_FREE char *full = os_absolute_path(path);
+	const char *share = text_after(full, "\\\\");
+
+	return share ? xformat(VERBATIM "UNC\\%s", share) : xformat(VERBATIM "%s", full);
+}
+
+wchar_t *wide_path(const char *path)
+{
+	AUTO_FREE char *verbatim = win32_verbatim_path(path);
+
+	return wide_text(strlen(verbatim) < SHORT_PATH_LIMIT ? path : verbatim);
+}
+
+void win32_explain(const char *subject, struct error *error)
+{
+	DWORD cause = GetLastError();
+	wchar_t words[512] = L"";
+
+	FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
+			       FORMAT_MESSAGE_MAX_WIDTH_MASK,
+		       NULL, cause, 0, words, COUNT_OF(words), NULL);
+
+	AUTO_FREE char *narrow = narrow_text(words);
+	char *sentence = text_trim(narrow);
+
+	/* Callers go on with a sentence of their own. */
+	if (text_ends_with(sentence, "."))
+		sentence[strlen(sentence) - 1] = '\0';
+	if (*sentence)
+		error_format(error, "%s: %s", subject, sentence);
+	else
+		error_format(error, "%s: Windows error %lu", subject, cause);
+}
+
+void close_handle_variable(HANDLE *handle)
+{
+	if (*handle && *handle != INVALID_HANDLE_VALUE)
+		CloseHandle(*handle);
+	*handle = NULL;
+}
 
 HANDLE win32_open_to_ask(const char *path)
 {
@@ -39,8 +111,8 @@ static char *final_path(const char *path)
 		return NULL;
 
 	AUTO_FREE char *name = narrow_text(wide);
-	const char *share = text_after(name, "\\\\?\\UNC\\");
-	const char *local = text_after(name, "\\\\?\\");
+	const char *share = text_after(name, VERBATIM "UNC\\");
+	const char *local = text_after(name, VERBATIM);
 
 	return share ? xformat("\\\\%s", share) : xstrdup(local ? local : name);
 }
@@ -83,5 +155,18 @@ char *win32_system_dir(void)
 	wchar_t dir[MAX_PATH] = L"C:\\Windows\\System32";
 
 	GetSystemDirectoryW(dir, COUNT_OF(dir));
+	return narrow_text(dir);
+}
+
+/* By the user's token, as WSL finds it: %USERPROFILE% has no say. */
+char *os_profile_dir(void)
+{
+	AUTO_HANDLE token = NULL;
+	AUTO_FREE wchar_t *dir = xcalloc(WIDE_LIMIT, sizeof(*dir));
+	DWORD size = WIDE_LIMIT;
+
+	if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token) ||
+	    !GetUserProfileDirectoryW(token, dir, &size))
+		return NULL;
 	return narrow_text(dir);
 }

@@ -3,7 +3,7 @@
 #include "lib/os/command_line.h"
 #include "lib/os/process_watch.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/paths.h"
+#include "lib/os/win32/win32.h"
 
 /* Anonymous pipes cannot be waited for, so they are polled; the exit is seen at once. */
 #define POLL_MILLISECONDS 50

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <io.h>
 
-#include "lib/os/win32/wide.h"
+#include "lib/os/win32/win32.h"
 
 /* The numbers that POSIX gives them, so that exit statuses are the same on both systems. */
 enum signal_number {

@@ -1,9 +1,10 @@
 /* The wsl back end: checks a plan, stages its files, and leaves the machine as it was. */
 #include "host/backend/wsl/win32/places.h"
 #include "host/backend/wsl/win32/session.h"
+#include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
-#include "lib/os/win32/host.h"
+#include "lib/os/win32/win32.h"
 
 static void free_session(struct session *session)
 {
@@ -27,6 +28,13 @@ static bool prepare(struct session *session, struct error *error)
 	session->staging = places_staging_dir(session->guard.profile, error);
 	if (!session->staging || !places_check_outside_wsl("--out", plan->out, error))
 		return false;
+
+	AUTO_FREE char *out = win32_real_path(plan->out);
+	const char *rest = text_after_nocase(out, session->staging);
+
+	if (rest && (!*rest || *rest == '\\'))
+		return error_set(error, "--out is in %s, which guestbench removes when it ends",
+				 session->staging);
 	session->image = path_join(session->staging, "image.tar.gz");
 	for (size_t i = 0; i < plan->variant_count; i++)
 		if (!setup_make(&session->setups[i], &plan->variants[i], session->staging, i + 1,

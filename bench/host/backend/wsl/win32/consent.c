@@ -7,7 +7,7 @@
 #include "lib/base/unicode.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/host.h"
+#include "lib/os/win32/win32.h"
 
 /* `busy` gets those that WSL is installing, converting or exporting. */
 static bool look(const struct string_list *own, struct string_list *running,

@@ -1,7 +1,7 @@
 /* What --dry-run prints. */
-#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/session.h"
 #include "host/backend/wsl/win32/share_cases.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/file.h"

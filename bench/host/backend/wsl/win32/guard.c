@@ -1,12 +1,12 @@
 #include "host/backend/wsl/win32/guard.h"
 
-#include "host/backend/wsl/invocation.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/profile.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/paths.h"
+#include "lib/os/win32/win32.h"
 
 bool guard_open(struct guard *guard, bool yes, struct error *error)
 {
@@ -36,9 +36,12 @@ static void remove_unfinished_files(const struct guard *guard)
 
 	os_list_dir(guard->profile, &names, NULL);
 	for (size_t i = 0; i < names.count; i++) {
+		const char *own = text_after(names.items[i], ".wslconfig" OWN_FILE_SUFFIX);
 		AUTO_FREE char *path = path_join(guard->profile, names.items[i]);
 
-		if (text_matches(".wslconfig" OWN_FILE_SUFFIX "*.????????.tmp", names.items[i]))
+		if (own && os_path_kind(path) == PATH_FILE &&
+		    (text_matches("draft.????????.tmp", own) ||
+		     text_matches("journal.????????.tmp", own)))
 			os_remove(path, NULL);
 	}
 }
@@ -74,8 +77,12 @@ bool guard_make_staging(struct guard *guard, const char *dir, struct error *erro
 				 "it. Move it or remove it",
 				 dir);
 	guard->journal.staging = xstrdup(dir);
-	return journal_save(&guard->journal, error) && os_make_dirs(parent, error) &&
-	       win32_make_new_dir(dir, error);
+	if (journal_save(&guard->journal, error) && os_make_dirs(parent, error) &&
+	    win32_make_new_dir(dir, error))
+		return true;
+	free(guard->journal.staging);
+	guard->journal.staging = NULL;
+	return false;
 }
 
 /*

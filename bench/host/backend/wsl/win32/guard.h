@@ -1,8 +1,8 @@
 /* Every change to the user's machine goes through here, and so can be undone after any end. */
 #pragma once
 
-#include "host/backend/wsl/win32/config_swap.h"
 #include "host/backend/wsl/win32/consent.h"
+#include "host/backend/wsl/win32/journal.h"
 #include "host/backend/wsl/win32/wsl_exe.h"
 
 struct guard {

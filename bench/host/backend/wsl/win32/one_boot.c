@@ -1,15 +1,15 @@
 /* One boot: a fresh VM with the variant's settings, the proof of that, and the measurements. */
 #include <string.h>
 
-#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/session.h"
 #include "host/backend/wsl/win32/share_cases.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "host/plan/store.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/host.h"
+#include "lib/os/win32/win32.h"
 
 #define SUITE_DEADLINE_SECONDS 7200.0
 #define GUEST_BAD_INPUT 2

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "host/backend/wsl/invocation.h"
 #include "host/backend/wsl/win32/journal.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/host.h"
-#include "lib/os/win32/paths.h"
+#include "lib/os/win32/win32.h"
 
 static bool is_inside_wsl(const char *path)
 {

@@ -2,7 +2,7 @@
 
 #include "lib/os/file.h"
 #include "lib/os/system.h"
-#include "lib/os/win32/paths.h"
+#include "lib/os/win32/win32.h"
 
 #define SMALL_FILES 100U
 #define SMALL_BYTES 4096U
@@ -129,10 +129,9 @@ static bool open_site(struct site *site, const char *distribution, struct error 
 	static const char *const servers[] = {"wsl.localhost", "wsl$"};
 
 	for (size_t i = 0; i < COUNT_OF(servers) && !site->dir; i++) {
-		AUTO_FREE char *dir =
-			xformat("\\\\%s\\%s\\var\\tmp\\from-windows", servers[i], distribution);
+		AUTO_FREE char *dir = xformat("\\\\%s\\%s\\var\\tmp\\guestbench-%08x", servers[i],
+					      distribution, (unsigned)os_random());
 
-		os_remove(dir, NULL);
 		if (win32_make_new_dir(dir, i == 0 ? error : NULL))
 			site->dir = xstrdup(dir);
 	}

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "host/backend/wsl/failure.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
-#include "lib/os/win32/paths.h"
+#include "lib/os/win32/win32.h"
 
 #define USUAL_DEADLINE_SECONDS 300.0
 /* Room for over a thousand distributions. */

@@ -1,7 +1,7 @@
 /* Runs wsl.exe. */
 #pragma once
 
-#include "host/backend/wsl/output.h"
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/os/process.h"
 
 /* wsl.exe's own failures; any other status is the guest's. */

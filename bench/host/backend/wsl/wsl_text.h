@@ -1,0 +1,76 @@
+/* The text that goes to wsl.exe, and that comes from it in any display language. */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/base/list.h"
+
+/*
+ * What follows the program on its command lines. It cuts its own options from the raw line and
+ * keeps any quotes, so these are never quoted; only what follows --import and --exec is.
+ */
+NEVER_NULL char *wsl_import_line(const char *name, const char *dir, const char *image,
+				 unsigned version);
+/* Runs `command` as root in /, with no shell. */
+NEVER_NULL char *wsl_exec_line(const char *name, const struct string_list *command);
+
+/* guestbench-, twelve hexadecimal digits from `random`, and a suffix that says what it is for. */
+NEVER_NULL char *wsl_own_name(unsigned long long random, const char *suffix);
+bool wsl_is_own_name(const char *name);
+
+/* C:\a\b as /mnt/c/a/b; NULL unless the path starts with a drive's root. */
+char *wsl_guest_path(const char *windows_path);
+/* True for \\wsl.localhost and \\wsl$ in any spelling, and for NT names that lead there. */
+bool wsl_serves_path(const char *windows_path);
+
+/* UTF-8 with LF, from a pipe that may carry wsl.exe's UTF-16 and the guest's UTF-8 by turns. */
+NEVER_NULL char *wsl_decode(const void *bytes, size_t length);
+
+/* The lines of `wsl --version`, in their order. */
+enum wsl_component {
+	COMPONENT_WSL,
+	COMPONENT_KERNEL,
+	COMPONENT_WSLG,
+	COMPONENT_MSRDC,
+	COMPONENT_DIRECT3D,
+	COMPONENT_DXCORE,
+	COMPONENT_WINDOWS,
+	COMPONENT_COUNT,
+};
+
+struct wsl_versions {
+	char of[COMPONENT_COUNT][64];
+};
+
+/* False, with every version empty, unless the text has all the lines. */
+bool wsl_parse_versions(const char *text, struct wsl_versions *versions);
+
+struct distribution {
+	char *name;
+	char *state; /* Stopped, Running, Installing, Uninstalling, Converting or Exporting */
+	unsigned version;
+	bool is_default;
+};
+
+struct distributions {
+	struct distribution *items;
+	size_t count;
+};
+
+/* Reads `wsl --list --verbose`. */
+struct distributions wsl_parse_distributions(const char *text);
+/* Letter case does not count, as in WSL. */
+const struct distribution *distributions_find(const struct distributions *all, const char *name);
+void distributions_free(struct distributions *all);
+
+#define AUTO_DISTRIBUTIONS __attribute__((cleanup(distributions_free))) struct distributions
+
+/* Errors are translated, all but a code. */
+
+/* The last part of the code in decoded output, such as WSL_E_VM_CRASHED, or NULL. */
+char *wsl_failure_code(const char *output);
+/* Sets the cause and the remedy. Returns true if no boot of any variant can work either. */
+bool wsl_explain_failure(const char *output, struct error *error);
+
+#define WSL_INSTALL_REMEDY                                                                         \
+	"WSL is not installed, or is too old. Run `wsl --install --no-distribution` or "           \
+	"`wsl --update`, and restart Windows"
