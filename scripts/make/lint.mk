@@ -9,7 +9,7 @@ C_HEADERS := $(call code_files,-name '*.h')
 SHELL_FILES := $(call code_files,\( -name '*.sh' -o -path .ci/run \))
 
 for_windows = $(or $(findstring /win32/,$(1)),$(filter $(WIN32_ONLY_SOURCES),$(1)))
-tidy_target = $(if $(call for_windows,$(1)),--target=x86_64-w64-mingw32,-nostdlibinc -isystem $(MUSL)/include)
+tidy_target = $(if $(call for_windows,$(1)),--target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32,-nostdlibinc -isystem $(MUSL)/include)
 type_checker = $(if $(call for_windows,$(1)),x86_64-w64-mingw32-gcc,$(CC) $(MUSL_CFLAGS))
 
 $(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/cmocka/.unpacked
