@@ -16,7 +16,7 @@ test_a_plain_boot_prints_the_table_and_the_path() {
 	expect_status 0 small_boot
 	expect_text stdout control/integer
 	result=$(sed -n 's/^Result: //p' stdout)
-	expect_equal "$(find guestbench-results -type f)" "$result"
+	expect_equal "$(find guestbench-results -name '*.json')" "$result"
 	expect_json "$result" '.status == "complete" and .label == "default"'
 	expect_json "$result" '.plan.command == "guestbench boot --profile quick --filter control/integer"'
 }

@@ -16,9 +16,9 @@ act_as_docker() {
 		container) exit 1 ;;
 		run)
 			for word; do
-				case $word in --volume=*:/mnt/guestbench) dir=${word#*=} ;; esac
+				case $word in --volume=*:/mnt/guestbench/results) dir=${word#*=} ;; esac
 			done
-			cp result.json "${dir%:*}/results"
+			cp result.json "${dir%:*}"
 			;;
 		esac
 	SCRIPT
@@ -48,11 +48,11 @@ test_an_engine_that_cannot_pin_rations_the_cpus() {
 test_a_limit_that_was_not_applied_is_no_measurement() {
 	act_as_docker '{"cpu.count": 2}'
 	expect_status 1 boot_in_docker
-	expect_text stderr "did not fix the container's memory"
+	expect_text stderr "did not apply its limits: the guest had"
 	jq '.environment += {"cpu.count": 8, "cgroup.memory_bytes": 4294967296}' \
 		"$DATA/results/minimal.json" >result.json
 	expect_status 1 boot_in_docker
-	expect_text stderr "did not fix the container's CPUs"
+	expect_text stderr "did not apply its limits: the guest could use 8 CPUs, not 2"
 	expect_equal "$(count out/default/*.json)" 0
 }
 

@@ -31,7 +31,7 @@ test_an_interruption_leaves_the_partial_result_and_nothing_else() {
 	write_waiting_workload
 	start_waiting "$GUESTBENCH" boot --out out
 	stop_launcher INT 130
-	expect_equal "$(find out -type f | wc -l)" 1
+	expect_equal "$(find out -name '*.json' | wc -l)" 1
 	expect_json out/default/unfinished/*.json '.status == "partial"'
 	expect_text launcher.err out/default/unfinished/
 	expect_equal "$(ls -A shared)$(ls -A "$TMPDIR")" started

@@ -3,18 +3,23 @@
 
 #include "lib/base/text.h"
 #include "lib/result/reader.h"
+#include "lib/result/writer.h"
 #include "support/unit.h"
 
 /*
  * A letter a boot: Checked, Failed, Discarded, Aborted, Partial, Repeated boot id, or checked with
- * a failed Metric.
+ * a failed Metric, or under a Quota of 0.1 CPUs.
  */
 static const char *script;
 static const char *hypervisor;
 static unsigned boot_number;
 static unsigned closings;
 static char *dir;
-static struct variant variant;
+static char *workspace;
+static struct variant variants[VARIANT_LIMIT];
+static struct variant *const variant = variants;
+static struct string_list commands;
+static const struct policy *policy;
 static struct plan plan;
 
 static void *open_scripted(const struct plan *unused, struct error *error)
@@ -27,26 +32,45 @@ static const char *scripted_engine(void *session, const struct variant *unused)
 	return hypervisor;
 }
 
-static enum boot_end boot_scripted(void *session, struct boot *boot)
+static bool prepare_scripted(void *session, struct variant *added, struct error *error)
+{
+	added->resources.memory_bytes = 0;
+	return !text_equal(added->name, "broken") || error_set(error, "no kernel");
+}
+
+static const char *scripted_workspace(void *session)
+{
+	return workspace;
+}
+
+static bool run_scripted(void *session, struct boot *boot)
 {
 	assert_true(*script);
 
 	char act = *script++;
+	AUTO_FREE char *command = list_join(&boot->arguments, " ");
 
-	buffer_add(&boot->console, "the console");
-	error_format(&boot->error, "as scripted");
-	if (strchr("FDA", act))
-		return act == 'F' ? BOOT_FAILED : act == 'D' ? BOOT_DISCARDED : BOOT_ABORTED;
+	list_add(&commands, command);
+	boot_hear(boot, "the console\n", 12);
+	if (strchr("FDA", act)) {
+		boot->end = act == 'F' ? BOOT_FAILED : act == 'D' ? BOOT_DISCARDED : BOOT_ABORTED;
+		return error_set(&boot->error, "as scripted");
+	}
 
 	AUTO_FREE char *id = xformat("%04u", act == 'R' ? boot_number : ++boot_number);
+	struct result *result = result_load("tests/data/results/minimal.json", NULL);
 
-	boot->result = result_load("tests/data/results/minimal.json", NULL);
-	assert_non_null(boot->result);
-	result_set_text(&boot->result->boot_id, id);
-	boot->result->partial = act == 'P';
+	assert_non_null(result);
+	result_set_text(&result->boot_id, id);
+	result_set_fact_integer(result, "cpu.count", 2);
+	result_set_fact_real(result, "cgroup.cpus", act == 'Q' ? 0.1 : 1.99);
+	result_set_fact(result, "kernel.cmdline", "built-in pti=on quiet");
+	result->partial = act == 'P';
 	if (act == 'M')
-		metric_abandon(boot->result->metrics, METRIC_FAILED, "EIO");
-	return BOOT_CHECKED;
+		metric_abandon(result->metrics, METRIC_FAILED, "EIO");
+	free(result_save(result, boot->binds[BIND_RESULTS].host_path, NULL));
+	result_free(result);
+	return true;
 }
 
 static bool close_scripted(void *session, struct error *error)
@@ -60,16 +84,18 @@ static enum plan_end carry_out(const char *acts)
 	static const struct backend scripted = {.name = "scripted",
 						.open = open_scripted,
 						.engine = scripted_engine,
-						.boot = boot_scripted,
+						.prepare = prepare_scripted,
+						.workspace = scripted_workspace,
+						.run = run_scripted,
 						.close = close_scripted};
-	struct side *sides = xcalloc(1, sizeof(*sides));
+	struct runner *runner = runner_new(&plan, &scripted);
 
 	script = acts;
 	closings = 0;
 
-	enum plan_end end = plan_carry_out(&plan, &scripted, sides);
+	enum plan_end end = runner_run(runner, policy);
 
-	sides_free(sides, 1);
+	runner_free(runner);
 	assert_string_equal(script, "");
 	assert_int_equal(closings, 1);
 	return end;
@@ -100,12 +126,14 @@ static char *write_file(const char *name, const char *text)
 static int set_up(void **state)
 {
 	dir = os_make_temporary_dir(NULL);
+	workspace = os_make_temporary_dir(NULL);
+	policy = NULL;
 	hypervisor = "1.0";
-	variant = (struct variant){.name = "a", .cmdline = "", .wsl_version = 2};
+	*variant = (struct variant){.name = "a", .cmdline = "", .wsl_version = 2};
 	plan = (struct plan){.image = "LICENSE",
 			     .out = dir,
 			     .boots = 3,
-			     .variants = &variant,
+			     .variants = variants,
 			     .variant_count = 1,
 			     .command = "guestbench boot"};
 	return dir == NULL;
@@ -113,9 +141,11 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
-	bool removed = os_remove(dir, NULL);
+	bool removed = os_remove(dir, NULL) && os_remove(workspace, NULL);
 
 	free(dir);
+	free(workspace);
+	list_free(&commands);
 	return !removed;
 }
 
@@ -151,35 +181,86 @@ static void a_disturbed_boot_is_repeated_but_not_for_ever(void **state)
 static void an_abort_ends_the_plan(void **state)
 {
 	assert_int_equal(carry_out("CA"), PLAN_STOPPED);
-	assert_int_equal(count_files("", ""), 1);
+	assert_int_equal(count_files("a", ".json"), 1);
 }
 
-static void a_plan_is_known_by_content_not_by_paths(void **state)
+static void a_plan_is_identified_by_content_not_by_paths(void **state)
 {
 	AUTO_FREE char *kernel = write_file("vmlinuz", "one");
 	AUTO_FREE char *moved = write_file("moved", "one");
 	AUTO_FREE char *modules = path_join(dir, "modules");
 
 	free(write_file("modules/fs/9p.ko.xz", "one"));
-	variant.kernel = kernel;
-	variant.modules = modules;
+	variant->kernel = kernel;
+	variant->modules = modules;
 	assert_int_equal(carry_out("CA"), PLAN_STOPPED);
 
 	free(write_file("vmlinuz", "rebuilt"));
 	assert_int_equal(carry_out(""), PLAN_REFUSED);
-	variant.kernel = moved;
+	variant->kernel = moved;
 	assert_int_equal(carry_out("CA"), PLAN_STOPPED);
 
 	hypervisor = "2.0";
 	assert_int_equal(carry_out(""), PLAN_REFUSED);
 	hypervisor = "1.0";
-	variant.cmdline = "pti=on";
+	variant->cmdline = "pti=on";
 	assert_int_equal(carry_out(""), PLAN_REFUSED);
-	variant.cmdline = "";
+	variant->cmdline = "";
 	free(write_file("modules/fs/9p.ko.xz", "rebuilt"));
 	assert_int_equal(carry_out(""), PLAN_REFUSED);
 	free(write_file("modules/fs/9p.ko.xz", "one"));
 	assert_int_equal(carry_out("C"), PLAN_DONE);
+}
+
+static void a_quota_below_the_cpus_asked_for_is_no_measurement(void **state)
+{
+	assert_int_equal(carry_out("CQC"), PLAN_FLAWED);
+	assert_int_equal(count_files("a", ".json"), 2);
+	assert_int_equal(count_files("a/unfinished", ".json"), 1);
+}
+
+static void a_boot_argument_that_did_not_arrive_fails_the_boot(void **state)
+{
+	variant->cmdline = "pti=on";
+	assert_int_equal(carry_out("CCC"), PLAN_DONE);
+	*variant = (struct variant){.name = "b", .cmdline = "pti=off"};
+	assert_int_equal(carry_out("CCC"), PLAN_FLAWED);
+	assert_int_equal(count_files("b", ".json"), 0);
+}
+
+/* Boots `a`, then adds `b` and boots both with a narrower filter. */
+static bool widen_then_narrow(void *state, struct runner *runner, struct block *block)
+{
+	struct error error;
+
+	if (!runner_tally(runner, 0).results) {
+		block->count = 1;
+		return true;
+	}
+	if (plan.variant_count == 2)
+		return false;
+	variants[1] = (struct variant){.name = "broken", .cmdline = ""};
+	assert_false(runner_add_variant(runner, &error));
+	variants[1].name = "b";
+	assert_true(runner_add_variant(runner, &error));
+	*block = (struct block){.variants = {0, 1}, .count = 2, .stage = "confirm"};
+	list_add(&block->filters, "syscall/basic");
+	return true;
+}
+
+static void a_policy_adds_variants_and_narrows_the_filters(void **state)
+{
+	struct variant_dir found;
+
+	policy = &(struct policy){.next = widen_then_narrow};
+	assert_int_equal(carry_out("CCC"), PLAN_DONE);
+	assert_int_equal(count_files("a", ".json"), 2);
+	assert_null(strstr(commands.items[0], "syscall/basic"));
+	assert_non_null(strstr(commands.items[1], "--filter syscall/basic"));
+	assert_true(variant_dir_read(&found, dir, "b", NULL, SIZE_MAX, NULL));
+	assert_int_equal(stamp_of(found.newest).block, 2);
+	assert_string_equal(stamp_of(found.newest).stage, "confirm");
+	variant_dir_free(&found);
 }
 
 int main(void)
@@ -191,7 +272,10 @@ int main(void)
 		TEST(a_boot_with_a_failed_case_counts),
 		TEST(a_disturbed_boot_is_repeated_but_not_for_ever),
 		TEST(an_abort_ends_the_plan),
-		TEST(a_plan_is_known_by_content_not_by_paths),
+		TEST(a_quota_below_the_cpus_asked_for_is_no_measurement),
+		TEST(a_boot_argument_that_did_not_arrive_fails_the_boot),
+		TEST(a_policy_adds_variants_and_narrows_the_filters),
+		TEST(a_plan_is_identified_by_content_not_by_paths),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,9 +13,12 @@ static void names_go_and_the_rest_stays(void **state)
 		{"/home/ann: Permission denied", "/home/USER: Permission denied"},
 		{"path=C:\\Users\\ann;uid=0", "path=C:\\Users\\USER;uid=0"},
 		{"/mnt/c/Users/Public/x", "/mnt/c/Users/Public/x"},
+		{"/media/ssd/a /media/hdd", "/media/ssd/a /media/hdd"},
+		{"/media/ann/usb /run/media/bob/usb", "/media/USER/usb /run/media/USER/usb"},
 		{"/homework/ann /home/", "/homework/ann /home/"},
 	};
 
+	setenv("USER", "ann", 1);
 	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
 		AUTO_FREE char *text = without_user_names(pairs[i][0]);
 

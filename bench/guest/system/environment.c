@@ -16,7 +16,6 @@
 #define CPU_DIR "/sys/devices/system/cpu"
 #define HUGE_PAGE_DIR "/sys/kernel/mm/transparent_hugepage"
 /* Tells machines apart, yet is too short to give a name back. */
-#define MACHINE_ID_DIGITS 6
 
 /* Takes over `text`. */
 static void set_text(struct result *result, const char *key, char *text)
@@ -210,29 +209,13 @@ static char *wsl_version(void)
 	return *version && !version[strspn(version, "0123456789.")] ? xstrdup(version) : NULL;
 }
 
-static char *machine_identity(enum platform platform)
-{
-	/* A container has no way of its own to know where it runs. */
-	const char *given = getenv("GUESTBENCH_MACHINE_NAME");
-
-	if (given && *given)
-		return xstrdup(given);
-	/* Under WSL the host name is the computer's; each distribution has its own machine-id. */
-	return procfs_text(platform_is_wsl(platform) ? "/proc/sys/kernel/hostname"
-						     : "/etc/machine-id");
-}
-
+/* Under WSL the host name is the computer's; each distribution has its own machine-id. */
 static void record_machine_id(struct result *result, enum platform platform)
 {
-	AUTO_FREE char *source = machine_identity(platform);
+	AUTO_FREE char *name = procfs_text(platform_is_wsl(platform) ? "/proc/sys/kernel/hostname"
+								     : "/etc/machine-id");
 
-	if (!source)
-		return;
-
-	AUTO_FREE char *salted = xformat("guestbench %s", source);
-	struct hash hash = hash_bytes(salted, strlen(salted));
-
-	set_text(result, "machine.id", xstrndup(hash.hex, MACHINE_ID_DIGITS));
+	set_text(result, "machine.id", machine_id_of(name));
 }
 
 void environment_record(struct result *result)

@@ -219,84 +219,111 @@ static char *command_as_typed(const struct arguments *arguments)
 	return buffer_take(&command);
 }
 
-static bool print_boots(const struct shelf *shelf)
+static bool print_boots(const char *dir)
 {
-	AUTO_FREE char *dir = utf8_printable(shelf->dir);
+	AUTO_FREE char *printable = utf8_printable(dir);
 	AUTO_SOURCES sources = {0};
 	AUTO_LIST paths = {0};
 	struct error error;
 
-	list_add(&paths, shelf->dir);
+	list_add(&paths, dir);
 	if (!sources_load(&sources, &paths, &error)) {
 		log_error("%s", error.message);
 		return false;
 	}
 	report_variant(sources.items, stdout);
-	printf("\nResults: %s\n", dir);
+	printf("\nResults: %s\n", printable);
 	return true;
 }
 
-static void print_newest(const struct shelf *shelf, bool json)
+static void print_newest(struct tally tally, bool json)
 {
-	AUTO_FREE char *text = result_to_text(shelf->newest);
-	AUTO_FREE char *path = utf8_printable(shelf->newest_path);
+	AUTO_FREE char *text = result_to_text(tally.newest);
+	AUTO_FREE char *path = utf8_printable(tally.newest_path);
 
 	if (json) {
 		fputs(text, stdout);
 		log_note("Result: %s", path);
 	} else {
-		report_result(shelf->newest, stdout);
+		report_result(tally.newest, stdout);
 		printf("\nResult: %s\n", path);
 	}
 }
 
-/* False if the report could not be made. */
-static bool print_outcome(const struct options *options, const struct side *sides,
-			  enum plan_end end)
+static bool is_comparable(const char *out, const struct variant_dir *dir, const struct result *like)
 {
-	const struct plan *plan = &options->plan;
-	const struct shelf *last = NULL;
-	AUTO_LIST dirs = {0};
+	const char *kept = stamp_of(dir->newest).image;
+	bool same_suite = text_equal(dir->newest->image_id, like->image_id);
 
-	for (size_t i = 0; i < plan->variant_count; i++) {
-		if (sides[i].shelf.newest) {
-			last = &sides[i].shelf;
-			list_add(&dirs, last->dir);
-		} else if (!plan->unnamed) {
-			log_warning("%s has no result, so it is not compared", sides[i].name);
-		}
-	}
-	/* An earlier launch's result must not pass for that of a boot that failed. */
-	if (!last || (plan->unnamed && end != PLAN_DONE && !last->has_grown))
+	if (same_suite && text_equal(dir->newest->profile, like->profile))
 		return true;
-	if (plan->variant_count == 1 && !plan->unnamed) {
-		list_free(&dirs);
-		store_list_variants(plan->out, last->newest, &dirs);
+	log_warning("%s was measured with another %s, so it is not compared", dir->path,
+		    same_suite ? "profile" : "suite");
+	if (kept && !same_suite) {
+		AUTO_FREE char *copy = path_join(out, kept);
+
+		log_note("To measure a new variant with that suite, add --image %s", copy);
 	}
-	if (dirs.count > 1)
-		return compare_and_print(&dirs, options->json) == EXIT_DONE;
-	if (options->json || plan->adds_boots || last->boot_ids.count == 1)
-		print_newest(last, options->json);
-	else if (!print_boots(last))
-		return false;
-	fflush(stdout);
-	if (plan->variant_count == 1 && !plan->unnamed)
-		log_note("To compare, boot a variant of another name into the same --out.");
-	return true;
+	return false;
 }
 
-static int carry_out(const struct options *options, const struct backend *backend)
+/* One named variant is compared with those that earlier commands booted into --out. */
+static void list_earlier_variants(const char *out, const struct result *like,
+				  struct string_list *dirs)
+{
+	AUTO_LIST names = {0};
+	struct error error;
+
+	store_read_variants(out, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		struct variant_dir dir;
+
+		if (variant_dir_read(&dir, out, names.items[i], NULL, 1, &error) && dir.newest &&
+		    is_comparable(out, &dir, like))
+			list_add(dirs, dir.path);
+		variant_dir_free(&dir);
+	}
+}
+
+/* Returns an exit status. */
+static int print_outcome(const struct options *options, const struct runner *runner,
+			 enum plan_end end)
 {
 	const struct plan *plan = &options->plan;
-	struct side *sides = xcalloc(plan->variant_count, sizeof(*sides));
+	struct tally first = runner_tally(runner, 0);
+	bool awaits_another = plan->variant_count == 1 && !plan->unnamed;
+	AUTO_LIST dirs = {0};
+
+	for (size_t i = 0; plan->variant_count > 1 && i < plan->variant_count; i++)
+		list_add(&dirs, runner_tally(runner, i).dir);
+	if (awaits_another && first.newest)
+		list_earlier_variants(plan->out, first.newest, &dirs);
+	if (dirs.count > 1)
+		return compare_and_print(&dirs, options->json);
+	/* An earlier command's result must not pass for that of a boot that failed. */
+	if (!first.newest || (plan->unnamed && end != PLAN_DONE && !first.added))
+		return EXIT_DONE;
+	if (options->json || first.results == 1)
+		print_newest(first, options->json);
+	else if (!print_boots(first.dir))
+		return EXIT_FAILED;
+	fflush(stdout);
+	if (awaits_another)
+		log_note("To compare, boot a variant of another name into the same --out.");
+	return EXIT_DONE;
+}
+
+static int carry_out(struct options *options, const struct backend *backend)
+{
+	struct runner *runner = runner_new(&options->plan, backend);
 
 	os_catch_interruptions();
 
-	enum plan_end end = plan_carry_out(plan, backend, sides);
+	enum plan_end end = runner_run(runner, NULL);
 
-	if (end <= PLAN_FLAWED && !plan->dry_run && !print_outcome(options, sides, end))
+	if (end <= PLAN_FLAWED && !options->plan.dry_run && print_outcome(options, runner, end))
 		end = PLAN_FLAWED;
-	sides_free(sides, plan->variant_count);
+	runner_free(runner);
 	if (os_interruption())
 		return EXIT_SIGNAL_BASE + os_interruption();
 	return end == PLAN_DONE ? EXIT_DONE : end == PLAN_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
@@ -336,7 +363,7 @@ static int boot_command(struct arguments *arguments)
 
 	if (default_image)
 		options.plan.image = default_image;
-	if (options.plan.image && inputs_check(&options.plan, &error))
+	if (options.plan.image)
 		status = carry_out(&options, backend);
 	else
 		log_error("%s", error.message);

@@ -1,23 +1,57 @@
-/* What the plan of boots asks of a back end. A back end enters the table by being linked. */
+/*
+ * What the plan asks of a back end, which only starts and stops a machine. A back end enters the
+ * table by being linked. The plan calls, in this order:
+ *
+ *     open, prepare (each variant), engine, begin or describe, the boots, close
+ *
+ * and the life of each boot, in boot.c, is:
+ *
+ *     start -> the guest's command is built -> run -> the result is fetched and checked
+ *           -> measure -> stop
+ *
+ * The first step that fails goes straight to `stop`.
+ */
 #pragma once
 
 #include <stdint.h>
 
+#include "host/wslconfig/compose.h"
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
+#include "lib/message.h"
 #include "lib/request/request.h"
 #include "lib/result/result.h"
 
-/* One side of the comparison, with the options before the first --variant merged in. */
+#define VARIANT_LIMIT 64U
+
+/* The files that a variant boots. */
+struct boot_files {
+	const char *image;
+	const char *kernel;
+	const char *modules;
+};
+
+/* With the options before the first --variant merged in. */
 struct variant {
 	const char *name;
 	const char *kernel;	     /* NULL for the back end's own */
 	const char *modules;	     /* NULL if not given */
 	char *cmdline;		     /* "" if not given */
-	struct string_list settings; /* SECTION.KEY=VALUE */
-	unsigned wsl_version;	     /* --wsl-version: 1, or 2 by default */
+	struct string_list settings; /* SECTION.KEY=VALUE; --cpus and --memory are among them */
 	struct request request;
-	const char *label; /* --label, or NULL; the plan puts it in the result */
+	const char *label;    /* --label, or NULL; the plan puts it in the result */
+	unsigned wsl_version; /* --wsl-version: 1, or 2 by default */
+
+	/* The plan sets these before `prepare`, which may change them. */
+	/* A small host still gets the plain run, with a warning in its result. */
+	bool accepts_fewer_cpus;
+	/* What the guest must have. 0 is neither asked for nor checked: a sandbox's memory. */
+	struct resources resources;
+	/* What is hashed: name the copies that are booted, as a build may replace the originals. */
+	struct boot_files files;
+
+	/* The text of each workload file as the plan began. */
+	struct string_list workload_texts;
 };
 
 enum accelerator {
@@ -30,6 +64,10 @@ struct plan {
 	const char *image;
 	const char *out;
 	unsigned boots;
+	/*
+	 * Room for VARIANT_LIMIT. A policy may add one while the plan runs, and none ever moves, so
+	 * `variant - plan->variants` indexes a back end's own table.
+	 */
 	struct variant *variants;
 	size_t variant_count;
 	/* For one boot: --deadline, or 0 for the back end's own. */
@@ -45,47 +83,118 @@ struct plan {
 	const char *command; /* as typed */
 };
 
-enum boot_end {
-	BOOT_CHECKED,	/* `result` is set, and the back end has checked what booted */
-	BOOT_FAILED,	/* `error` is set; the other boots go on */
-	BOOT_DISCARDED, /* `error` says what disturbed it; the plan boots it again */
-	BOOT_ABORTED,	/* `error` is set; no further boot can work, or the user said no */
+enum bind_role {
+	BIND_RESULTS, /* empty; the suite writes its result there */
+	BIND_INPUTS,  /* copies of the workload files; the guest only reads it */
+	BIND_MEASURED,
 };
+
+/* A directory of the host's that the guest needs. */
+struct bind {
+	enum bind_role role;
+	const char *label; /* of a measured one */
+	/* As the user typed it, or a new directory inside `boot->dir`. */
+	char *host_path;
+	/*
+	 * Starts as a directory under /mnt, and `start` may replace it. If it makes it NULL, the
+	 * command has no --out or --dir for it, as when init adds those only with the mount.
+	 */
+	char *guest_path;
+};
+
+/* How a boot failed. */
+enum boot_end {
+	BOOT_FAILED,	/* the other boots go on */
+	BOOT_DISCARDED, /* something disturbed it; the plan boots it again */
+	BOOT_ABORTED,	/* no further boot can work, or the user said no */
+	BOOT_REFUSED,	/* the same, and the cause is bad input */
+	BOOT_CHECKED,	/* OLD */
+};
+
+#define STATUS_UNKNOWN (-1)
 
 struct boot {
 	const struct variant *variant;
-	/* Set by the back end. After an interruption `result` may hold a partial one. */
-	struct result *result;
-	struct buffer console; /* kept beside the results if the boot fails */
-	struct error error;
-	bool bad_input; /* with BOOT_ABORTED: the guest refused the options, so the status is 2 */
-};
+	/* What this boot measures: a policy may have narrowed the variant's request. */
+	const struct request *request;
+	/* In the workspace, new for each boot and removed after `stop`. The back end may use it. */
+	char *dir;
+	/* One for each role, in the roles' order, and then the further measured ones. */
+	struct bind *binds;
+	size_t bind_count;
 
-/* The files that a variant boots. */
-struct boot_files {
-	const char *image;
-	const char *kernel;
-	const char *modules;
+	/* `start` may set these. */
+	const char *cmdline;	/* the boot arguments to check; the variant's at first */
+	const char *release;	/* of the kernel that must boot, or NULL */
+	bool result_on_console; /* also, in case the guest cannot mount the results */
+
+	/* For `run`: the arguments of `guestbench run`, which are also those of /sbin/init. */
+	struct string_list arguments;
+
+	/* From boot_hear. `run` sets the status itself where the guest's exit status reaches it. */
+	int status;
+	double launched;		  /* in os_seconds(), for the back end's own use */
+	double init_started;		  /* in os_seconds(); 0 until init says so */
+	double powering_off;		  /* likewise */
+	struct string_list failed_mounts; /* the guest's paths */
+	struct buffer console;		  /* kept beside the results if the boot fails */
+	char refusal[MESSAGE_TEXT_LIMIT];
+	struct message_reader reader;
+
+	/* Set from `measure` on. The plan frees it, or keeps it aside if the boot fails. */
+	struct result *result;
+	/* With a step that returns false. `end` starts as BOOT_FAILED. */
+	struct error error;
+	enum boot_end end;
+	bool wrong_resources; /* boot_check_machine failed on the CPUs or the memory */
+	bool bad_input;	      /* OLD */
 };
 
 struct backend {
 	const char *name;
 	/* Those it takes of "--kernel --modules --cmdline --set --wsl-version --accel --engine". */
 	const char *options;
+	/* The keys of --set that it honours, as words; NULL for all. */
+	const char *settings;
 	/*
-	 * Checks the plan and prepares. Changes nothing of the user's, and with dry_run boots
-	 * nothing. Returns the session, or NULL for bad input.
+	 * The names of the metrics that it adds, as words. The plan takes a filter for them as
+	 * valid. The plan itself adds boot/memory-used, if it is here.
 	 */
+	const char *metrics;
+	/* Its guests run on a host's kernel, so a control group limits their memory. */
+	bool is_hosted;
+
+	/* Changes nothing of the user's. Returns the session, or NULL for bad input. */
 	void *(*open)(const struct plan *plan, struct error *error);
-	/* The hypervisor's version and mode, as part of what a variant's plan is known by. */
+	/* Checks a variant and makes what all of its boots share. It may come after other boots. */
+	bool (*prepare)(void *session, struct variant *variant, struct error *error);
+	/* The hypervisor's version and mode, which go into the plan's id. */
 	const char *(*engine)(void *session, const struct variant *variant);
-	/* Optional: names the copies that it boots, since a build may replace the originals. */
-	void (*name_copies)(void *session, const struct variant *variant, struct boot_files *files);
 	/* Optional, for --dry-run: prints the steps around the boots, and those of each variant. */
 	void (*describe)(void *session);
-	enum boot_end (*boot)(void *session, struct boot *boot);
+	/* Optional: once all is checked and there is something to boot. The place to ask. */
+	bool (*begin)(void *session, struct error *error);
+	/* A private directory that lasts until `close`. */
+	const char *(*workspace)(void *session);
+
+	/* Optional: all that comes before the suite's command. */
+	bool (*start)(void *session, struct boot *boot);
+	/*
+	 * Runs init with `boot->arguments` to its end, and gives what it says to boot_hear. False
+	 * if the machine failed or was stopped; any status of the suite's is no failure here.
+	 */
+	bool (*run)(void *session, struct boot *boot);
+	/* Optional: adds its own checks, metrics and facts to a whole, checked result. */
+	bool (*measure)(void *session, struct boot *boot);
+	/* Optional: ends each boot, and may overrule `passed` and `boot->end`. Returns `passed`. */
+	bool (*stop)(void *session, struct boot *boot, bool passed);
+
 	/* Called on every path once `open` has succeeded. False if something is not undone. */
 	bool (*close)(void *session, struct error *error);
+
+	/* OLD */
+	void (*name_copies)(void *session, const struct variant *variant, struct boot_files *files);
+	enum boot_end (*boot)(void *session, struct boot *boot);
 	struct backend *next;
 };
 
@@ -100,3 +209,21 @@ bool backend_takes(const struct backend *backend, const char *option);
 		static struct backend backend = {__VA_ARGS__};                                     \
 		backend_register(&backend);                                                        \
 	}
+
+/* Takes the guest's console, or its standard error, as UTF-8 in pieces of any size. */
+void boot_hear(struct boot *boot, const char *bytes, size_t length);
+
+/* What a guest turned out to be. */
+struct machine {
+	double cpus;
+	double memory_bytes;
+	const char *cmdline;
+};
+
+/* The plan checks each result so. A back end that can ask its guest sooner may do it in `start`. */
+bool boot_check_machine(struct boot *boot, struct machine found);
+/* A metric of which lower is better, with one sample. */
+void boot_add_metric(struct boot *boot, const char *name, const char *unit, double value);
+/* Runs the whole life. False with `error` and `end` set. The caller frees the boot either way. */
+bool boot_run(struct boot *boot, const struct backend *backend, void *session);
+void boot_free(struct boot *boot);

@@ -1,8 +1,7 @@
-#include "host/plan/identity.h"
+#include "host/plan/inputs.h"
 
 #include <string.h>
 
-#include "host/wslconfig/compose.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
@@ -108,17 +107,21 @@ static bool set_settings_part(json_t *parts, const struct variant *variant, stru
 	return true;
 }
 
-static bool set_workloads_part(json_t *parts, const struct request *request, struct error *error)
+static bool set_workloads_part(json_t *parts, const struct variant *variant, struct error *error)
 {
-	struct definitions set = {0};
 	AUTO_LIST lines = {0};
-	bool read = definitions_read(&set, &request->workload_files, error);
 
-	for (size_t i = 0; read && i < set.count; i++)
-		list_addf(&lines, "%s %s", set.items[i].name, definition_hash(&set.items[i]).hex);
-	definitions_free(&set);
+	for (size_t i = 0; i < variant->workload_texts.count; i++) {
+		struct definition definition;
+
+		if (!definition_parse(variant->workload_texts.items[i],
+				      variant->request.workload_files.items[i], &definition, error))
+			return false;
+		list_addf(&lines, "%s %s", definition.name, definition_hash(&definition).hex);
+		definition_free(&definition);
+	}
 	set_unordered_part(parts, "workloads", &lines);
-	return read;
+	return true;
 }
 
 /* A measured directory has no content to go by: where it is, is the setting. */
@@ -134,9 +137,10 @@ static void set_dirs_part(json_t *parts, const struct request *request)
 	set_unordered_part(parts, "folders", &lines);
 }
 
-json_t *identity_parts(const struct boot_files *files, const struct variant *variant,
-		       const char *backend, const char *engine, json_t *hashes, struct error *error)
+json_t *identity_parts(const struct variant *variant, const char *backend, const char *engine,
+		       json_t *hashes, struct error *error)
 {
+	const struct boot_files *files = &variant->files;
 	json_auto_t *parts = json_object();
 
 	set_part(parts, "backend", backend);
@@ -150,8 +154,7 @@ json_t *identity_parts(const struct boot_files *files, const struct variant *var
 	if (!set_file_part(parts, "image", files->image, hashes, error) ||
 	    !set_file_part(parts, "kernel", files->kernel, hashes, error) ||
 	    !set_file_part(parts, "modules", files->modules, hashes, error) ||
-	    !set_settings_part(parts, variant, error) ||
-	    !set_workloads_part(parts, &variant->request, error))
+	    !set_settings_part(parts, variant, error) || !set_workloads_part(parts, variant, error))
 		return NULL;
 	return json_incref(parts);
 }

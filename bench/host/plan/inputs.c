@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "host/wslconfig/compose.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/file.h"
@@ -10,6 +9,7 @@
 
 #define IMAGE_NAME "guestbench.tar.gz"
 #define NAME_BYTE_LIMIT 64U
+#define WORKLOAD_BYTE_LIMIT (1U << 20)
 
 char *inputs_default_image(struct error *error)
 {
@@ -60,20 +60,16 @@ bool inputs_check_name(const char *name, struct error *error)
 	return !is_windows_device(name) || error_set(error, "Windows keeps that name for a device");
 }
 
-static bool check_names(const struct plan *plan, struct error *error)
+static bool check_name(const struct plan *plan, const struct variant *variant, struct error *error)
 {
-	for (size_t i = 0; i < plan->variant_count; i++) {
-		const char *name = plan->variants[i].name;
-
-		if (!inputs_check_name(name, error))
-			return error_set(error, "--variant %s: %s", name, error->message);
-		for (size_t earlier = 0; earlier < i; earlier++)
-			if (text_equal_nocase(name, plan->variants[earlier].name))
-				return error_set(error,
-						 "--variant %s: the name is given twice (letter "
-						 "case does not count)",
-						 name);
-	}
+	if (!inputs_check_name(variant->name, error))
+		return error_set(error, "--variant %s: %s", variant->name, error->message);
+	for (const struct variant *earlier = plan->variants; earlier < variant; earlier++)
+		if (text_equal_nocase(variant->name, earlier->name))
+			return error_set(error,
+					 "--variant %s: the name is given twice (letter case does "
+					 "not count)",
+					 variant->name);
 	return true;
 }
 
@@ -85,36 +81,48 @@ static bool check_file(const char *option, const char *path, struct error *error
 					      kind == PATH_MISSING ? "no such file" : "not a file");
 }
 
-static bool check_variant(const struct variant *variant, struct error *error)
-{
-	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
-	struct resources resources;
-
-	if (variant->modules && os_path_kind(variant->modules) != PATH_DIR &&
-	    !check_file("--modules", variant->modules, error))
-		return false;
-	if (!text_equal(variant->cmdline, printable))
-		return error_set(error, "--cmdline %s: it holds a control character", printable);
-	return check_file("--kernel", variant->kernel, error) &&
-	       wslconfig_resources(&variant->settings, NULL, &resources, error) &&
-	       definitions_check(&variant->request.workload_files, error);
-}
-
-bool inputs_check(const struct plan *plan, struct error *error)
+bool inputs_check_plan(const struct plan *plan, struct error *error)
 {
 	enum path_kind out = os_path_kind(plan->out);
 
 	if (!*plan->out || (out != PATH_MISSING && out != PATH_DIR))
 		return error_set(error, "--out %s: not a directory", plan->out);
-	if (!check_names(plan, error) || !check_file("--image", plan->image, error))
+	return check_file("--image", plan->image, error);
+}
+
+/* Every boot gets this text, so a file that is saved meanwhile changes nothing. */
+static bool read_workloads(struct variant *variant, struct error *error)
+{
+	const struct string_list *files = &variant->request.workload_files;
+
+	if (!definitions_check(files, error))
 		return false;
-	for (size_t i = 0; i < plan->variant_count; i++) {
-		if (!check_variant(&plan->variants[i], error))
+	for (size_t i = 0; i < files->count; i++) {
+		AUTO_FREE char *text = os_read_text(files->items[i], WORKLOAD_BYTE_LIMIT, error);
+
+		if (!text)
 			return false;
-		if (plan->variants[i].request.profile != plan->variants[0].request.profile)
-			return error_set(error,
-					 "variants with different profiles cannot be "
-					 "compared; put --profile before the first --variant");
+		list_add(&variant->workload_texts, text);
 	}
 	return true;
+}
+
+bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
+			 struct variant *variant, struct error *error)
+{
+	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
+
+	variant->files = (struct boot_files){plan->image, variant->kernel, variant->modules};
+	if (variant->request.profile != plan->variants[0].request.profile)
+		return error_set(error, "variants with different profiles cannot be compared; put "
+					"--profile before the first --variant");
+	if (variant->modules && os_path_kind(variant->modules) != PATH_DIR &&
+	    !check_file("--modules", variant->modules, error))
+		return false;
+	if (!text_equal(variant->cmdline, printable))
+		return error_set(error, "--cmdline %s: it holds a control character", printable);
+	return check_name(plan, variant, error) && check_file("--kernel", variant->kernel, error) &&
+	       wslconfig_resources(&variant->settings, backend->settings, &variant->resources,
+				   error) &&
+	       read_workloads(variant, error);
 }

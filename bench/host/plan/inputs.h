@@ -1,12 +1,29 @@
-/* What can be known to be wrong with a plan before any back end is asked. */
+/* What a plan is given: whether it is sound, and how it is identified. Nothing here boots. */
 #pragma once
 
 #include "host/plan/backend.h"
 
-#define VARIANT_LIMIT 64U
+/* inputs.c */
 
 /* The image beside the program, or the installed one. NULL if there is neither. */
 char *inputs_default_image(struct error *error);
 /* A variant's name is a directory's name on every system. */
 bool inputs_check_name(const char *name, struct error *error);
-bool inputs_check(const struct plan *plan, struct error *error);
+bool inputs_check_plan(const struct plan *plan, struct error *error);
+/* Checks one of the plan's variants, reads its workload files, and sets its resources and files. */
+bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
+			 struct variant *variant, struct error *error);
+
+/* identity.c: a variant is identified by the content of its files and settings, not by paths. */
+
+#define IDENTITY_DIGITS 16
+
+/*
+ * An object with a short hash for each part: "image", "kernel", "cmdline" and so on. `hashes` is an
+ * object that spares variants from reading one file twice. NULL if a file cannot be read.
+ */
+json_t *identity_parts(const struct variant *variant, const char *backend, const char *engine,
+		       json_t *hashes, struct error *error);
+NEVER_NULL char *identity_of(const json_t *parts);
+/* "kernel, cmdline": the names of the parts that differ. */
+NEVER_NULL char *identity_differences(json_t *left, json_t *right);

@@ -1,20 +1,36 @@
 #include "host/plan/plan.h"
 
-#include "host/plan/schedule.h"
+#include <limits.h>
+
+#include "host/plan/inputs.h"
 #include "host/stats/stats.h"
+#include "lib/base/text.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/result/writer.h"
 
 #define DISCARD_LIMIT 3U
 
-struct launch {
-	const struct plan *plan;
+/* A variant's identity, and its results. */
+struct entry {
+	char *name; /* the variant's, unless it is unnamed and another plan has that directory */
+	json_t *parts;
+	char *plan_id;
+	struct variant_dir dir;
+	unsigned added;
+	unsigned failures;
+};
+
+struct runner {
+	struct plan *plan;
 	const struct backend *backend;
 	void *session;
-	struct side *sides;
-	struct step_of_plan *steps;
-	size_t step_count;
+	struct entry entries[VARIANT_LIMIT];
+	json_t *file_hashes;
+	char *kept_image;
+	struct schedule schedule;
+	bool has_begun;
+	unsigned boots;
 	/* Of the boots that gave a result: a failed one says little about those to come. */
 	double timed_seconds;
 	unsigned timed_boots;
@@ -27,75 +43,209 @@ static enum plan_end worse(enum plan_end left, enum plan_end right)
 
 static enum plan_end refuse(const struct error *error)
 {
+	if (os_interruption())
+		return PLAN_STOPPED;
 	log_error("%s", error->message);
 	return PLAN_REFUSED;
 }
 
-static void schedule(struct launch *launch)
+static bool read_dir(struct entry *entry, const struct plan *plan, struct error *error)
 {
-	const struct plan *plan = launch->plan;
-	AUTO_FREE struct standing *standings = xcalloc(plan->variant_count, sizeof(*standings));
+	/* A plan that only adds a boot need not count the earlier ones. */
+	size_t limit = plan->adds_boots ? 1 : SIZE_MAX;
 
-	for (size_t i = 0; i < plan->variant_count; i++) {
-		const struct side *side = &launch->sides[i];
-
-		standings[i] = (struct standing){.name = side->name, .plan_id = side->plan_id};
-		if (plan->adds_boots || !side->shelf.newest)
-			continue;
-		standings[i].finished = (unsigned)side->shelf.boot_ids.count;
-		standings[i].last_session =
-			json_string_value(plan_field(side->shelf.newest, "session"));
-	}
-	launch->steps = schedule_boots(standings, plan->variant_count, plan->boots, os_random(),
-				       &launch->step_count);
+	variant_dir_free(&entry->dir);
+	return variant_dir_read(&entry->dir, plan->out, entry->name, entry->plan_id, limit, error);
 }
 
-static void announce(const struct launch *launch)
+/* "--image COPY", if the result's image was kept and is not this variant's; else "". */
+static char *image_advice(const struct plan *plan, const struct entry *entry, struct stamp stamp)
 {
-	const struct plan *plan = launch->plan;
+	AUTO_FREE char *copy = path_join(plan->out, stamp.image ? stamp.image : "");
+
+	if (os_path_kind(copy) != PATH_FILE || json_equal(json_object_get(stamp.parts, "image"),
+							  json_object_get(entry->parts, "image")))
+		return xstrdup("");
+	return xformat("\nTo boot the image of that result, add --image %s", copy);
+}
+
+static bool refuse_other_plan(const struct plan *plan, const struct entry *entry,
+			      struct error *error)
+{
+	struct stamp stamp = stamp_of(entry->dir.newest);
+	AUTO_FREE char *differences = identity_differences(entry->parts, stamp.parts);
+	AUTO_FREE char *advice = image_advice(plan, entry, stamp);
+	AUTO_FREE char *cause =
+		json_is_object(stamp.parts)
+			? xformat("belongs to a different plan (it differs in: %s)", differences)
+			: xstrdup("was not made by this plan");
+
+	return error_set(error,
+			 "%s %s.\nTwo plans never share a directory: give the variant %s another "
+			 "name, or use another --out.%s",
+			 entry->dir.newest_path, cause, entry->name, advice);
+}
+
+/* Identifies a prepared variant, and refuses a directory that holds another plan. */
+static bool read_entry(struct runner *runner, size_t index, struct error *error)
+{
+	const struct backend *backend = runner->backend;
+	const struct plan *plan = runner->plan;
+	struct variant *variant = &plan->variants[index];
+	struct entry *entry = &runner->entries[index];
+
+	if (backend->name_copies) /* OLD */
+		backend->name_copies(runner->session, variant, &variant->files);
+	entry->parts =
+		identity_parts(variant, backend->name, backend->engine(runner->session, variant),
+			       runner->file_hashes, error);
+	if (!entry->parts)
+		return false;
+	entry->plan_id = identity_of(entry->parts);
+	entry->name = xstrdup(variant->name);
+	if (!read_dir(entry, plan, error))
+		return false;
+	if (entry->dir.has_other_plan && plan->unnamed) {
+		free(entry->name);
+		entry->name = xformat("%s-%.8s", variant->name, entry->plan_id);
+		if (!read_dir(entry, plan, error))
+			return false;
+	}
+	return !entry->dir.has_other_plan || refuse_other_plan(plan, entry, error);
+}
+
+static void entry_free(struct entry *entry)
+{
+	free(entry->name);
+	free(entry->plan_id);
+	json_decref(entry->parts);
+	variant_dir_free(&entry->dir);
+	*entry = (struct entry){0};
+}
+
+/* From the variant `first` on. The list is written first, so that one that never boots is missed.
+ */
+static bool make_dirs(const struct runner *runner, size_t first, size_t end, struct error *error)
+{
+	const struct plan *plan = runner->plan;
+	AUTO_LIST names = {0};
+
+	for (size_t i = first; i < end; i++) {
+		if (!store_make_dir(plan->out, runner->entries[i].name, error))
+			return false;
+		list_add(&names, runner->entries[i].name);
+	}
+	return plan->unnamed || !names.count || store_add_variants(plan->out, &names, error);
+}
+
+bool runner_add_variant(struct runner *runner, struct error *error)
+{
+	struct plan *plan = runner->plan;
+	size_t index = plan->variant_count;
+	struct variant *variant = &plan->variants[index];
+
+	/* A build may have put another file at the same path. */
+	json_object_del(runner->file_hashes, variant->kernel ? variant->kernel : "");
+	json_object_del(runner->file_hashes, variant->modules ? variant->modules : "");
+	if (inputs_read_variant(plan, runner->backend, variant, error) &&
+	    runner->backend->prepare(runner->session, variant, error) &&
+	    read_entry(runner, index, error) && make_dirs(runner, index, index + 1, error)) {
+		plan->variant_count++;
+		return true;
+	}
+	entry_free(&runner->entries[index]);
+	list_free(&variant->workload_texts);
+	return false;
+}
+
+struct tally runner_tally(const struct runner *runner, size_t variant)
+{
+	const struct entry *entry = &runner->entries[variant];
+	size_t results = runner->plan->adds_boots ? entry->added : entry->dir.boot_ids.count;
+
+	return (struct tally){entry->name,	     entry->dir.path, (unsigned)results,
+			      entry->added,	     entry->failures, entry->dir.newest,
+			      entry->dir.newest_path};
+}
+
+struct plan *runner_plan(const struct runner *runner)
+{
+	return runner->plan;
+}
+
+/* How many boots the fixed blocks after this one hold. */
+static unsigned fixed_boots_after(const struct runner *runner, unsigned block)
+{
+	unsigned boots = 0;
+
+	for (size_t i = 0; i < runner->plan->variant_count; i++) {
+		unsigned results = runner_tally(runner, i).results;
+		unsigned done = results > block ? results : block;
+
+		boots += done < runner->plan->boots ? runner->plan->boots - done : 0;
+	}
+	return boots;
+}
+
+bool policy_fixed_blocks(void *state, struct runner *runner, struct block *block)
+{
+	unsigned *number = state;
+
+	block->number = ++*number;
+	block->boots_after = fixed_boots_after(runner, block->number);
+	for (; block->count < runner->plan->variant_count; block->count++)
+		block->variants[block->count] = block->count;
+	return block->number <= runner->plan->boots;
+}
+
+static void announce_fixed_blocks(const struct runner *runner)
+{
+	const struct plan *plan = runner->plan;
 	/* One named variant is half of a comparison whose other half comes later. */
 	size_t variants = plan->variant_count < 2 ? 2 : plan->variant_count;
 	AUTO_FREE char *scope = plan->variant_count < 2
 					? xstrdup("against another variant")
 					: xformat("on %u variants", (unsigned)variants);
 	unsigned wanted = plan->boots * (unsigned)plan->variant_count;
+	unsigned lacking = fixed_boots_after(runner, 0);
 
 	if (!plan->unnamed && !boots_can_give_verdict(plan->boots, plan->boots, variants))
 		log_warning("--boots %u cannot give a verdict %s, only the changes; "
 			    "that takes --boots %u",
 			    plan->boots, scope, (unsigned)boots_needed(variants));
-	if (!launch->step_count)
+	if (!lacking)
 		log_note("Nothing to boot: %s holds all %u of the plan's results. A higher --boots "
 			 "adds more.",
 			 plan->out, wanted);
-	else if (launch->step_count < wanted)
+	else if (lacking < wanted)
 		log_note("Resuming: %s holds %u of the plan's %u results.", plan->out,
-			 wanted - (unsigned)launch->step_count, wanted);
+			 wanted - lacking, wanted);
 }
 
-static void describe(const struct launch *launch)
+/* It may be meant, to see the noise, but more often an option stands in the wrong place. */
+static void warn_of_equal_variants(const struct runner *runner)
 {
-	printf("A dry run: nothing is booted or changed.\nImage: %s\n", launch->plan->image);
-	fflush(stdout);
-	if (launch->backend->describe)
-		launch->backend->describe(launch->session);
-	for (size_t i = 0; i < launch->step_count; i++) {
-		const struct side *side = &launch->sides[launch->steps[i].variant];
+	const struct entry *entries = runner->entries;
 
-		printf("Boot %u of %u: %s, into %s\n", (unsigned)i + 1,
-		       (unsigned)launch->step_count, side->name, side->shelf.dir);
+	for (size_t later = 1; later < runner->plan->variant_count; later++) {
+		size_t first = 0;
+
+		while (!text_equal(entries[first].plan_id, entries[later].plan_id))
+			first++;
+		if (first < later)
+			log_warning("%s and %s are the same in every respect, so only noise can "
+				    "differ; a variant's own options go after its --variant",
+				    entries[first].name, entries[later].name);
 	}
-	if (launch->plan->variant_count > 1 && launch->step_count)
-		puts("Each block is shuffled anew when the plan is run.");
 }
 
-static char *time_left(const struct launch *launch, size_t boots_left)
+static char *time_left(const struct runner *runner, size_t boots_left)
 {
-	if (!launch->timed_boots)
+	if (!runner->timed_boots)
 		return xstrdup("");
 
 	unsigned seconds =
-		(unsigned)(launch->timed_seconds / launch->timed_boots * (double)boots_left) + 1;
+		(unsigned)(runner->timed_seconds / runner->timed_boots * (double)boots_left) + 1;
 	unsigned minutes = (seconds + 30) / 60;
 
 	if (seconds < 100)
@@ -105,28 +255,13 @@ static char *time_left(const struct launch *launch, size_t boots_left)
 	return xformat(" (about %u h %u min left)", minutes / 60, minutes % 60);
 }
 
-static void stamp(const struct launch *launch, const struct step_of_plan *step,
-		  struct result *result)
+static bool is_new_boot(const struct runner *runner, struct boot *boot)
 {
-	const struct side *side = &launch->sides[step->variant];
-	json_t *plan = json_pack("{ss ss si so sO}", "id", side->plan_id, "session",
-				 step->session.text, "block", (int)step->block, "command",
-				 json_text(launch->plan->command), "parts", side->parts);
-
-	if (!launch->plan->unnamed)
-		json_object_set_new(plan, "variant", json_text(side->name));
-	json_object_set_new(result->extra, "plan", plan);
-	result_set_text(&result->label, side->variant->label ? side->variant->label : side->name);
-}
-
-static bool may_count(const struct launch *launch, const struct result *result, struct error *error)
-{
-	if (!result || result->partial)
-		return error_set(error, "the suite did not run to its end");
-	for (size_t i = 0; i < launch->plan->variant_count; i++)
-		if (list_contains(&launch->sides[i].shelf.boot_ids, result->boot_id))
-			return error_set(error, "its boot id is that of an earlier result, so the "
-						"machine did not start anew");
+	for (size_t i = 0; i < runner->plan->variant_count; i++)
+		if (list_contains(&runner->entries[i].dir.boot_ids, boot->result->boot_id))
+			return error_set(&boot->error,
+					 "its boot id is that of an earlier result, so "
+					 "the machine did not start anew");
 	return true;
 }
 
@@ -148,152 +283,280 @@ static void rescue(const struct result *result)
 	log_note("It is on standard output.");
 }
 
-static enum plan_end keep(struct side *side, struct boot *boot)
+static enum plan_end keep(struct entry *entry, struct boot *boot)
 {
 	unsigned failed = (unsigned)result_count_metrics(boot->result, METRIC_FAILED);
 
-	if (!shelf_add(&side->shelf, boot->result, &boot->error)) {
+	if (!variant_dir_add(&entry->dir, boot->result, &boot->error)) {
 		log_error("cannot store the result: %s", boot->error.message);
 		rescue(boot->result);
 		return PLAN_STOPPED;
 	}
 	boot->result = NULL;
+	entry->added++;
 	if (failed)
 		log_warning("%u of this boot's metrics failed; %s gives the reasons", failed,
-			    side->shelf.newest_path);
+			    entry->dir.newest_path);
 	return failed ? PLAN_FLAWED : PLAN_DONE;
 }
 
-static enum plan_end set_aside(const struct side *side, const struct boot *boot, enum boot_end end)
+static enum plan_end reject(struct entry *entry, const struct boot *boot)
 {
-	if (os_interruption()) {
-		log_note("The boot of %s was interrupted.", side->name);
-	} else if (end == BOOT_ABORTED) {
+	bool ends_plan = boot->end == BOOT_ABORTED || boot->end == BOOT_REFUSED;
+
+	entry->failures++;
+	if (os_interruption())
+		log_note("The boot of %s was interrupted.", entry->name);
+	else if (ends_plan)
 		log_error("%s", boot->error.message);
-	} else {
-		log_error("the boot of %s failed: %s", side->name, boot->error.message);
-	}
-	if (!os_interruption() && !boot->bad_input)
-		shelf_keep_console(&side->shelf, &boot->console);
+	else
+		log_error("the boot of %s failed: %s", entry->name, boot->error.message);
+	if (!os_interruption() && boot->end != BOOT_REFUSED)
+		variant_dir_keep_console(&entry->dir, &boot->console);
 	if (boot->result)
-		shelf_set_aside(&side->shelf, boot->result);
-	if (end != BOOT_ABORTED)
-		return PLAN_FLAWED;
-	return boot->bad_input ? PLAN_REFUSED : PLAN_STOPPED;
+		variant_dir_keep_rejected(&entry->dir, boot->result);
+	return !ends_plan ? PLAN_FLAWED : boot->end == BOOT_REFUSED ? PLAN_REFUSED : PLAN_STOPPED;
 }
 
-static void boot_free(struct boot *boot)
+static bool boot_undisturbed(struct runner *runner, struct boot *boot)
 {
-	result_free(boot->result);
-	buffer_free(&boot->console);
-}
+	const struct boot fresh = *boot;
 
-static enum boot_end boot_undisturbed(struct launch *launch, const struct side *side,
-				      struct boot *boot)
-{
 	for (unsigned discarded = 0;; discarded++) {
 		double started = os_seconds();
 
-		*boot = (struct boot){.variant = side->variant};
-
-		enum boot_end end = launch->backend->boot(launch->session, boot);
-
-		if (end == BOOT_CHECKED) {
-			launch->timed_seconds += os_seconds() - started;
-			launch->timed_boots++;
+		if (boot_run(boot, runner->backend, runner->session)) {
+			runner->timed_seconds += os_seconds() - started;
+			runner->timed_boots++;
+			return is_new_boot(runner, boot);
 		}
-		if (end != BOOT_DISCARDED || discarded == DISCARD_LIMIT || os_interruption())
-			return end;
-		log_warning("booting %s again: %s", side->name, boot->error.message);
+		if (boot->end != BOOT_DISCARDED || discarded == DISCARD_LIMIT || os_interruption())
+			return false;
+		log_warning("booting %s again: %s", boot->variant->name, boot->error.message);
 		boot_free(boot);
+		*boot = fresh;
 	}
 }
 
-static enum plan_end take_step(struct launch *launch, const struct step_of_plan *step)
+static enum plan_end boot_variant(struct runner *runner, size_t index, const struct block *block)
 {
-	struct side *side = &launch->sides[step->variant];
-	struct boot boot;
-	enum boot_end end = boot_undisturbed(launch, side, &boot);
+	const struct plan *plan = runner->plan;
+	const struct variant *variant = &plan->variants[index];
+	struct entry *entry = &runner->entries[index];
+	struct request request = variant->request;
+	struct boot boot = {.variant = variant, .request = &request};
+
+	if (block->filters.count)
+		request.filters = block->filters;
+
+	bool passed = boot_undisturbed(runner, &boot);
 
 	log_progress_end();
-	if (boot.result)
-		stamp(launch, step, boot.result);
+	if (boot.result) {
+		stamp_result(boot.result,
+			     &(struct stamp){entry->plan_id, entry->parts, runner->schedule.session,
+					     (int)block->number, (int)plan->boots, block->stage,
+					     plan->unnamed ? NULL : entry->name, runner->kept_image,
+					     plan->command});
+		result_set_text(&boot.result->label, variant->label ? variant->label : entry->name);
+	}
 
-	enum plan_end outcome = end == BOOT_CHECKED && may_count(launch, boot.result, &boot.error)
-					? keep(side, &boot)
-					: set_aside(side, &boot, end);
+	enum plan_end end = passed ? keep(entry, &boot) : reject(entry, &boot);
 
 	boot_free(&boot);
-	return outcome;
+	return end;
 }
 
-static enum plan_end take_steps(struct launch *launch)
+/* The copy lets an "after" be measured with the userland of the "before", whatever is built. */
+static bool begin(struct runner *runner, size_t first_variant, struct error *error)
 {
+	const char *image = runner->plan->variants[first_variant].files.image;
+	json_t *hash = json_object_get(runner->entries[first_variant].parts, "image");
+
+	if (runner->has_begun)
+		return true;
+	runner->has_begun = true;
+	runner->kept_image = xformat("image-%s.%s", json_string_value(hash),
+				     text_ends_with(image, ".oci.tar") ? "oci.tar" : "tar.gz");
+	return (!runner->backend->begin || runner->backend->begin(runner->session, error)) &&
+	       store_keep_file(runner->plan->out, runner->kept_image, image, error);
+}
+
+/* Returns how many of the members boot, and numbers the block if the policy did not. */
+static size_t order_block(struct runner *runner, struct block *block, struct member *members)
+{
+	unsigned due_below = block->number ? block->number : UINT_MAX;
+	unsigned highest = 0;
+
+	for (size_t i = 0; i < block->count; i++) {
+		const struct entry *entry = &runner->entries[block->variants[i]];
+		struct tally tally = runner_tally(runner, block->variants[i]);
+
+		members[i] = (struct member){block->variants[i], entry->name, entry->plan_id,
+					     tally.results,
+					     tally.results ? stamp_of(tally.newest).session : NULL};
+		if (entry->dir.highest_block > highest)
+			highest = entry->dir.highest_block;
+	}
+	if (!block->number)
+		block->number = highest + 1;
+	return schedule_block(&runner->schedule, members, block->count, due_below);
+}
+
+static void announce_boot(const struct runner *runner, const struct block *block, size_t variant,
+			  unsigned left_in_block)
+{
+	const struct entry *entry = &runner->entries[variant];
+	unsigned left = left_in_block + block->boots_after;
+	bool knows_end = block->boots_after || !(block->stage || *block->note);
+	AUTO_FREE char *total = xformat(" of %u", runner->boots - 1 + left);
+	AUTO_FREE char *time = knows_end ? time_left(runner, left) : xstrdup("");
+
+	if (runner->plan->dry_run)
+		printf("Boot %u%s: %s, into %s\n", runner->boots, total, entry->name,
+		       entry->dir.path);
+	else if (!runner->plan->adds_boots)
+		log_note("Boot %u%s: %s%s%s%s", runner->boots, knows_end ? total : "", entry->name,
+			 *block->note ? "; " : "", block->note, time);
+}
+
+static enum plan_end boot_block(struct runner *runner, struct block *block)
+{
+	struct member members[VARIANT_LIMIT];
+	size_t count = order_block(runner, block, members);
 	enum plan_end end = PLAN_DONE;
 	struct error error;
 
-	for (size_t i = 0; i < launch->plan->variant_count; i++)
-		if (!store_make_dir(launch->plan->out, launch->sides[i].name, &error))
-			return refuse(&error);
-	for (size_t i = 0; i < launch->step_count && end < PLAN_STOPPED && !os_interruption();
-	     i++) {
-		const struct step_of_plan *step = &launch->steps[i];
-		AUTO_FREE char *left = time_left(launch, launch->step_count - i);
-
-		if (!launch->plan->adds_boots)
-			log_note("Boot %u of %u: %s%s", (unsigned)i + 1,
-				 (unsigned)launch->step_count, launch->sides[step->variant].name,
-				 left);
-		end = worse(end, take_step(launch, step));
+	if (count && !runner->plan->dry_run && !begin(runner, members[0].variant, &error))
+		return refuse(&error);
+	for (size_t i = 0; i < count && end < PLAN_STOPPED && !os_interruption(); i++) {
+		runner->boots++;
+		announce_boot(runner, block, members[i].variant, (unsigned)(count - i));
+		if (!runner->plan->dry_run)
+			end = worse(end, boot_variant(runner, members[i].variant, block));
 	}
-	for (size_t i = 0; i < launch->plan->variant_count; i++)
-		shelf_remove_if_empty(&launch->sides[i].shelf);
+	return end;
+}
+
+static enum plan_end boot_blocks(struct runner *runner, const struct policy *policy)
+{
+	enum plan_end end = PLAN_DONE;
+
+	for (bool goes_on = true; goes_on && end < PLAN_STOPPED && !os_interruption();) {
+		struct block block = {0};
+
+		goes_on = policy->next(policy->state, runner, &block);
+		if (goes_on)
+			end = worse(end, boot_block(runner, &block));
+		list_free(&block.filters);
+	}
 	if (os_interruption())
 		end = PLAN_STOPPED;
-	if (end == PLAN_STOPPED && !launch->plan->adds_boots)
+	if (end == PLAN_STOPPED && !runner->plan->adds_boots)
 		log_note("The same command goes on from here, and repeats no finished boot.");
 	return end;
 }
 
-static enum plan_end launch_boots(struct launch *launch)
+static enum plan_end describe(struct runner *runner, const struct policy *fixed)
 {
-	const struct plan *plan = launch->plan;
-	struct error error;
-	struct os_lock *lock = plan->dry_run ? NULL : store_lock(plan->out, &error);
-	enum plan_end end = PLAN_DONE;
+	printf("A dry run: nothing is booted or changed.\nImage: %s\n", runner->plan->image);
+	fflush(stdout);
+	if (runner->backend->describe)
+		runner->backend->describe(runner->session);
+	boot_blocks(runner, fixed);
+	if (runner->plan->variant_count > 1 && runner->boots)
+		puts("Each block is shuffled anew when the plan is run.");
+	return PLAN_DONE;
+}
 
-	if (!lock && !plan->dry_run)
+static enum plan_end run_locked(struct runner *runner, const struct policy *policy)
+{
+	const struct plan *plan = runner->plan;
+	const struct policy fixed = {policy_fixed_blocks, &(unsigned){0}};
+	struct error error;
+
+	for (size_t i = 0; i < plan->variant_count; i++)
+		if (!read_entry(runner, i, &error))
+			return refuse(&error);
+	warn_of_equal_variants(runner);
+	if (!policy)
+		announce_fixed_blocks(runner);
+	if (plan->dry_run)
+		return describe(runner, &fixed);
+	if (!make_dirs(runner, 0, plan->variant_count, &error))
 		return refuse(&error);
-	if (sides_read(launch->sides, plan, launch->backend, launch->session, &error)) {
-		schedule(launch);
-		announce(launch);
-		if (plan->dry_run)
-			describe(launch);
-		else
-			end = take_steps(launch);
-		free(launch->steps);
-	} else {
-		end = refuse(&error);
-	}
-	if (lock)
-		store_unlock(lock, plan->out);
+
+	enum plan_end end = boot_blocks(runner, policy ? policy : &fixed);
+
+	/* An empty directory tells a comparison that a variant has no result; one alone is in none.
+	 */
+	if (end == PLAN_REFUSED ||
+	    (plan->variant_count == 1 && (end == PLAN_STOPPED || plan->unnamed)))
+		for (size_t i = 0; i < plan->variant_count; i++)
+			variant_dir_remove_if_empty(&runner->entries[i].dir);
 	return end;
 }
 
-enum plan_end plan_carry_out(const struct plan *plan, const struct backend *backend,
-			     struct side *sides)
+static enum plan_end run_session(struct runner *runner, const struct policy *policy)
 {
-	struct launch launch = {.plan = plan, .backend = backend, .sides = sides};
+	struct plan *plan = runner->plan;
 	struct error error;
 
-	launch.session = backend->open(plan, &error);
-	if (!launch.session)
-		return os_interruption() ? PLAN_STOPPED : refuse(&error);
+	for (size_t i = 0; runner->backend->prepare && i < plan->variant_count; i++)
+		if (!runner->backend->prepare(runner->session, &plan->variants[i], &error))
+			return refuse(&error);
+	if (plan->dry_run)
+		return run_locked(runner, policy);
 
-	enum plan_end end = launch_boots(&launch);
+	struct os_lock *lock = store_lock(plan->out, &error);
 
-	if (backend->close(launch.session, &error))
+	if (!lock)
+		return refuse(&error);
+
+	enum plan_end end = run_locked(runner, policy);
+
+	store_unlock(lock, plan->out);
+	return end;
+}
+
+enum plan_end runner_run(struct runner *runner, const struct policy *policy)
+{
+	struct plan *plan = runner->plan;
+	struct error error;
+	bool is_sound = inputs_check_plan(plan, &error);
+
+	for (size_t i = 0; is_sound && i < plan->variant_count; i++)
+		is_sound = inputs_read_variant(plan, runner->backend, &plan->variants[i], &error);
+	runner->session = is_sound ? runner->backend->open(plan, &error) : NULL;
+	if (!runner->session)
+		return refuse(&error);
+
+	enum plan_end end = run_session(runner, policy);
+
+	if (runner->backend->close(runner->session, &error))
 		return end;
 	log_error("%s", error.message);
 	return worse(end, PLAN_FLAWED);
+}
+
+struct runner *runner_new(struct plan *plan, const struct backend *backend)
+{
+	struct runner *runner = xcalloc(1, sizeof(*runner));
+
+	runner->plan = plan;
+	runner->backend = backend;
+	runner->file_hashes = json_object();
+	runner->schedule.seed = os_random();
+	return runner;
+}
+
+void runner_free(struct runner *runner)
+{
+	for (size_t i = 0; i < runner->plan->variant_count; i++) {
+		entry_free(&runner->entries[i]);
+		list_free(&runner->plan->variants[i].workload_texts);
+	}
+	json_decref(runner->file_hashes);
+	free(runner->kept_image);
+	free(runner);
 }

@@ -2,17 +2,38 @@
 
 #include <string.h>
 
+#include "host/compare/sources.h"
 #include "lib/base/text.h"
 #include "lib/os/log.h"
+#include "lib/os/system.h"
 #include "lib/result/reader.h"
 #include "lib/result/writer.h"
 
 #define LOCK_NAME ".guestbench-lock"
 #define ASIDE_NAME "unfinished"
+#define VARIANTS_NAME ".guestbench-variants"
+#define VARIANTS_BYTE_LIMIT (1U << 20)
 
-json_t *plan_field(const struct result *result, const char *key)
+struct stamp stamp_of(const struct result *result)
 {
-	return json_object_get(json_object_get(result->extra, "plan"), key);
+	json_t *plan = json_object_get(result->extra, "plan");
+	struct stamp stamp = {0};
+
+	json_unpack(plan, "{s?s s?o s?s s?i s?i s?s s?s s?s s?s}", "id", &stamp.id, "parts",
+		    &stamp.parts, "session", &stamp.session, "block", &stamp.block, "boots",
+		    &stamp.boots, "stage", &stamp.stage, "variant", &stamp.variant, "image",
+		    &stamp.image, "command", &stamp.command);
+	return stamp;
+}
+
+void stamp_result(struct result *result, const struct stamp *stamp)
+{
+	json_object_set_new(result->extra, "plan",
+			    json_pack("{ss ss si si ss* so sO ss* ss*}", "id", stamp->id, "session",
+				      stamp->session, "block", stamp->block, "boots", stamp->boots,
+				      "stage", stamp->stage, "command", json_text(stamp->command),
+				      "parts", stamp->parts, "image", stamp->image, "variant",
+				      stamp->variant));
 }
 
 struct os_lock *store_lock(const char *out, struct error *error)
@@ -52,9 +73,7 @@ bool store_make_dir(const char *out, const char *name, struct error *error)
 	if (list_contains(&names, name))
 		return os_make_dirs(dir, error);
 
-	/* The file system knows letters beyond ASCII; we know that the directory may move to
-	 * Windows.
-	 */
+	/* Only the file system can fold letters beyond ASCII, and `out` may move to Windows. */
 	bool collides = os_path_kind(dir) != PATH_MISSING;
 
 	for (size_t i = 0; i < names.count; i++)
@@ -65,6 +84,72 @@ bool store_make_dir(const char *out, const char *name, struct error *error)
 				 "spelling, or another name",
 				 dir);
 	return os_make_dirs(dir, error);
+}
+
+/* Release 0.1.0 kept no list, so its directories are taken in the order of `compare`. */
+static void find_variants(const char *out, struct string_list *names)
+{
+	AUTO_SOURCES sources = {0};
+	AUTO_LIST paths = {0};
+	struct error error;
+
+	list_add(&paths, out);
+	if (!sources_load(&sources, &paths, &error))
+		return;
+	for (size_t i = 0; i < sources.count; i++) {
+		struct variant_dir dir;
+
+		if (variant_dir_read(&dir, out, sources.items[i].name, NULL, 1, &error) &&
+		    dir.newest && stamp_of(dir.newest).variant)
+			list_add(names, sources.items[i].name);
+		variant_dir_free(&dir);
+	}
+}
+
+void store_read_variants(const char *out, struct string_list *names)
+{
+	AUTO_FREE char *path = path_join(out, VARIANTS_NAME);
+	AUTO_FREE char *text = os_read_text(path, VARIANTS_BYTE_LIMIT, NULL);
+	AUTO_LIST listed = {0};
+
+	if (!text)
+		find_variants(out, names);
+	list_split(&listed, text ? text : "", "\n");
+	/* To remove a variant's directory is to forget it. */
+	for (size_t i = 0; i < listed.count; i++) {
+		AUTO_FREE char *dir = path_join(out, listed.items[i]);
+
+		if (os_path_kind(dir) == PATH_DIR)
+			list_add(names, listed.items[i]);
+	}
+}
+
+bool store_add_variants(const char *out, const struct string_list *names, struct error *error)
+{
+	AUTO_FREE char *path = path_join(out, VARIANTS_NAME);
+	AUTO_BUFFER text = {0};
+	AUTO_LIST written = {0};
+	AUTO_LIST all = {0};
+
+	if (names->count > 1)
+		list_extend(&all, names);
+	store_read_variants(out, &all);
+	list_extend(&all, names);
+	for (size_t i = 0; i < all.count; i++) {
+		if (!list_contains(&written, all.items[i]))
+			buffer_printf(&text, "%s\n", all.items[i]);
+		list_add(&written, all.items[i]);
+	}
+	return os_write_file(path, text.data, text.length, REPLACE_EXISTING, error);
+}
+
+bool store_keep_file(const char *out, const char *name, const char *file, struct error *error)
+{
+	AUTO_FREE char *path = path_join(out, name);
+	AUTO_FREE char *draft = xformat("%s.%08x.tmp", path, (unsigned)os_random());
+
+	return os_path_kind(path) != PATH_MISSING ||
+	       (os_copy_file(file, draft, error) && os_rename(draft, path, KEEP_EXISTING, error));
 }
 
 static bool is_result_name(const char *name)
@@ -85,132 +170,91 @@ struct result *store_fetch_result(const char *dir, struct error *error)
 		if (is_result_name(names.items[i]))
 			return result_load(path, error);
 	}
-	error_format(error, "it left no result");
+	error_format(error, "the guest delivered no result");
 	return NULL;
 }
 
-/* A line that sorts as the boots ran, even those within one second. */
-static char *moment_of(const struct result *result)
-{
-	return xformat("%-30.30s%015.0f\n", result->started,
-		       result_fact_number(result, "run.first_sample_unix_ms"));
-}
-
+/* Even within one second. */
 static bool ran_before(const struct result *left, const struct result *right)
 {
-	AUTO_FREE char *left_moment = moment_of(left);
-	AUTO_FREE char *right_moment = moment_of(right);
+	static const char fact[] = "run.first_sample_unix_ms";
+	int order = strcmp(left->started, right->started);
 
-	return strcmp(left_moment, right_moment) < 0;
+	return order ? order < 0 : result_fact_number(left, fact) < result_fact_number(right, fact);
 }
 
-static void set_newest(struct shelf *shelf, struct result *result, const char *path)
+static void set_newest(struct variant_dir *dir, struct result *result, const char *path)
 {
-	if (shelf->newest != shelf->oldest)
-		result_free(shelf->newest);
-	if (!shelf->oldest)
-		shelf->oldest = result;
-	shelf->newest = result;
-	result_set_text(&shelf->newest_path, path);
+	result_free(dir->newest);
+	dir->newest = result;
+	result_set_text(&dir->newest_path, path);
 }
 
-static void take_stored(struct shelf *shelf, struct result *result, const char *path)
+static void count_result(struct variant_dir *dir, const struct result *result)
 {
-	bool counts = !result->partial && !list_contains(&shelf->boot_ids, result->boot_id);
+	int block = stamp_of(result).block;
+
+	list_add(&dir->boot_ids, result->boot_id);
+	if (block > (int)dir->highest_block)
+		dir->highest_block = (unsigned)block;
+}
+
+static void take_stored(struct variant_dir *dir, struct result *result, const char *path)
+{
+	bool counts = !result->partial && !list_contains(&dir->boot_ids, result->boot_id);
 
 	if (counts)
-		list_add(&shelf->boot_ids, result->boot_id);
-	if (counts && !(shelf->newest && ran_before(result, shelf->newest)))
-		set_newest(shelf, result, path);
+		count_result(dir, result);
+	if (dir->has_other_plan || (counts && !(dir->newest && ran_before(result, dir->newest))))
+		set_newest(dir, result, path);
 	else
 		result_free(result);
 }
 
-bool shelf_read(struct shelf *shelf, const char *out, const char *name, const char *plan_id,
-		size_t limit, struct error *error)
+bool variant_dir_read(struct variant_dir *dir, const char *out, const char *name,
+		      const char *plan_id, size_t limit, struct error *error)
 {
 	AUTO_LIST names = {0};
 
-	*shelf = (struct shelf){.dir = path_join(out, name)};
-	if (os_path_kind(shelf->dir) == PATH_MISSING)
+	*dir = (struct variant_dir){.path = path_join(out, name)};
+	if (os_path_kind(dir->path) == PATH_MISSING)
 		return true;
-	if (!os_list_dir(shelf->dir, &names, error))
+	if (!os_list_dir(dir->path, &names, error))
 		return false;
 	/* A result's name starts with its time, so this is the order of the boots. */
-	for (size_t i = 0; i < names.count && shelf->boot_ids.count < limit; i++) {
+	for (size_t i = 0; i < names.count && dir->boot_ids.count < limit && !dir->has_other_plan;
+	     i++) {
 		if (!is_result_name(names.items[i]))
 			continue;
 
-		AUTO_FREE char *path = path_join(shelf->dir, names.items[i]);
+		AUTO_FREE char *path = path_join(dir->path, names.items[i]);
 		struct result *result = result_load(path, error);
 
 		if (!result)
 			return error_set(error, "%s\nMove that file away, or use another --out.",
 					 error->message);
-		if (plan_id && !text_equal(json_string_value(plan_field(result, "id")), plan_id)) {
-			shelf->stranger = result;
-			shelf->stranger_path = xstrdup(path);
-			break;
-		}
-		take_stored(shelf, result, path);
+		dir->has_other_plan = plan_id && !text_equal(stamp_of(result).id, plan_id);
+		take_stored(dir, result, path);
 	}
 	return true;
 }
 
-static bool is_comparable(const struct shelf *shelf, const struct result *like)
+bool variant_dir_add(struct variant_dir *dir, struct result *result, struct error *error)
 {
-	const struct result *result = shelf->oldest;
-
-	if (!result || !plan_field(result, "variant"))
-		return false;
-	if (text_equal(result->image_id, like->image_id) &&
-	    text_equal(result->profile, like->profile))
-		return true;
-	log_warning("%s was measured with another image or profile, so it is not compared",
-		    shelf->dir);
-	return false;
-}
-
-void store_list_variants(const char *out, const struct result *like, struct string_list *dirs)
-{
-	AUTO_LIST names = {0};
-	AUTO_LIST dated = {0};
-
-	os_list_dir(out, &names, NULL);
-	for (size_t i = 0; i < names.count; i++) {
-		struct shelf shelf;
-		struct error error;
-
-		if (shelf_read(&shelf, out, names.items[i], NULL, 1, &error) &&
-		    is_comparable(&shelf, like)) {
-			AUTO_FREE char *moment = moment_of(shelf.oldest);
-
-			list_addf(&dated, "%s%s", moment, shelf.dir);
-		}
-		shelf_free(&shelf);
-	}
-	list_sort(&dated);
-	for (size_t i = 0; i < dated.count; i++)
-		list_add(dirs, strchr(dated.items[i], '\n') + 1);
-}
-
-bool shelf_add(struct shelf *shelf, struct result *result, struct error *error)
-{
-	AUTO_FREE char *path = result_save(result, shelf->dir, error);
+	AUTO_FREE char *path = result_save(result, dir->path, error);
 
 	if (!path)
 		return false;
-	list_add(&shelf->boot_ids, result->boot_id);
-	set_newest(shelf, result, path);
-	shelf->has_grown = true;
+	count_result(dir, result);
+	set_newest(dir, result, path);
 	return true;
 }
 
-void shelf_set_aside(const struct shelf *shelf, const struct result *result)
+void variant_dir_keep_rejected(const struct variant_dir *dir, const struct result *result)
 {
-	AUTO_FREE char *dir = path_join(shelf->dir, ASIDE_NAME);
+	AUTO_FREE char *aside = path_join(dir->path, ASIDE_NAME);
 	struct error error;
-	AUTO_FREE char *path = result_save(result, dir, &error);
+	AUTO_FREE char *path = result_save(result, aside, &error);
 
 	if (path)
 		log_note("Its %sresult, which does not count: %s",
@@ -219,18 +263,18 @@ void shelf_set_aside(const struct shelf *shelf, const struct result *result)
 		log_warning("its result is lost: %s", error.message);
 }
 
-void shelf_keep_console(const struct shelf *shelf, const struct buffer *console)
+void variant_dir_keep_console(const struct variant_dir *dir, const struct buffer *console)
 {
-	AUTO_FREE char *dir = path_join(shelf->dir, ASIDE_NAME);
+	AUTO_FREE char *aside = path_join(dir->path, ASIDE_NAME);
 	struct error error;
 
 	for (unsigned number = 1; console->length; number++) {
 		AUTO_FREE char *name = xformat("console-%u.log", number);
-		AUTO_FREE char *path = path_join(dir, name);
+		AUTO_FREE char *path = path_join(aside, name);
 
 		if (os_path_kind(path) != PATH_MISSING)
 			continue;
-		if (os_make_dirs(dir, &error) &&
+		if (os_make_dirs(aside, &error) &&
 		    os_write_file(path, console->data, console->length, KEEP_EXISTING, &error))
 			log_note("Its console: %s", path);
 		else
@@ -239,23 +283,19 @@ void shelf_keep_console(const struct shelf *shelf, const struct buffer *console)
 	}
 }
 
-void shelf_remove_if_empty(const struct shelf *shelf)
+void variant_dir_remove_if_empty(const struct variant_dir *dir)
 {
 	AUTO_LIST names = {0};
 
-	if (os_list_dir(shelf->dir, &names, NULL) && !names.count)
-		os_remove(shelf->dir, NULL);
+	if (os_list_dir(dir->path, &names, NULL) && !names.count)
+		os_remove(dir->path, NULL);
 }
 
-void shelf_free(struct shelf *shelf)
+void variant_dir_free(struct variant_dir *dir)
 {
-	if (shelf->newest != shelf->oldest)
-		result_free(shelf->newest);
-	result_free(shelf->oldest);
-	result_free(shelf->stranger);
-	list_free(&shelf->boot_ids);
-	free(shelf->dir);
-	free(shelf->newest_path);
-	free(shelf->stranger_path);
-	*shelf = (struct shelf){0};
+	result_free(dir->newest);
+	list_free(&dir->boot_ids);
+	free(dir->path);
+	free(dir->newest_path);
+	*dir = (struct variant_dir){0};
 }

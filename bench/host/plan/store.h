@@ -1,4 +1,6 @@
-/* The --out directory: a directory for each variant, which holds only checked results of one plan.
+/*
+ * The --out directory. It holds a directory for each variant, with only checked results of one
+ * plan; the named variants' order, the base first; and a copy of each image that was booted.
  */
 #pragma once
 
@@ -6,18 +8,33 @@
 #include "lib/os/file.h"
 #include "lib/result/result.h"
 
+/* What the plan adds to each result. A text is NULL where it is absent. */
+struct stamp {
+	const char *id;	     /* a hash of the parts */
+	json_t *parts;	     /* a hash for each thing that defines the variant, by its name */
+	const char *session; /* equal for boots that were interleaved */
+	int block;
+	int boots;	     /* --boots at the time */
+	const char *stage;   /* a policy's word for the block */
+	const char *variant; /* NULL for a plain boot */
+	const char *image;   /* the name of the image's copy in --out */
+	const char *command;
+};
+
+/* It points into the result. */
+struct stamp stamp_of(const struct result *result);
+void stamp_result(struct result *result, const struct stamp *stamp);
+
 /* What a variant's directory holds. */
-struct shelf {
-	char *dir;
+struct variant_dir {
+	char *path;
 	/* Of the complete results, each once. */
 	struct string_list boot_ids;
-	struct result *oldest;
+	unsigned highest_block;
 	struct result *newest;
 	char *newest_path;
-	bool has_grown; /* since it was read */
-	/* The first result whose plan is not the one asked for, or NULL. */
-	struct result *stranger;
-	char *stranger_path;
+	/* It also holds a result of another plan, which `newest` then is. */
+	bool has_other_plan;
 };
 
 /* Makes `out`, and keeps other launchers from it. */
@@ -25,25 +42,26 @@ struct os_lock *store_lock(const char *out, struct error *error);
 void store_unlock(struct os_lock *lock, const char *out);
 /* Makes the directory, unless its name differs only in letter case from another's. */
 bool store_make_dir(const char *out, const char *name, struct error *error);
-/* The directories in `out` that hold results of named variants, the one booted first at the front.
- */
-void store_list_variants(const char *out, const struct result *like, struct string_list *dirs);
+/* Adds the names of the variants in `out` that were given with --variant, the base first. */
+void store_read_variants(const char *out, struct string_list *names);
+/* Several names move to the front, as the first is now the base. One alone joins at the end. */
+bool store_add_variants(const char *out, const struct string_list *names, struct error *error);
+/* Copies a file to `out`, unless the name, which holds its hash, is there already. */
+bool store_keep_file(const char *out, const char *name, const char *file, struct error *error);
 
 /*
- * Reads up to `limit` complete results, and stops at a stranger to `plan_id`, if that is given. A
- * missing directory is an empty one. The caller frees the shelf, after a failure too.
+ * Reads up to `limit` complete results, and stops at one that is not of `plan_id`, if that is
+ * given. A missing directory is an empty one. The caller frees `dir`, after a failure too.
  */
-bool shelf_read(struct shelf *shelf, const char *out, const char *name, const char *plan_id,
-		size_t limit, struct error *error);
+bool variant_dir_read(struct variant_dir *dir, const char *out, const char *name,
+		      const char *plan_id, size_t limit, struct error *error);
 /* Stores a checked result, and takes it over if that succeeds. */
-bool shelf_add(struct shelf *shelf, struct result *result, struct error *error);
+bool variant_dir_add(struct variant_dir *dir, struct result *result, struct error *error);
 /* These go to a directory inside, where no comparison looks. Each says where, on standard error. */
-void shelf_set_aside(const struct shelf *shelf, const struct result *result);
-void shelf_keep_console(const struct shelf *shelf, const struct buffer *console);
-void shelf_remove_if_empty(const struct shelf *shelf);
-void shelf_free(struct shelf *shelf);
+void variant_dir_keep_rejected(const struct variant_dir *dir, const struct result *result);
+void variant_dir_keep_console(const struct variant_dir *dir, const struct buffer *console);
+void variant_dir_remove_if_empty(const struct variant_dir *dir);
+void variant_dir_free(struct variant_dir *dir);
 
 /* The one result that a guest's run left in `dir`, or NULL. */
 struct result *store_fetch_result(const char *dir, struct error *error);
-/* A field of the result's "plan" object, or NULL. */
-json_t *plan_field(const struct result *result, const char *key);

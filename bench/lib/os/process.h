@@ -3,6 +3,7 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
+#include "lib/base/list.h"
 
 enum process_end {
 	PROCESS_EXITED,
@@ -34,6 +35,8 @@ struct process {
 			  size_t length);
 	/* Optional: called about four times a second; false stops the program. */
 	bool (*on_tick)(void *context);
+	/* Optional: asks the program to end early, in place of SIGTERM. False if it cannot. */
+	bool (*ask_to_stop)(void *context);
 	void *context;
 };
 
@@ -58,3 +61,28 @@ static inline void process_outcome_free(struct process_outcome *outcome)
 }
 
 #define AUTO_OUTCOME __attribute__((cleanup(process_outcome_free))) struct process_outcome
+
+/*
+ * Runs a tool, such as tar, that must succeed. If it fails, the error is what it said. `output` may
+ * be NULL; else the caller frees it.
+ */
+bool tool_call_words(const struct string_list *words, bool uninterruptible, char **output,
+		     struct error *error);
+bool tool_call(char **output, struct error *error, const char *program, ...)
+	__attribute__((sentinel));
+/* Shell text, with the further arguments as $1, $2 and so on. A failure starts "SUBJECT: ". */
+bool tool_script(struct error *error, const char *subject, const char *script, ...)
+	__attribute__((sentinel));
+
+/* For each system's os_run: when a program must end early. */
+
+#define TICK_SECONDS 0.25
+
+/* Both in os_seconds(), and both start at the program's start. */
+struct process_watch {
+	double started;
+	double last_tick;
+};
+
+/* Calls on_tick when it is due. PROCESS_EXITED means that the program may run on to its exit. */
+enum process_end process_watch_check(const struct process *process, struct process_watch *watch);

@@ -1,33 +1,134 @@
 /* `boot --on container`: the image under Podman or Docker, with the fixed CPUs and memory. */
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "host/backend/container/engine.h"
-#include "host/plan/hosted/cpus.h"
-#include "host/plan/hosted/guest.h"
-#include "host/plan/hosted/workspace.h"
+#include "host/backend/linux.h"
 #include "lib/base/text.h"
 #include "lib/os/log.h"
 
 /* Both engines end with this status when the fault is theirs, not the program's. */
 #define STATUS_ENGINE_FAILED 125
 #define TASK_LIMIT "32768"
-/* The kernel rounds a limit down to whole pages. */
-#define LARGEST_PAGE_BYTES 65536
+
+struct engine {
+	const char *program;
+	const char *kind; /* "podman" or "docker" */
+	char *version;
+	char *kernel; /* the one that its containers run on: a VM's, with Docker Desktop */
+	unsigned cpus;
+	bool pins_cpus; /* else it can only ration their time */
+};
 
 struct launcher {
 	const struct plan *plan;
 	struct engine engine;
-	struct workspace workspace;
+	struct os_scratch workspace;
 	char *identity;
-	char *image; /* NULL until the first boot */
+	char *tarball; /* a copy of the image, which no build replaces */
+	char *image;   /* the engine's name for it */
 };
 
-/* The container and the image have the scratch directory's name, so a later launcher can sweep
- * them.
- */
+#define PODMAN_FACTS                                                                               \
+	"{{.Version.Version}}|{{.Host.Kernel}}|{{.Host.CPUs}}|{{.Host.CgroupControllers}}"
+#define DOCKER_FACTS "{{.ServerVersion}}|{{.KernelVersion}}|{{.NCPU}}|[{{if .CPUSet}}cpuset{{end}}]"
+
+static bool read_facts(struct engine *engine, struct error *error)
+{
+	bool is_podman = text_equal(engine->kind, "podman");
+	AUTO_FREE char *answer = NULL;
+	AUTO_LIST facts = {0};
+	uint64_t cpus;
+
+	if (!tool_call(&answer, error, engine->program, "info", "--format",
+		       is_podman ? PODMAN_FACTS : DOCKER_FACTS, NULL))
+		return error_set(error, "%s does not answer: %s", engine->program, error->message);
+	list_split(&facts, text_trim(answer), "|");
+	if (facts.count != 4 || !text_to_u64(facts.items[2], &cpus) || !cpus)
+		return error_set(error, "%s does not answer: is its service running?",
+				 engine->program);
+	engine->version = xstrdup(facts.items[0]);
+	engine->kernel = xstrdup(facts.items[1]);
+	engine->cpus = (unsigned)cpus;
+	engine->pins_cpus = strstr(facts.items[3], "cpuset") != NULL;
+	return true;
+}
+
+/* By what it says, since a program named docker may be Podman. */
+static bool is_installed(struct engine *engine, const char *program, struct error *error)
+{
+	AUTO_FREE char *answer = NULL;
+
+	if (!tool_call(&answer, error, program, "--version", NULL))
+		return false;
+	engine->program = program;
+	engine->kind = strcasestr(answer, "podman") ? "podman" : "docker";
+	return true;
+}
+
+/* `program` is NULL for the first that answers. */
+static bool engine_find(struct engine *engine, const char *program, struct error *error)
+{
+	static const char *const usual[] = {"podman", "docker"};
+
+	if (program)
+		return is_installed(engine, program, error) && read_facts(engine, error);
+	error_format(error,
+		     "neither podman nor docker is installed; try: sudo apt-get install podman");
+	for (size_t i = 0; i < COUNT_OF(usual); i++) {
+		struct error absence;
+
+		if (is_installed(engine, usual[i], &absence) && read_facts(engine, error))
+			return true;
+	}
+	return false;
+}
+
+/* "Loaded image: NAME", with "image(s)" or "image ID" in some releases. */
+static char *loaded_name(char *answer, struct error *error)
+{
+	for (const char *line; (line = text_next_line(&answer));)
+		if (text_after(line, "Loaded image") && strstr(line, ": "))
+			return xstrdup(strstr(line, ": ") + 2);
+	error_format(error, "it named no image");
+	return NULL;
+}
+
+/* Takes in a root tarball under the name `tag`, or an OCI archive. Returns the name to run. */
+static char *add_image(const struct engine *engine, const char *path, const char *tag,
+		       struct error *error)
+{
+	AUTO_FREE char *answer = NULL;
+
+	if (!text_ends_with(path, ".oci.tar"))
+		return tool_call(NULL, error, engine->program, "import", path, tag, NULL)
+			       ? xstrdup(tag)
+			       : NULL;
+	return tool_call(&answer, error, engine->program, "load", "--input", path, NULL)
+		       ? loaded_name(answer, error)
+		       : NULL;
+}
+
+static bool remove_if_present(const struct engine *engine, const char *noun, const char *name,
+			      struct error *error)
+{
+	AUTO_LIST inspect = {0};
+	AUTO_LIST remove = {0};
+	struct error absence;
+	struct error cause;
+
+	list_add_many(&inspect, engine->program, noun, "inspect", name, NULL);
+	list_add_many(&remove, engine->program, noun, "rm", "--force", name, NULL);
+	/* It may also go by itself between the two. */
+	if (!tool_call_words(&inspect, true, NULL, &absence) ||
+	    tool_call_words(&remove, true, NULL, &cause) ||
+	    !tool_call_words(&inspect, true, NULL, &absence))
+		return true;
+	return error_set(error, "the %s %s is left behind: %s", noun, name, cause.message);
+}
+
+/* The container and the image have the workspace's name, so a later launcher can sweep them. */
 static char *image_tag(const char *name)
 {
 	return xformat("localhost/%s:boot", name);
@@ -37,16 +138,17 @@ static bool remove_all(const struct engine *engine, const char *name, struct err
 {
 	AUTO_FREE char *tag = image_tag(name);
 
-	return engine_remove_container(engine, name, error) &&
-	       engine_remove_image(engine, tag, error);
+	return remove_if_present(engine, "container", name, error) &&
+	       remove_if_present(engine, "image", tag, error);
 }
 
-static void sweep(void *engine, const char *name)
+static bool sweep(void *engine, const char *path)
 {
 	struct error error;
 
-	if (!remove_all(engine, name, &error))
+	if (!remove_all(engine, path_name(path), &error))
 		log_warning("%s", error.message);
+	return true;
 }
 
 static bool close_container(void *session, struct error *error)
@@ -55,8 +157,10 @@ static bool close_container(void *session, struct error *error)
 	const char *path = launcher->workspace.path;
 	bool removed = !path || remove_all(&launcher->engine, path_name(path), error);
 
-	removed &= workspace_remove(&launcher->workspace, error);
-	engine_free(&launcher->engine);
+	removed &= os_scratch_remove(&launcher->workspace, NULL, NULL, error);
+	free(launcher->engine.version);
+	free(launcher->engine.kernel);
+	free(launcher->tarball);
 	free(launcher->identity);
 	free(launcher->image);
 	free(launcher);
@@ -88,26 +192,18 @@ static bool can_bind(const char *path, struct error *error)
 	       error_set(error, "%s: a container cannot bind a path with a colon in it", absolute);
 }
 
-static bool check_plan(const struct plan *plan, const struct engine *engine, struct error *error)
-{
-	cpu_set_t all;
-
-	for (size_t i = 0; i < plan->variant_count; i++) {
-		const struct string_list *paths = &plan->variants[i].request.dir_paths;
-
-		for (size_t dir = 0; dir < paths->count; dir++)
-			if (!can_bind(paths->items[dir], error))
-				return false;
-	}
-	return guest_check_plan(plan, RESOURCE_KEYS, choose_cpus(engine, CPU_SETSIZE, &all), error);
-}
-
-static bool make_scratch(struct launcher *launcher, struct error *error)
+static bool make_workspace(struct launcher *launcher, struct error *error)
 {
 	struct engine *engine = &launcher->engine;
+	const char *image = launcher->plan->image;
 
-	return workspace_make(&launcher->workspace, engine->kind, sweep, engine, error) &&
-	       can_bind(launcher->workspace.path, error);
+	if (!workspace_make(&launcher->workspace, engine->kind, sweep, engine, error))
+		return false;
+	launcher->tarball =
+		path_join(launcher->workspace.path,
+			  text_ends_with(image, ".oci.tar") ? "image.oci.tar" : "image.tar.gz");
+	return can_bind(launcher->workspace.path, error) &&
+	       os_copy_file(image, launcher->tarball, error);
 }
 
 static void *open_container(const struct plan *plan, struct error *error)
@@ -116,14 +212,29 @@ static void *open_container(const struct plan *plan, struct error *error)
 	struct engine *engine = &launcher->engine;
 
 	launcher->plan = plan;
-	if (!engine_find(engine, plan->engine, error) || !check_plan(plan, engine, error) ||
-	    (!plan->dry_run && !make_scratch(launcher, error))) {
+	if (!engine_find(engine, plan->engine, error) ||
+	    (!plan->dry_run && !make_workspace(launcher, error))) {
 		close_container(launcher, NULL);
 		return NULL;
 	}
 	launcher->identity = xformat("%s %s on %s, CPUs %s", engine->kind, engine->version,
 				     engine->kernel, engine->pins_cpus ? "pinned" : "rationed");
 	return launcher;
+}
+
+static bool prepare(void *session, struct variant *variant, struct error *error)
+{
+	const struct launcher *launcher = session;
+	const struct string_list *paths = &variant->request.dir_paths;
+	cpu_set_t all;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (!can_bind(paths->items[i], error))
+			return false;
+	if (launcher->tarball)
+		variant->files.image = launcher->tarball;
+	return hosted_prepare(launcher->plan, variant,
+			      choose_cpus(&launcher->engine, CPU_SETSIZE, &all), error);
 }
 
 static const char *container_engine(void *session, const struct variant *variant)
@@ -138,7 +249,7 @@ static const char *container_engine(void *session, const struct variant *variant
 static void add_limits(const struct engine *engine, const struct variant *variant,
 		       struct string_list *words)
 {
-	struct resources resources = guest_resources(variant);
+	struct resources resources = variant->resources;
 	cpu_set_t cpus;
 	unsigned count = choose_cpus(engine, resources.cpus, &cpus);
 	AUTO_FREE char *list = cpus_as_list(&cpus);
@@ -171,95 +282,92 @@ static void describe_container(void *session)
 	}
 }
 
-static void add_command(const struct launcher *launcher, const struct variant *variant,
-			const struct guest *guest, struct string_list *words)
+static bool begin(void *session, struct error *error)
+{
+	struct launcher *launcher = session;
+	AUTO_FREE char *tag = image_tag(path_name(launcher->workspace.path));
+
+	launcher->image = add_image(&launcher->engine, launcher->tarball, tag, error);
+	return launcher->image ||
+	       error_set(error, "--image %s: %s cannot take it: %s", launcher->plan->image,
+			 launcher->engine.program, error->message);
+}
+
+static const char *workspace_of(void *session)
+{
+	return ((const struct launcher *)session)->workspace.path;
+}
+
+static void add_command(const struct launcher *launcher, const struct boot *boot,
+			struct string_list *words)
 {
 	list_add_many(words, launcher->engine.program, "run", "--rm", "--pull=never", "--name",
 		      path_name(launcher->workspace.path), "--entrypoint=/sbin/init", NULL);
 	/* The alternative under SELinux is to relabel the user's directories for good. */
 	list_add(words, "--security-opt=label=disable");
 	list_addf(words, "--env=container=%s", launcher->engine.kind);
-	add_limits(&launcher->engine, variant, words);
-	for (size_t i = 0; i < guest->host_paths.count; i++)
-		list_addf(words, "--volume=%s:%s", guest->host_paths.items[i],
-			  guest->guest_paths.items[i]);
+	list_add(words, "--env=" MESSAGES_VARIABLE "=1");
+	add_limits(&launcher->engine, boot->variant, words);
+	for (const struct bind *bind = boot->binds; bind < boot->binds + boot->bind_count; bind++) {
+		AUTO_FREE char *absolute = os_absolute_path(bind->host_path);
+
+		/* An engine may map the guest's root to any user. The workspace stays private. */
+		if (text_after(bind->host_path, boot->dir))
+			chmod(absolute, 0777);
+		list_addf(words, "--volume=%s:%s", absolute, bind->guest_path);
+	}
 	list_add(words, launcher->image);
-	list_extend(words, &guest->init_arguments);
+	list_extend(words, &boot->arguments);
 }
 
-/* An engine that cannot apply a limit only warns, and runs without it. */
-static bool check_limits(const struct result *result, struct resources wanted, struct error *error)
+static bool run(void *session, struct boot *boot)
 {
-	double cpus = result_fact_number(result, "cpu.count");
-	double ration = result_fact_number(result, "cgroup.cpus");
-	double bytes = result_fact_number(result, "cgroup.memory_bytes");
-	const char *missed = NULL;
-
-	if ((ration > 0 && ration < cpus ? ration : cpus) > wanted.cpus)
-		missed = "CPUs";
-	else if (fabs(bytes - (double)wanted.memory_bytes) >= LARGEST_PAGE_BYTES)
-		missed = "memory";
-	return !missed ||
-	       error_set(error,
-			 "the engine did not fix the container's %s. Without root, that takes "
-			 "cgroup v2 with the cpu and memory controllers delegated; use sudo, or "
-			 "--on sandbox",
-			 missed);
-}
-
-static enum boot_end run_container(const struct launcher *launcher, const struct guest *guest,
-				   struct boot *boot)
-{
-	const char *name = path_name(launcher->workspace.path);
-	AUTO_OUTCOME outcome = {0};
+	const struct launcher *launcher = session;
 	AUTO_LIST words = {0};
 
-	add_command(launcher, boot->variant, guest, &words);
+	add_command(launcher, boot, &words);
 
 	/* The engine's program passes SIGTERM on to init. */
-	struct process process = {.arguments = words.items,
-				  .deadline_seconds = guest_deadline(launcher->plan),
-				  .grace_seconds = GUEST_GRACE_SECONDS,
-				  .on_output = guest_show_progress};
+	bool ran = hosted_run(
+		boot, &(struct process){.arguments = words.items,
+					.deadline_seconds = hosted_deadline(launcher->plan)});
 
-	/* Rootless Podman may be unable to pin, but its container inherits our CPUs. */
-	if (!cpus_run(&process, guest_resources(boot->variant).cpus, &outcome, &boot->error))
-		return BOOT_ABORTED;
-	if (outcome.status != 0 && !engine_remove_container(&launcher->engine, name, &boot->error))
-		return BOOT_ABORTED;
-
-	enum boot_end end = guest_collect(guest, &outcome, boot);
-
-	if (outcome.status != STATUS_ENGINE_FAILED)
-		return end;
-	error_format(&boot->error, "%s could not run the container", launcher->engine.program);
-	return BOOT_ABORTED;
+	if (boot->status != STATUS_ENGINE_FAILED)
+		return ran;
+	boot->end = BOOT_ABORTED;
+	return error_set(&boot->error, "%s could not run the container", launcher->engine.program);
 }
 
-static enum boot_end boot_container(void *session, struct boot *boot)
+static bool measure(void *session, struct boot *boot)
 {
-	struct launcher *launcher = session;
-	AUTO_FREE char *tag = image_tag(path_name(launcher->workspace.path));
-	AUTO_GUEST guest = {0};
+	const struct launcher *launcher = session;
 
-	if (!launcher->image)
-		launcher->image = engine_add_image(&launcher->engine, launcher->plan->image, tag,
-						   &boot->error);
-	boot->bad_input = !launcher->image;
-	if (!launcher->image ||
-	    !guest_prepare(&guest, boot->variant, launcher->workspace.path, &boot->error))
-		return BOOT_ABORTED;
-
-	enum boot_end end = run_container(launcher, &guest, boot);
-
-	if (end != BOOT_CHECKED)
-		return end;
 	result_set_fact(boot->result, "host.engine_version", launcher->engine.version);
-	return check_limits(boot->result, guest_resources(boot->variant), &boot->error)
-		       ? BOOT_CHECKED
-		       : BOOT_ABORTED;
+	return hosted_measure(session, boot);
 }
 
-BACKEND(.name = "container", .options = "--set --engine", .open = open_container,
-	.engine = container_engine, .describe = describe_container, .boot = boot_container,
+static bool stop(void *session, struct boot *boot, bool passed)
+{
+	const struct launcher *launcher = session;
+	const char *name = path_name(launcher->workspace.path);
+
+	/* An engine that cannot apply a limit only warns, and runs without it. */
+	if (boot->wrong_resources)
+		error_format(
+			&boot->error,
+			"the engine did not apply its limits: %s. Without root, that takes "
+			"cgroup v2 with the cpu and memory controllers delegated; use sudo, or "
+			"--on sandbox",
+			boot->error.message);
+	else if (!boot->status ||
+		 remove_if_present(&launcher->engine, "container", name, &boot->error))
+		return passed;
+	boot->end = BOOT_ABORTED;
+	return false;
+}
+
+BACKEND(.name = "container", .options = "--set --engine", .settings = RESOURCE_KEYS,
+	.metrics = HOSTED_METRICS, .is_hosted = true, .open = open_container, .prepare = prepare,
+	.engine = container_engine, .describe = describe_container, .begin = begin,
+	.workspace = workspace_of, .run = run, .measure = measure, .stop = stop,
 	.close = close_container)

@@ -1,4 +1,4 @@
-/* `boot --on sandbox`: the image's init as PID 1 in namespaces, on the host's own kernel. */
+/* `boot --on sandbox`: the image's init as PID 1 in bubblewrap's namespaces, on this kernel. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -6,38 +6,107 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "host/backend/sandbox/bubblewrap.h"
-#include "host/plan/hosted/cpus.h"
-#include "host/plan/hosted/guest.h"
-#include "host/plan/hosted/workspace.h"
-#include "lib/os/system.h"
+#include "host/backend/linux.h"
+#include "lib/base/text.h"
+
+#define WITHOUT_SANDBOX "`guestbench run` measures this kernel without a sandbox."
+#define INFO_NAME "info"
 
 struct sandbox {
 	const struct plan *plan;
-	struct workspace workspace;
-	struct bubblewrap bubblewrap;
+	struct os_scratch workspace;
+	char *image; /* a copy, which no build replaces */
+	char *root;
+	bool root_is_used;
+	bool user_namespace;
 	char *host_kernel;
 };
 
-/* bubblewrap passes no signal on, so a request to stop goes to init itself. */
-struct stopper {
-	const char *info_path;
-	double deadline;
-	double asked_at; /* 0 until then */
-};
+/* The cgroup namespace stays the host's, so that the suite sees the limits that it is under. */
+static void add_bubblewrap(const struct sandbox *sandbox, struct string_list *words)
+{
+	list_add_many(words, "bwrap", "--unshare-pid", "--unshare-net", "--unshare-ipc",
+		      "--unshare-uts", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL",
+		      NULL);
+	if (sandbox->user_namespace)
+		list_add_many(words, "--unshare-user", "--uid", "0", "--gid", "0", NULL);
+	else /* so that under sudo, too, the user's own directories can be measured */
+		list_add_many(words, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
+	list_add_many(words, "--bind", sandbox->root, "/", "--proc", "/proc", "--dev", "/dev",
+		      "--tmpfs", "/dev/shm", "--tmpfs", "/run", "--ro-bind", "/sys", "/sys", NULL);
+	list_add_many(words, "--hostname", "guestbench", "--chdir", "/root", "--clearenv", NULL);
+	list_add_many(words, "--setenv", "container", "sandbox", "--setenv", "HOME", "/root",
+		      "--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin:/sbin", NULL);
+}
+
+static bool starts(const struct sandbox *sandbox, struct error *error)
+{
+	AUTO_LIST words = {0};
+
+	add_bubblewrap(sandbox, &words);
+	list_add_many(&words, "/sbin/init", "/bin/guestbench", "--version", NULL);
+	return tool_call_words(&words, false, NULL, error);
+}
+
+static const char *how_to_allow(void)
+{
+	static const struct {
+		const char *path;
+		const char *denying;
+		const char *remedy;
+	} switches[] = {
+		{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
+		 "AppArmor denies them to ordinary users here, as on Ubuntu 24.04. Use sudo, or "
+		 "allow them until the next reboot:\n"
+		 "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"},
+		{"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+		 "Use sudo, or allow them until the next reboot:\n"
+		 "  sudo sysctl kernel.unprivileged_userns_clone=1"},
+		{"/proc/sys/user/max_user_namespaces", "0\n",
+		 "Use sudo, or allow them until the next reboot:\n"
+		 "  sudo sysctl user.max_user_namespaces=1000"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(switches); i++) {
+		AUTO_FREE char *value = os_read_text(switches[i].path, 64, NULL);
+
+		if (text_equal(value, switches[i].denying))
+			return switches[i].remedy;
+	}
+	return "Use sudo; or, inside a container, start that container with --privileged.";
+}
+
+/* Finds a way that works for this user, or says how to go on. */
+static bool try_bubblewrap(struct sandbox *sandbox, struct error *error)
+{
+	if (geteuid() == 0 && starts(sandbox, error))
+		return true;
+	sandbox->user_namespace = true;
+	if (starts(sandbox, error))
+		return true;
+	if (text_after(error->message, "cannot run"))
+		return error_set(error,
+				 "%s\nThe sandbox needs bubblewrap: sudo apt-get install "
+				 "bubblewrap\n" WITHOUT_SANDBOX,
+				 error->message);
+	if (strstr(error->message, "execvp") || !text_after(error->message, "bwrap:"))
+		return error_set(error,
+				 "the image does not start: %s\nIs it for this processor's "
+				 "architecture?",
+				 error->message);
+	return error_set(error, "the sandbox cannot make its namespaces: %s\n%s\n" WITHOUT_SANDBOX,
+			 error->message, how_to_allow());
+}
 
 static bool unpack(struct sandbox *sandbox, struct error *error)
 {
 	const char *image = sandbox->plan->image;
-	const char *root = sandbox->bubblewrap.root = path_join(sandbox->workspace.path, "root");
-	AUTO_FREE char *absolute = os_absolute_path(image);
-	AUTO_FREE char *manifest = path_join(root, "etc/guestbench/manifest");
-	AUTO_LIST words = {0};
+	AUTO_FREE char *manifest = path_join(sandbox->root, "etc/guestbench/manifest");
 
-	list_add_many(&words, "tar", "-xpf", absolute, "--no-same-owner", "-C", root, NULL);
-	if (!os_make_dirs(root, error))
+	if (!os_remove(sandbox->root, error) || !os_make_dirs(sandbox->root, error))
 		return false;
-	if (!run_tool(&words, false, NULL, error))
+	if (!tool_call(NULL, error, "tar", "-xpf", sandbox->image, "--no-same-owner", "-C",
+		       sandbox->root, NULL))
 		return error_set(error, "--image %s: cannot unpack it: %s", image, error->message);
 	return os_path_kind(manifest) == PATH_FILE ||
 	       error_set(error,
@@ -49,9 +118,10 @@ static bool unpack(struct sandbox *sandbox, struct error *error)
 static bool close_sandbox(void *session, struct error *error)
 {
 	struct sandbox *sandbox = session;
-	bool removed = workspace_remove(&sandbox->workspace, error);
+	bool removed = os_scratch_remove(&sandbox->workspace, NULL, NULL, error);
 
-	free(sandbox->bubblewrap.root);
+	free(sandbox->image);
+	free(sandbox->root);
 	free(sandbox->host_kernel);
 	free(sandbox);
 	return removed;
@@ -61,17 +131,29 @@ static void *open_sandbox(const struct plan *plan, struct error *error)
 {
 	struct sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
 	struct utsname host = {0};
-	cpu_set_t all;
 
 	uname(&host);
 	sandbox->plan = plan;
 	sandbox->host_kernel = xformat("%s %s", host.release, host.version);
-	if (guest_check_plan(plan, "wsl2.processors", cpus_choose(CPU_SETSIZE, &all), error) &&
-	    workspace_make(&sandbox->workspace, "sandbox", NULL, NULL, error) &&
-	    unpack(sandbox, error) && bubblewrap_try(&sandbox->bubblewrap, error))
-		return sandbox;
+	if (workspace_make(&sandbox->workspace, "sandbox", NULL, NULL, error)) {
+		sandbox->image = path_join(sandbox->workspace.path, "image");
+		sandbox->root = path_join(sandbox->workspace.path, "root");
+		if (os_copy_file(plan->image, sandbox->image, error) && unpack(sandbox, error) &&
+		    try_bubblewrap(sandbox, error))
+			return sandbox;
+	}
 	close_sandbox(sandbox, NULL);
 	return NULL;
+}
+
+static bool prepare(void *session, struct variant *variant, struct error *error)
+{
+	const struct sandbox *sandbox = session;
+	cpu_set_t all;
+
+	variant->files.image = sandbox->image;
+	variant->resources.memory_bytes = 0;
+	return hosted_prepare(sandbox->plan, variant, cpus_choose(CPU_SETSIZE, &all), error);
 }
 
 static const char *sandbox_engine(void *session, const struct variant *variant)
@@ -86,12 +168,12 @@ static void describe_sandbox(void *session)
 {
 	const struct sandbox *sandbox = session;
 
-	puts("The image is unpacked into a temporary directory, which is removed at the end.");
+	puts("For each boot, the image is unpacked into a new temporary directory.");
 	for (size_t i = 0; i < sandbox->plan->variant_count; i++) {
 		const struct variant *variant = &sandbox->plan->variants[i];
 		cpu_set_t cpus;
 
-		cpus_choose(guest_resources(variant).cpus, &cpus);
+		cpus_choose(variant->resources.cpus, &cpus);
 
 		AUTO_FREE char *list = cpus_as_list(&cpus);
 
@@ -99,85 +181,66 @@ static void describe_sandbox(void *session)
 	}
 }
 
-static pid_t init_process(const char *info_path)
+static const char *workspace_of(void *session)
 {
-	json_auto_t *info = json_load_file(info_path, 0, NULL);
-
-	return (pid_t)json_integer_value(json_object_get(info, "child-pid"));
+	return ((const struct sandbox *)session)->workspace.path;
 }
 
-static bool ask_init_to_stop(const struct stopper *stopper)
+/* No boot sees the files that an earlier one left. */
+static bool start(void *session, struct boot *boot)
 {
-	pid_t init = init_process(stopper->info_path);
+	struct sandbox *sandbox = session;
+
+	if (sandbox->root_is_used && !unpack(sandbox, &boot->error)) {
+		boot->end = BOOT_ABORTED;
+		return false;
+	}
+	sandbox->root_is_used = true;
+	return true;
+}
+
+/* bubblewrap passes no signal on, so a request to stop goes to init itself. */
+static bool ask_init_to_stop(void *context)
+{
+	const struct boot *boot = context;
+	AUTO_FREE char *path = path_join(boot->dir, INFO_NAME);
+	json_auto_t *info = json_load_file(path, 0, NULL);
+	pid_t init = (pid_t)json_integer_value(json_object_get(info, "child-pid"));
 
 	return init > 1 && kill(init, SIGTERM) == 0;
 }
 
-static bool keep_going(void *context)
+static bool run(void *session, struct boot *boot)
 {
-	struct stopper *stopper = context;
-	double now = os_seconds();
-
-	if (stopper->asked_at > 0)
-		return now - stopper->asked_at < GUEST_GRACE_SECONDS;
-	if (!os_interruption() && now < stopper->deadline)
-		return true;
-	stopper->asked_at = now;
-	return ask_init_to_stop(stopper);
-}
-
-static void add_command(const struct sandbox *sandbox, const struct guest *guest, int info,
-			struct string_list *words)
-{
-	bubblewrap_add_command(&sandbox->bubblewrap, words);
-	for (size_t i = 0; i < guest->host_paths.count; i++)
-		list_add_many(words, "--bind", guest->host_paths.items[i],
-			      guest->guest_paths.items[i], NULL);
-	list_add(words, "--info-fd");
-	list_addf(words, "%d", info);
-	list_add(words, "/sbin/init");
-	list_extend(words, &guest->init_arguments);
-}
-
-static bool launch(const struct sandbox *sandbox, const struct guest *guest, struct boot *boot,
-		   struct process_outcome *outcome)
-{
-	AUTO_FREE char *info_path = path_join(sandbox->workspace.path, "info");
+	const struct sandbox *sandbox = session;
+	AUTO_FREE char *info_path = path_join(boot->dir, INFO_NAME);
 	int info = open(info_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-	struct stopper stopper = {.info_path = info_path,
-				  .deadline = os_seconds() + guest_deadline(sandbox->plan)};
 	AUTO_LIST words = {0};
 
 	if (info < 0)
 		return error_set(&boot->error, "%s: %s", info_path, strerror(errno));
-	add_command(sandbox, guest, info, &words);
+	add_bubblewrap(sandbox, &words);
+	for (const struct bind *bind = boot->binds; bind < boot->binds + boot->bind_count; bind++) {
+		AUTO_FREE char *absolute = os_absolute_path(bind->host_path);
 
-	/* On a terminal, the suite draws its own bar. */
-	struct process process = {.arguments = words.items,
-				  .share_errors = os_is_terminal(stderr),
-				  .uninterruptible = true,
-				  .on_output = guest_show_progress,
-				  .on_tick = keep_going,
-				  .context = &stopper};
-	bool ran = cpus_run(&process, guest_resources(boot->variant).cpus, outcome, &boot->error);
+		list_add_many(&words, bind->role == BIND_INPUTS ? "--ro-bind" : "--bind", absolute,
+			      bind->guest_path, NULL);
+	}
+	list_add_many(&words, "--setenv", MESSAGES_VARIABLE, "1", "--info-fd", NULL);
+	list_addf(&words, "%d", info);
+	list_add(&words, "/sbin/init");
+	list_extend(&words, &boot->arguments);
+
+	bool ran = hosted_run(boot,
+			      &(struct process){.arguments = words.items,
+						.deadline_seconds = hosted_deadline(sandbox->plan),
+						.ask_to_stop = ask_init_to_stop});
 
 	close(info);
-	if (stopper.asked_at > 0)
-		outcome->end = os_interruption() ? PROCESS_INTERRUPTED : PROCESS_TIMED_OUT;
 	return ran;
 }
 
-static enum boot_end boot_sandbox(void *session, struct boot *boot)
-{
-	const struct sandbox *sandbox = session;
-	AUTO_OUTCOME outcome = {0};
-	AUTO_GUEST guest = {0};
-
-	if (!guest_prepare(&guest, boot->variant, sandbox->workspace.path, &boot->error) ||
-	    !launch(sandbox, &guest, boot, &outcome))
-		return BOOT_ABORTED;
-	return guest_collect(&guest, &outcome, boot);
-}
-
-BACKEND(.name = "sandbox", .options = "--set", .open = open_sandbox, .engine = sandbox_engine,
-	.describe = describe_sandbox, .boot = boot_sandbox, .close = close_sandbox)
+BACKEND(.name = "sandbox", .options = "--set", .settings = "wsl2.processors",
+	.metrics = HOSTED_METRICS, .is_hosted = true, .open = open_sandbox, .prepare = prepare,
+	.engine = sandbox_engine, .describe = describe_sandbox, .workspace = workspace_of,
+	.start = start, .run = run, .measure = hosted_measure, .close = close_sandbox)

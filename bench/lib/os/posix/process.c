@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/os/process_watch.h"
 #include "lib/os/system.h"
 
 enum channel {
@@ -103,7 +102,7 @@ static bool collect_output(struct child *child, int milliseconds)
 	return true;
 }
 
-/* Leaves the child unreaped, so that its group's id cannot pass to a stranger before we kill it. */
+/* Leaves the child unreaped, so that its group's id cannot pass to another before we kill it. */
 static bool has_exited(const struct child *child)
 {
 	siginfo_t info = {0};
@@ -144,7 +143,8 @@ bool os_run(const struct process *process, struct process_outcome *outcome, stru
 	if (outcome->end != PROCESS_EXITED) {
 		double limit = os_seconds() + process->grace_seconds;
 
-		kill(child.pid, SIGTERM);
+		if (!process->ask_to_stop || !process->ask_to_stop(process->context))
+			kill(child.pid, SIGTERM);
 		while (!has_exited(&child) && os_seconds() < limit)
 			wait_a_moment(&child);
 	}

@@ -1,0 +1,400 @@
+/* The table of back ends, and the life of one boot on any of them. backend.h has the order. */
+#include "host/plan/backend.h"
+
+#include <string.h>
+
+#include "host/plan/store.h"
+#include "lib/base/privacy.h"
+#include "lib/base/text.h"
+#include "lib/os/log.h"
+#include "lib/os/process.h"
+#include "lib/os/system.h"
+#include "lib/result/console.h"
+#include "lib/result/reader.h"
+
+#define MIB (1024.0 * 1024.0)
+/* The kernel keeps a share of the memory for itself, and a fixed amount that small VMs feel. */
+#define LEAST_MEMORY_SHARE 0.85
+#define KERNEL_RESERVE_BYTES (96 * MIB)
+/* WSL caps a distribution just under its number of CPUs. */
+#define CPU_TOLERANCE 0.05
+
+#define STATUS_CASE_FAILED 1
+#define STATUS_BAD_INPUT 2
+
+static struct backend *backends;
+
+void backend_register(struct backend *backend)
+{
+	backend->next = backends;
+	backends = backend;
+}
+
+const struct backend *backend_find(const char *name, struct error *error)
+{
+	AUTO_LIST names = {0};
+
+	for (const struct backend *backend = backends; backend; backend = backend->next) {
+		if (text_equal_nocase(name, backend->name))
+			return backend;
+		list_add(&names, backend->name);
+	}
+	list_sort(&names);
+
+	AUTO_FREE char *choices = list_join(&names, "|");
+
+	error_format(error, "--on %s: on this system it takes %s", name, choices);
+	return NULL;
+}
+
+static bool has_word(const char *text, const char *word)
+{
+	AUTO_LIST words = {0};
+
+	list_split(&words, text ? text : "", " ");
+	return list_contains(&words, word);
+}
+
+bool backend_takes(const struct backend *backend, const char *option)
+{
+	return has_word(backend->options, option);
+}
+
+/* A NULL `given` asks for a new directory. */
+static bool add_bind(struct boot *boot, enum bind_role role, const char *label, const char *given)
+{
+	static const char *const names[] = {"results", "inputs", "host"};
+	size_t index = boot->bind_count++;
+	AUTO_FREE char *name =
+		index < COUNT_OF(names) ? xstrdup(names[index]) : xformat("dir%u", (unsigned)index);
+	struct bind *bind = &boot->binds[index];
+
+	*bind = (struct bind){
+		.role = role,
+		.label = label,
+		.host_path = given ? xstrdup(given) : path_join(boot->dir, name),
+		.guest_path = xformat("/mnt/%s%s", label ? "" : "guestbench/", name),
+	};
+	return given || os_make_dirs(bind->host_path, &boot->error);
+}
+
+static bool make_binds(struct boot *boot)
+{
+	const struct request *request = boot->request;
+
+	boot->binds = xcalloc(3 + request->dir_labels.count, sizeof(*boot->binds));
+	if (!add_bind(boot, BIND_RESULTS, NULL, NULL) || !add_bind(boot, BIND_INPUTS, NULL, NULL) ||
+	    !add_bind(boot, BIND_MEASURED, "host", request_dir(request, "host")))
+		return false;
+	for (size_t i = 0; i < request->dir_labels.count; i++)
+		if (!text_equal(request->dir_labels.items[i], "host"))
+			add_bind(boot, BIND_MEASURED, request->dir_labels.items[i],
+				 request->dir_paths.items[i]);
+	return true;
+}
+
+/* Each keeps its file's name, for the guest's messages. */
+static char *workload_copy(const struct boot *boot, const char *inputs, size_t index)
+{
+	return xformat("%s/%u/%s", inputs, (unsigned)index,
+		       path_name(boot->request->workload_files.items[index]));
+}
+
+static bool write_inputs(struct boot *boot)
+{
+	for (size_t i = 0; i < boot->request->workload_files.count; i++) {
+		const char *text = boot->variant->workload_texts.items[i];
+		AUTO_FREE char *copy = workload_copy(boot, boot->binds[BIND_INPUTS].host_path, i);
+		AUTO_FREE char *dir = path_parent(copy);
+
+		if (!os_make_dirs(dir, &boot->error) ||
+		    !os_write_file(copy, text, strlen(text), KEEP_EXISTING, &boot->error))
+			return false;
+	}
+	return true;
+}
+
+static bool make_files(struct boot *boot)
+{
+	boot->end = BOOT_ABORTED;
+	if (!os_remove(boot->dir, &boot->error) || !make_binds(boot) || !write_inputs(boot))
+		return false;
+	boot->end = BOOT_FAILED;
+	return true;
+}
+
+/* The suite refuses to run nothing, so it gets the controls if no filter need be meant for it. */
+static void add_request(struct boot *boot, const struct backend *backend)
+{
+	const struct string_list *filters = &boot->request->filters;
+	size_t of_backend = 0;
+	AUTO_LIST own = {0};
+
+	list_split(&own, backend->metrics ? backend->metrics : "", " ");
+	for (size_t i = 0; i < filters->count; i++) {
+		bool matches = false;
+
+		for (size_t name = 0; name < own.count; name++)
+			matches |= text_matches(filters->items[i], own.items[name]);
+		of_backend += matches;
+	}
+	request_to_arguments(boot->request, &boot->arguments);
+	if (of_backend && of_backend == filters->count)
+		list_add_many(&boot->arguments, "--filter", "control/*", NULL);
+}
+
+/* An option that the user did not ask for must be one that release 0.1.0's image knows. */
+static void build_command(struct boot *boot, const struct backend *backend)
+{
+	const struct resources *resources = &boot->variant->resources;
+	struct string_list *words = &boot->arguments;
+
+	list_addf(words, "--format=%s", boot->result_on_console ? "console" : "json");
+	list_addf(words, "--label=%s", boot->variant->name);
+	if (resources->cpus)
+		list_addf(words, "--expect-cpus=%u", resources->cpus);
+	if (resources->memory_bytes && !backend->is_hosted)
+		list_addf(words, "--expect-memory=%llu",
+			  (unsigned long long)resources->memory_bytes);
+	for (const struct bind *bind = boot->binds; bind < boot->binds + boot->bind_count; bind++) {
+		if (bind->guest_path && bind->role == BIND_RESULTS)
+			list_addf(words, "--out=%s", bind->guest_path);
+		if (bind->guest_path && bind->role == BIND_MEASURED)
+			list_addf(words, "--dir=%s=%s", bind->label, bind->guest_path);
+	}
+	for (size_t i = 0; i < boot->request->workload_files.count; i++) {
+		AUTO_FREE char *copy = workload_copy(boot, boot->binds[BIND_INPUTS].guest_path, i);
+
+		list_addf(words, "--workload=%s", copy);
+	}
+	add_request(boot, backend);
+}
+
+static void on_message(void *context, const struct message *message)
+{
+	struct boot *boot = context;
+
+	/* A console also carries the kernel's words and the result. */
+	if (message->kind == MESSAGE_NONE && !boot->result_on_console &&
+	    !text_after(message->text, "Result: "))
+		log_note("%s", message->text);
+	else if (message->kind == MESSAGE_STARTED)
+		boot->init_started = os_seconds();
+	else if (message->kind == MESSAGE_NOT_MOUNTED)
+		list_add(&boot->failed_mounts, message->text);
+	else if (message->kind == MESSAGE_PROGRESS)
+		log_progress(message->number / 100.0, "%s", message->text);
+	else if (message->kind == MESSAGE_REFUSED)
+		memcpy(boot->refusal, message->text, sizeof(boot->refusal));
+	else if (message->kind == MESSAGE_STATUS)
+		boot->status = (int)message->number;
+	else if (message->kind == MESSAGE_POWERING_OFF)
+		boot->powering_off = os_seconds();
+}
+
+void boot_hear(struct boot *boot, const char *bytes, size_t length)
+{
+	boot->reader.on_message = on_message;
+	boot->reader.context = boot;
+	if (boot->console.length < PROCESS_OUTPUT_LIMIT)
+		buffer_append(&boot->console, bytes, length);
+	message_read(&boot->reader, bytes, length);
+}
+
+static struct result *fetch_result(const struct boot *boot, struct error *error)
+{
+	struct result *result = store_fetch_result(boot->binds[BIND_RESULTS].host_path, error);
+
+	if (result || !boot->result_on_console)
+		return result;
+
+	AUTO_FRAMES frames = console_decode(buffer_text(&boot->console), boot->console.length);
+	const struct console_frame *last = frames.count ? &frames.items[frames.count - 1] : NULL;
+
+	if (last && !last->text)
+		error_format(error, "the result on the console is damaged: %s", last->damage);
+	return last && last->text ? result_parse(last->text, "the console", error) : NULL;
+}
+
+/* A filter for a directory that this kernel could not mount is no fault of the other variants'. */
+static bool refuse(struct boot *boot)
+{
+	AUTO_FREE char *mounts = list_join(&boot->failed_mounts, ", ");
+	bool was_shown = !boot->result_on_console || !*boot->refusal;
+
+	boot->end = *mounts ? BOOT_FAILED : BOOT_REFUSED;
+	return error_set(&boot->error, "%s%s%s",
+			 was_shown ? "nothing was measured: the suite refused its options"
+				   : boot->refusal,
+			 *mounts ? "; also, the kernel cannot mount " : "", mounts);
+}
+
+/* Status 1 is a failed case if there is a whole result, and a dead machine if there is none. */
+static bool run_and_fetch(struct boot *boot, const struct backend *backend, void *session)
+{
+	struct error absence;
+
+	build_command(boot, backend);
+
+	bool ran = backend->run(session, boot);
+
+	log_progress_end();
+	boot->result = fetch_result(boot, &absence);
+	if (!ran)
+		return false;
+	if (!boot->result && boot->status == STATUS_BAD_INPUT)
+		return refuse(boot);
+	if (!boot->result && boot->status == STATUS_UNKNOWN)
+		return error_set(&boot->error, "%s, and stopped during the run", absence.message);
+	if (!boot->result)
+		return error_set(&boot->error, "%s, and ended with status %d", absence.message,
+				 boot->status);
+	if (boot->result->partial)
+		return error_set(&boot->error, "the suite did not run to its end");
+	return boot->status <= STATUS_CASE_FAILED || os_interruption() ||
+	       error_set(&boot->error, "the guest ended with status %d", boot->status);
+}
+
+/*
+ * A kernel may add built-in arguments around those given. A result leaves out users' names, and
+ * the values of arguments that name a host.
+ */
+static bool check_arguments(const char *recorded, const char *given, struct error *error)
+{
+	AUTO_FREE char *found_text = without_user_names(recorded);
+	AUTO_FREE char *wanted_text = without_user_names(given);
+	AUTO_LIST found = {0};
+	AUTO_LIST wanted = {0};
+	size_t matched = 0;
+
+	list_split(&found, found_text, " \t\n");
+	list_split(&wanted, wanted_text, " \t\n");
+	for (size_t i = 0; i < found.count && matched < wanted.count; i++) {
+		const char *rest = text_after(wanted.items[matched], found.items[i]);
+
+		if (rest && (!*rest || text_ends_with(found.items[i], "=")))
+			matched++;
+	}
+	return matched == wanted.count ||
+	       error_set(error, "the kernel's command line lacks %s; it is '%s'",
+			 wanted.items[matched], found_text);
+}
+
+static bool check_resources(struct boot *boot, struct machine found)
+{
+	const struct variant *variant = boot->variant;
+	double cpus = variant->resources.cpus;
+	double bytes = (double)variant->resources.memory_bytes;
+
+	if (cpus > 0 && (found.cpus > cpus + CPU_TOLERANCE ||
+			 (found.cpus < cpus - CPU_TOLERANCE && !variant->accepts_fewer_cpus)))
+		return error_set(&boot->error, "the guest could use %g CPUs, not %g (--cpus N)",
+				 found.cpus, cpus);
+	if (bytes > 0 && (found.memory_bytes > bytes ||
+			  found.memory_bytes < LEAST_MEMORY_SHARE * bytes - KERNEL_RESERVE_BYTES))
+		return error_set(&boot->error,
+				 "the guest had %.0f MiB of memory, not %.0f (--memory SIZE)",
+				 found.memory_bytes / MIB, bytes / MIB);
+	return true;
+}
+
+bool boot_check_machine(struct boot *boot, struct machine found)
+{
+	if (!check_arguments(found.cmdline ? found.cmdline : "", boot->cmdline, &boot->error))
+		return false;
+	boot->wrong_resources = !check_resources(boot, found);
+	return !boot->wrong_resources;
+}
+
+/* A limit of the guest's control group counts where it is the lower one, or stands for a VM's. */
+static bool check_result(struct boot *boot, const struct backend *backend)
+{
+	const struct result *result = boot->result;
+	const char *release = result_fact(result, "kernel.release");
+	double quota = result_fact_number(result, "cgroup.cpus");
+	double limit = result_fact_number(result, "cgroup.memory_bytes");
+	struct machine found = {result_fact_number(result, "cpu.count"),
+				result_fact_number(result, "memory.total_bytes"),
+				result_fact(result, "kernel.cmdline")};
+
+	if (quota > 0 && quota < found.cpus)
+		found.cpus = quota;
+	if (backend->is_hosted && limit > 0)
+		found.memory_bytes = limit;
+	if (boot->release && !text_equal(release, boot->release))
+		return error_set(&boot->error, "Linux %s booted, not %s", release ? release : "?",
+				 boot->release);
+	return boot_check_machine(boot, found);
+}
+
+void boot_add_metric(struct boot *boot, const char *name, const char *unit, double value)
+{
+	metric_add_sample(result_add_metric(boot->result, name, unit, BETTER_LOWER), value);
+}
+
+/* Only under WSL can a guest see which machine it is on. */
+static void record_machine(struct result *result)
+{
+	const char *platform = result_fact(result, "platform");
+	bool host_is_wsl = getenv("WSL_DISTRO_NAME") || os_path_kind("/run/WSL") != PATH_MISSING;
+	AUTO_FREE char *name = os_read_text(
+		host_is_wsl ? "/proc/sys/kernel/hostname" : "/etc/machine-id", 4096, NULL);
+	AUTO_FREE char *id = machine_id_of(name ? text_trim(name) : NULL);
+
+	if (!platform || !text_after(platform, "wsl"))
+		result_set_fact(result, "machine.id", id);
+}
+
+static bool measure(struct boot *boot, const struct backend *backend, void *session)
+{
+	double used_bytes = result_fact_number(boot->result, "start.memory_used_bytes");
+
+	record_machine(boot->result);
+	/* A guest with no memory of its own shows the host's. */
+	if (has_word(backend->metrics, "boot/memory-used") && used_bytes > 0 &&
+	    boot->variant->resources.memory_bytes)
+		boot_add_metric(boot, "boot/memory-used", "MiB", used_bytes / MIB);
+	return !backend->measure || backend->measure(session, boot);
+}
+
+bool boot_run(struct boot *boot, const struct backend *backend, void *session)
+{
+	struct error error;
+
+	if (backend->boot) { /* OLD */
+		boot->end = backend->boot(session, boot);
+		if (boot->bad_input)
+			boot->end = BOOT_REFUSED;
+		if (boot->end == BOOT_CHECKED)
+			record_machine(boot->result);
+		return boot->end == BOOT_CHECKED;
+	}
+	boot->dir = path_join(backend->workspace(session), "boot");
+	boot->cmdline = boot->variant->cmdline;
+	boot->status = STATUS_UNKNOWN;
+
+	bool began = make_files(boot);
+	bool passed = began && (!backend->start || backend->start(session, boot)) &&
+		      run_and_fetch(boot, backend, session) && check_result(boot, backend) &&
+		      measure(boot, backend, session);
+
+	if (began && backend->stop)
+		passed = backend->stop(session, boot, passed);
+	if (!os_remove(boot->dir, &error))
+		log_warning("%s", error.message);
+	return passed;
+}
+
+void boot_free(struct boot *boot)
+{
+	for (size_t i = 0; i < boot->bind_count; i++) {
+		free(boot->binds[i].host_path);
+		free(boot->binds[i].guest_path);
+	}
+	free(boot->binds);
+	free(boot->dir);
+	list_free(&boot->arguments);
+	list_free(&boot->failed_mounts);
+	buffer_free(&boot->console);
+	result_free(boot->result);
+}

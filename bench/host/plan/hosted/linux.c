@@ -1,0 +1,182 @@
+#include "host/backend/linux.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "build_config.h"
+#include "lib/base/text.h"
+#include "lib/os/log.h"
+#include "lib/os/system.h"
+
+#define TMPFS_MAGIC 0x01021994
+/* Each case has a deadline of its own, so this one only ends a guest that is stuck for good. */
+#define HOSTED_DEADLINE_SECONDS (4 * 3600.0)
+/* After SIGTERM, for the suite to remove its files and write a partial result. */
+#define HOSTED_GRACE_SECONDS 30.0
+
+static bool is_usable(const char *dir)
+{
+	struct statvfs mount;
+
+	return dir && access(dir, W_OK | X_OK) == 0 && statvfs(dir, &mount) == 0 &&
+	       !(mount.f_flag & ST_NOEXEC);
+}
+
+static bool is_in_memory(const char *dir)
+{
+	struct statfs mount;
+
+	return statfs(dir, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
+}
+
+static char *choose_parent(struct error *error)
+{
+	const char *const candidates[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++)
+		if (is_usable(candidates[i]) && !is_in_memory(candidates[i]))
+			return os_absolute_path(candidates[i]);
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		if (is_usable(candidates[i])) {
+			log_warning("%s is in memory, so the file cases will measure no disk; set "
+				    "TMPDIR to a directory on one",
+				    candidates[i]);
+			return os_absolute_path(candidates[i]);
+		}
+	}
+	error_format(error, "neither /var/tmp nor /tmp is writable and allows programs; set TMPDIR "
+			    "to a directory on a disk that is");
+	return NULL;
+}
+
+static bool make_in(struct os_scratch *workspace, const char *parent, const char *kind,
+		    os_scratch_rescue *sweep, void *context, struct error *error)
+{
+	AUTO_FREE char *prefix = xformat("guestbench-%s-", kind);
+
+	if (!os_scratch_make(workspace, parent, prefix, error))
+		return false;
+	os_scratch_sweep(workspace, sweep, context);
+	return true;
+}
+
+bool workspace_make(struct os_scratch *workspace, const char *kind, os_scratch_rescue *sweep,
+		    void *context, struct error *error)
+{
+	AUTO_FREE char *parent = choose_parent(error);
+
+	return parent && make_in(workspace, parent, kind, sweep, context, error);
+}
+
+bool workspace_make_in(struct os_scratch *workspace, const char *parent, const char *kind,
+		       struct error *error)
+{
+	return make_in(workspace, parent, kind, NULL, NULL, error);
+}
+
+static bool is_first_of_its_core(size_t cpu)
+{
+	AUTO_FREE char *path =
+		xformat("/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu);
+	AUTO_FREE char *siblings = os_read_text(path, 4096, NULL);
+
+	return !siblings || strtoul(siblings, NULL, 10) == cpu;
+}
+
+unsigned cpus_choose(unsigned count, cpu_set_t *chosen)
+{
+	cpu_set_t allowed;
+
+	CPU_ZERO(chosen);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+		return 0;
+	for (int pass = 0; pass < 2; pass++)
+		for (size_t cpu = 0; cpu < CPU_SETSIZE && (unsigned)CPU_COUNT(chosen) < count;
+		     cpu++)
+			if (CPU_ISSET(cpu, &allowed) && (pass || is_first_of_its_core(cpu)))
+				CPU_SET(cpu, chosen);
+	return (unsigned)CPU_COUNT(chosen);
+}
+
+char *cpus_as_list(const cpu_set_t *cpus)
+{
+	AUTO_LIST numbers = {0};
+
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			list_addf(&numbers, "%zu", cpu);
+	return list_join(&numbers, ",");
+}
+
+bool hosted_prepare(const struct plan *plan, struct variant *variant, unsigned cpus_available,
+		    struct error *error)
+{
+	const struct request *request = &variant->request;
+	unsigned cpus = variant->resources.cpus;
+
+	for (size_t i = 0; i < request->dir_paths.count; i++)
+		if (os_path_kind(request->dir_paths.items[i]) != PATH_DIR)
+			return error_set(error, "--dir %s=%s: no such directory",
+					 request->dir_labels.items[i], request->dir_paths.items[i]);
+	variant->accepts_fewer_cpus = cpus == CONFIG_CPUS && plan->variant_count == 1;
+	return cpus <= cpus_available || variant->accepts_fewer_cpus ||
+	       error_set(error,
+			 "%s needs %u CPUs, and %u can be used here; ask for fewer with --cpus %u",
+			 variant->name, cpus, cpus_available, cpus_available);
+}
+
+double hosted_deadline(const struct plan *plan)
+{
+	return plan->deadline_seconds > 0 ? plan->deadline_seconds : HOSTED_DEADLINE_SECONDS;
+}
+
+static void hear(void *boot, enum process_stream stream, const char *bytes, size_t length)
+{
+	if (stream == STREAM_ERRORS)
+		boot_hear(boot, bytes, length);
+}
+
+/* A child inherits the CPUs of the thread that starts it. */
+bool hosted_run(struct boot *boot, struct process *process)
+{
+	unsigned count = boot->variant->resources.cpus;
+	AUTO_OUTCOME outcome = {0};
+	cpu_set_t before;
+	cpu_set_t chosen;
+
+	boot->end = BOOT_ABORTED;
+	if (sched_getaffinity(0, sizeof(before), &before) != 0 || !cpus_choose(count, &chosen) ||
+	    sched_setaffinity(0, sizeof(chosen), &chosen) != 0)
+		return error_set(&boot->error, "cannot limit the guest to %u CPUs: %s", count,
+				 strerror(errno));
+	process->on_output = hear;
+	process->context = boot;
+	process->grace_seconds = HOSTED_GRACE_SECONDS;
+	boot->launched = os_seconds();
+
+	bool ran = os_run(process, &outcome, &boot->error);
+
+	sched_setaffinity(0, sizeof(before), &before);
+	if (!ran)
+		return false;
+	boot->end = BOOT_FAILED;
+	boot->status = outcome.status;
+	return outcome.end != PROCESS_TIMED_OUT ||
+	       error_set(&boot->error, "it was stopped at its deadline; --deadline allows more");
+}
+
+/* No kernel starts here, so the figure comes only where a filter asks for it. */
+bool hosted_measure(void *session, struct boot *boot)
+{
+	(void)session;
+	if (!boot->request->filters.count || !request_selects(boot->request, HOSTED_METRICS))
+		return true;
+	boot_add_metric(boot, HOSTED_METRICS, "s", boot->init_started - boot->launched);
+	if (boot->init_started <= 0)
+		metric_abandon(result_find_metric(boot->result, HOSTED_METRICS), METRIC_SKIPPED,
+			       "this image's init does not say when it starts");
+	return true;
+}
