@@ -64,7 +64,7 @@ static struct hash verify(const char *program, const char *change)
 	assert_int_equal(result_fact_flag(result, "image.changed"), change != NULL);
 	assert_int_equal(strcmp(result->image_id, BUILT_ID) != 0, change != NULL);
 	if (change)
-		assert_contains(result->warnings.items[0], change);
+		assert_contains(result->warnings.items[0].text, change);
 	snprintf(id.hex, sizeof(id.hex), "%s", result->image_id);
 	result_free(result);
 	return id;

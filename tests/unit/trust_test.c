@@ -7,7 +7,7 @@ static void assert_warning(struct result *result, const char *part)
 {
 	assert_int_equal(result->warnings.count, part != NULL);
 	if (part)
-		assert_contains(result->warnings.items[0], part);
+		assert_contains(result->warnings.items[0].text, part);
 	result_free(result);
 }
 
@@ -69,7 +69,7 @@ static void drift_spread_and_emulation(void **state)
 
 	assert_warning(after_samples("control/loop", drifting), "drifted by +10%");
 	assert_warning(after_samples("sched/pipe", drifting), NULL);
-	assert_warning(after_samples("sched/pipe", (double[]){8, 17, 8, 18, 9}), "wide spread");
+	assert_warning(after_samples("sched/pipe", (double[]){8, 17, 8, 18, 9}), "samples vary");
 	result_set_fact_flag(emulated, "emulated", true);
 	trust_judge_samples(emulated);
 	assert_warning(emulated, "emulated");

@@ -84,5 +84,6 @@ void identity_check_resources(struct result *result, uint64_t cpus, uint64_t mem
 	AUTO_FREE char *found = list_join(&differences, ", and ");
 	AUTO_FREE char *advice = remedy(result, cpus, memory_bytes);
 
-	result_warn(result, "the resources are not the fixed ones: %s. %s", found, advice);
+	result_warn_of(result, WARNING_RESOURCES, "the resources are not the fixed ones: %s. %s",
+		       found, advice);
 }

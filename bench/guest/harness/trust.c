@@ -117,15 +117,15 @@ void trust_judge_clocks(const struct trust *trust, struct result *result)
 	result_set_fact_real(result, "run.elapsed_wall_s",
 			     rounded(trust->latest.wall - trust->first.wall, 1e3));
 	if (raw >= SHORTEST_JUDGED_SECONDS && 100 * fabs(monotonic / raw - 1) > CLOCK_RATE_PERCENT)
-		result_warn(result,
-			    "the clocks disagree by %.1f%% (raw %.2f s, adjusted %.2f s), so every "
-			    "time may be off by as much",
-			    100 * fabs(monotonic / raw - 1), raw, monotonic);
+		result_warn_of(result, WARNING_CLOCK_RATE,
+			       "the clocks disagree by %.1f%% (raw %.2f s, adjusted %.2f s), so "
+			       "times may be off by as much; boot again",
+			       100 * fabs(monotonic / raw - 1), raw, monotonic);
 	if (fabs(trust->largest_step_seconds) > CLOCK_STEP_SECONDS)
-		result_warn(result,
-			    "the wall clock stepped by %+.1f s; samples do not use it, but the "
-			    "host may have slept or paused this machine",
-			    trust->largest_step_seconds);
+		result_warn_of(result, WARNING_CLOCK_STEP,
+			       "the wall clock stepped by %+.1f s, so the host may have slept; "
+			       "keep it awake",
+			       trust->largest_step_seconds);
 }
 
 void trust_judge_load(struct cpu_times used, double seconds, unsigned cpus, struct result *result)
@@ -139,15 +139,15 @@ void trust_judge_load(struct cpu_times used, double seconds, unsigned cpus, stru
 	result_set_fact_real(result, "run.steal_percent", rounded(steal, 10));
 	result_set_fact_real(result, "run.other_load_percent", rounded(other, 10));
 	if (steal > STEAL_PERCENT)
-		result_warn(result,
-			    "the host took %.0f%% of the CPU time (steal time); close other "
-			    "programs and VMs there",
-			    steal);
+		result_warn_of(result, WARNING_STEAL,
+			       "the host took %.0f%% of the CPU time (steal time); close other "
+			       "programs and VMs there",
+			       steal);
 	if (other > OTHER_LOAD_PERCENT)
-		result_warn(result,
-			    "other load used %.0f%% of the CPU time; stop other programs, "
-			    "distributions and containers",
-			    other);
+		result_warn_of(result, WARNING_LOAD,
+			       "other load used %.0f%% of the CPU time; stop other programs, "
+			       "distributions and containers",
+			       other);
 }
 
 /* The later half of the samples against the earlier half, in percent. */
@@ -179,10 +179,10 @@ static void judge_control(struct result *result)
 
 	result_set_fact_real(result, "run.control_drift_percent", rounded(drift, 10));
 	if (fabs(drift) > CONTROL_DRIFT_PERCENT)
-		result_warn(result,
-			    "the control drifted by %+.0f%% during the run: the CPU's own speed "
-			    "changed (heat, power plan or other load)",
-			    drift);
+		result_warn_of(result, WARNING_CONTROL_DRIFT,
+			       "the control drifted by %+.0f%%, so the CPU's own speed changed; "
+			       "close other programs, and keep the machine cool and on mains power",
+			       drift);
 }
 
 static void judge_spread(struct result *result)
@@ -205,8 +205,9 @@ static void judge_spread(struct result *result)
 	AUTO_FREE char *names = list_join(&named, ", ");
 
 	if (count)
-		result_warn(result, "a wide spread (over %.0f%% between the quartiles) in %s",
-			    WIDE_SPREAD_PERCENT, names);
+		result_warn_of(result, WARNING_SPREAD,
+			       "samples vary by over %.0f%% in %s; close other programs",
+			       WIDE_SPREAD_PERCENT, names);
 }
 
 void trust_judge_samples(struct result *result)
@@ -214,8 +215,9 @@ void trust_judge_samples(struct result *result)
 	judge_control(result);
 	judge_spread(result);
 	if (result_fact_flag(result, "emulated"))
-		result_warn(result,
-			    "the CPU is emulated, so these numbers say little about real hardware");
+		result_warn_of(result, WARNING_EMULATED,
+			       "the CPU is emulated, so these times say little about real "
+			       "hardware; use KVM, or --accel count");
 }
 
 void trust_end(struct trust *trust, struct result *result)

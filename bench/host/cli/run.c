@@ -104,7 +104,7 @@ static void print_result(const struct result *result, const char *path, enum for
 	}
 	fflush(stdout);
 	for (size_t i = 0; format == FORMAT_JSON && i < result->warnings.count; i++)
-		log_warning("%s", result->warnings.items[i]);
+		log_warning("%s", result->warnings.items[i].text);
 	if (!path)
 		return;
 
@@ -153,7 +153,7 @@ static int measure_and_save(const struct options *options, struct measurement *m
 		return EXIT_BAD_INPUT;
 	}
 	for (size_t i = 0; i < result->warnings.count && options->format != FORMAT_JSON; i++)
-		log_warning("%s", result->warnings.items[i]);
+		log_warning("%s", result->warnings.items[i].text);
 	store_open(&store, out, measurement->options.deadline_seconds);
 	measurement_run(measurement, &store);
 	measurement_end(measurement);

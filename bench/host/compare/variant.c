@@ -191,7 +191,7 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	add_once(&variant->commands, plan_text(result, "command"));
 	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
 	     i++)
-		add_once(&variant->warnings, result->warnings.items[i]);
+		add_once(&variant->warnings, result->warnings.items[i].text);
 	for (size_t i = 0; i < result->metric_count; i++)
 		if (!add_metric(variant, &result->metrics[i], boot, error))
 			return false;

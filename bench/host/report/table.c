@@ -173,7 +173,8 @@ static void print_unmeasured(const struct page *page, const struct metric *metri
 	page_reasons_section(page, title, by_reason);
 }
 
-static void print_table(const struct result *summary, size_t boots, FILE *out)
+static void print_table(const struct result *summary, size_t boots, struct string_list *warnings,
+			FILE *out)
 {
 	struct page page = {&terminal_style, out};
 	size_t count = summary->metric_count;
@@ -189,23 +190,28 @@ static void print_table(const struct result *summary, size_t boots, FILE *out)
 	print_traces(&page, summary);
 	print_unmeasured(&page, sorted, count, METRIC_SKIPPED, "Skipped");
 	print_unmeasured(&page, sorted, count, METRIC_FAILED, "Failed");
-	page_list_section(&page, "Warnings", &summary->warnings);
+	for (size_t i = 0; i < summary->warnings.count; i++)
+		list_add(warnings, summary->warnings.items[i].text);
+	page_list_section(&page, "Warnings", warnings);
 	fprintf(out, "Spread is the interquartile range of the %s, as a share of their median.\n",
 		boots > 1 ? "boots" : "samples");
 }
 
 void report_result(const struct result *result, FILE *out)
 {
-	print_table(result, 1, out);
+	AUTO_LIST warnings = {0};
+
+	print_table(result, 1, &warnings, out);
 }
 
 void report_variant(const struct compared_variant *variant, FILE *out)
 {
 	struct result *summary = variant_summary(variant);
+	AUTO_LIST warnings = {0};
 
-	facts_mismatched(variant, 1, &summary->warnings);
-	warnings_of_variant(variant, &summary->warnings);
-	warnings_of_results(variant, 1, &summary->warnings);
-	print_table(summary, variant->boot_count, out);
+	facts_mismatched(variant, 1, &warnings);
+	warnings_of_variant(variant, &warnings);
+	warnings_of_results(variant, 1, &warnings);
+	print_table(summary, variant->boot_count, &warnings, out);
 	result_free(summary);
 }

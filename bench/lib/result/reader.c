@@ -126,17 +126,25 @@ static bool take_environment(json_t *root, struct result *result, struct error *
 static bool take_warnings(json_t *root, struct result *result, struct error *error)
 {
 	json_t *warnings = json_object_get(root, "warnings");
+	json_t *kinds = json_object_get(root, "warning_kinds");
 	json_t *warning;
 	size_t index;
 
 	if (!json_is_array(warnings))
 		return error_set(error, "\"warnings\" is missing or is not a list");
+	if (json_array_size(warnings) > RESULT_METRIC_LIMIT)
+		return error_set(error, "it has more than the limit of %u warnings",
+				 RESULT_METRIC_LIMIT);
 	json_array_foreach(warnings, index, warning) {
-		if (!json_is_string(warning))
+		const char *kind = json_string_value(json_array_get(kinds, index));
+		const char *text = json_string_value(warning);
+
+		if (!text)
 			return error_set(error, "warning %u is not text", (unsigned)index + 1);
-		list_add(&result->warnings, json_string_value(warning));
+		result_warn_of(result, warning_kind_of(kind, text), "%s", text);
 	}
 	json_object_del(root, "warnings");
+	json_object_del(root, "warning_kinds");
 	return true;
 }
 

@@ -42,7 +42,7 @@ void result_free(struct result *result)
 	free(result->image_version);
 	json_decref(result->environment);
 	json_decref(result->extra);
-	list_free(&result->warnings);
+	warnings_free(&result->warnings);
 	free(result);
 }
 
@@ -88,15 +88,58 @@ size_t result_count_metrics(const struct result *result, enum metric_status stat
 	return count;
 }
 
-void result_warn(struct result *result, const char *format, ...)
+void warnings_add(struct warnings *warnings, enum warning_kind kind, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *warning = xvformat(format, arguments);
+	AUTO_FREE char *text = xvformat(format, arguments);
 	va_end(arguments);
-	if (!list_contains(&result->warnings, warning))
-		list_add(&result->warnings, warning);
+	for (size_t i = 0; i < warnings->count; i++)
+		if (text_equal(warnings->items[i].text, text))
+			return;
+	warnings->items = make_room(warnings->items, warnings->count, sizeof(struct warning));
+	warnings->items[warnings->count++] = (struct warning){kind, xstrdup(text)};
+}
+
+void warnings_free(struct warnings *warnings)
+{
+	for (size_t i = 0; i < warnings->count; i++)
+		free(warnings->items[i].text);
+	free(warnings->items);
+}
+
+static const struct {
+	const char *name;
+	const char *released_start;
+} warning_kinds[WARNING_KIND_COUNT] = {
+	[WARNING_OTHER] = {"other", NULL},
+	[WARNING_CLOCK_RATE] = {"clock-rate", "the clocks disagree by "},
+	[WARNING_CLOCK_STEP] = {"clock-step", "the wall clock stepped by "},
+	[WARNING_HOST_CLOCK] = {"host-clock", "the guest counted "},
+	[WARNING_STEAL] = {"steal", "the host took "},
+	[WARNING_LOAD] = {"load", "other load used "},
+	[WARNING_CONTROL_DRIFT] = {"control-drift", "the control drifted by "},
+	[WARNING_SPREAD] = {"spread", "a wide spread "},
+	[WARNING_EMULATED] = {"emulated", "the CPU is emulated"},
+	[WARNING_RESOURCES] = {"resources", "the resources are not the fixed ones"},
+};
+
+const char *warning_kind_name(enum warning_kind kind)
+{
+	return warning_kinds[kind].name;
+}
+
+enum warning_kind warning_kind_of(const char *name, const char *text)
+{
+	for (enum warning_kind kind = 0; kind < WARNING_KIND_COUNT; kind++) {
+		const char *start = warning_kinds[kind].released_start;
+
+		if (name ? text_equal(name, warning_kind_name(kind))
+			 : start && text_after(text, start))
+			return kind;
+	}
+	return WARNING_OTHER;
 }
 
 void result_set_fact(struct result *result, const char *key, const char *text)

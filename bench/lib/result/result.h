@@ -19,6 +19,34 @@ enum better {
 	BETTER_HIGHER,
 };
 
+/* The text of these differs from boot to boot, so a comparison goes by the kind to say each once.
+ */
+enum warning_kind {
+	WARNING_OTHER,
+	WARNING_CLOCK_RATE,
+	WARNING_CLOCK_STEP,
+	WARNING_HOST_CLOCK,
+	WARNING_STEAL,
+	WARNING_LOAD,
+	WARNING_CONTROL_DRIFT,
+	WARNING_SPREAD,
+	WARNING_EMULATED,
+	WARNING_RESOURCES,
+	WARNING_KIND_COUNT,
+};
+
+struct warning {
+	enum warning_kind kind;
+	/* One sentence: "what happened; what to do". */
+	char *text;
+};
+
+/* Start from {0}. */
+struct warnings {
+	struct warning *items;
+	size_t count;
+};
+
 struct metric {
 	char *name;
 	char *unit;
@@ -40,7 +68,7 @@ struct result {
 	char *image_id;
 	char *image_version;
 	json_t *environment; /* a flat object */
-	struct string_list warnings;
+	struct warnings warnings;
 	struct metric *metrics;
 	size_t metric_count;
 	json_t *extra; /* an object with any other fields; they survive reading and writing */
@@ -56,8 +84,17 @@ NEVER_NULL struct metric *result_add_metric(struct result *result, const char *n
 					    const char *unit, enum better better);
 struct metric *result_find_metric(const struct result *result, const char *name);
 size_t result_count_metrics(const struct result *result, enum metric_status status);
-/* Adds a warning, once. */
-void result_warn(struct result *result, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds a warning, unless its text is there already. */
+void warnings_add(struct warnings *warnings, enum warning_kind kind, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+void warnings_free(struct warnings *warnings);
+const char *warning_kind_name(enum warning_kind kind);
+/* By its name; or for a result of 0.1.0, which names no kinds, by the start of its text. */
+enum warning_kind warning_kind_of(const char *name, const char *text);
+
+#define result_warn_of(result, kind, ...) warnings_add(&(result)->warnings, kind, __VA_ARGS__)
+#define result_warn(result, ...) result_warn_of(result, WARNING_OTHER, __VA_ARGS__)
 
 /* Facts of the environment. Setting a NULL text leaves the fact absent. */
 void result_set_fact(struct result *result, const char *key, const char *text);

@@ -32,21 +32,27 @@ static json_t *metric_to_json(const struct metric *metric)
 char *result_to_text(const struct result *result)
 {
 	json_t *warnings = json_array();
+	json_t *kinds = json_array();
 	json_t *metrics = json_array();
 
-	for (size_t i = 0; i < result->warnings.count; i++)
-		json_array_append_new(warnings, json_text(result->warnings.items[i]));
+	for (size_t i = 0; i < result->warnings.count; i++) {
+		const struct warning *warning = &result->warnings.items[i];
+
+		json_array_append_new(warnings, json_text(warning->text));
+		json_array_append_new(kinds, json_string(warning_kind_name(warning->kind)));
+	}
 	for (size_t i = 0; i < result->metric_count; i++)
 		json_array_append_new(metrics, metric_to_json(&result->metrics[i]));
 
 	json_t *image = json_pack("{so so}", "id", json_text(result->image_id), "version",
 				  json_text(result->image_version));
-	json_t *root = json_pack(
-		"{si so ss so so so so sO so so}", "format", RESULT_FORMAT, "label",
-		json_text(result->label), "status", result->partial ? "partial" : "complete",
-		"boot_id", json_text(result->boot_id), "started", json_text(result->started),
-		"profile", json_text(result->profile), "image", image, "environment",
-		result->environment, "warnings", warnings, "metrics", metrics);
+	json_t *root = json_pack("{si so ss so so so so sO so so so}", "format", RESULT_FORMAT,
+				 "label", json_text(result->label), "status",
+				 result->partial ? "partial" : "complete", "boot_id",
+				 json_text(result->boot_id), "started", json_text(result->started),
+				 "profile", json_text(result->profile), "image", image,
+				 "environment", result->environment, "warnings", warnings,
+				 "warning_kinds", kinds, "metrics", metrics);
 
 	json_object_update_missing(root, result->extra);
 

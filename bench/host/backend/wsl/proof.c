@@ -238,8 +238,8 @@ void proof_compare_clocks(struct result *result, double host_seconds)
 	result_set_fact_real(result, "run.host_elapsed_s", host_seconds);
 	if (guest_seconds > host_seconds * (1 + CLOCK_TOLERANCE) ||
 	    guest_seconds < host_seconds * (1 - CLOCK_TOLERANCE) - LAUNCH_ALLOWANCE_SECONDS)
-		result_warn(result,
-			    "the guest counted %.1f s while Windows counted %.1f s: its clock is "
-			    "off or it was paused, and its times may be wrong by as much",
-			    guest_seconds, host_seconds);
+		result_warn_of(result, WARNING_HOST_CLOCK,
+			       "the guest counted %.1f s while Windows counted %.1f s, so its "
+			       "times may be off by as much; keep Windows awake, and boot again",
+			       guest_seconds, host_seconds);
 }
