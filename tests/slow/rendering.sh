@@ -30,7 +30,7 @@ test_html_draws_each_boot_and_needs_neither_colour_nor_network() {
 	expect_json findings.json '.dark == false and .contrast >= 4.5 and .overflow == false'
 	expect_json findings.json '.foreign == 0 and .requests == 0'
 	expect_json findings.json ".headline | startswith(\"$HOSTILE against a: 1 worse and 1 better\")"
-	expect_json findings.json 'any(.headings[]; . == "Directories side by side")'
+	expect_json findings.json 'any(.headings[]; . == "Directories")'
 	expect_json findings.json '.rows | length == 19 and all(.dots == 10)'
 	expect_json findings.json '.rows | map(select(.solid) | [.name, .verdict, .offset > 0]) ==
 		[["syscall/basic", "worse", true], ["sched/pipe", "better", false]]'

@@ -356,8 +356,8 @@ double pair_traced_difference(const struct pair *pair, const char *workload, con
 				.other = variant_find(pair->other, wall)};
 	AUTO_FREE char *reason = why_not_compared(pair, &change);
 
-	if (reason || !traces_find(pair->base->traces, workload, dir) ||
-	    !traces_find(pair->other->traces, workload, dir))
+	if (reason || !traces_find(&pair->base->traces, workload, dir) ||
+	    !traces_find(&pair->other->traces, workload, dir))
 		return NAN;
 	return change.other->median - change.base->median;
 }

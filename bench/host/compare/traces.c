@@ -3,8 +3,11 @@
 #include <math.h>
 
 #include "lib/base/text.h"
+#include "lib/result/reader.h"
 
 #define SHARE_EXPLAINED 0.9
+/* More than any kernel has. */
+#define CALL_LIMIT 1024U
 
 /* These last as long as another task works, so they would count that task's time again. */
 static bool only_waits(const char *call)
@@ -19,93 +22,92 @@ static bool only_waits(const char *call)
 	return false;
 }
 
-static json_t *member_object(json_t *object, const char *key)
+static struct traced_call *find_call(const struct trace *trace, const char *name)
 {
-	if (!json_object_get(object, key))
-		json_object_set_new(object, key, json_object());
-	return json_object_get(object, key);
+	for (size_t i = 0; trace && i < trace->call_count; i++)
+		if (text_equal(trace->calls[i].name, name))
+			return &trace->calls[i];
+	return NULL;
 }
 
-static double member_number(const json_t *object, const char *key)
+static void add_call(struct trace *trace, const json_t *json)
 {
-	return json_number_value(json_object_get(object, key));
-}
+	const char *name = json_string_value(json_object_get(json, "name"));
+	struct traced_call *call = find_call(trace, name);
 
-static void add_to_member(json_t *object, const char *key, double amount)
-{
-	json_object_set_new(object, key, json_real(member_number(object, key) + fmax(amount, 0)));
-}
-
-static void add_pass(json_t *sums, const json_t *calls)
-{
-	json_t *call;
-	size_t index;
-
-	add_to_member(sums, "passes", 1);
-	json_array_foreach(calls, index, call) {
-		const char *name = json_string_value(json_object_get(call, "name"));
-
-		if (!name || only_waits(name))
-			continue;
-		add_to_member(member_object(sums, "counts"), name, member_number(call, "count"));
-		add_to_member(member_object(sums, "seconds"), name, member_number(call, "seconds"));
+	if (!name || only_waits(name) || (!call && trace->call_count == CALL_LIMIT))
+		return;
+	if (!call) {
+		trace->calls = xreallocarray(trace->calls, trace->call_count + 1, sizeof(*call));
+		call = &trace->calls[trace->call_count++];
+		*call = (struct traced_call){.name = xstrdup(name)};
 	}
+	call->count += fmax(json_number_value(json_object_get(json, "count")), 0);
+	call->seconds += fmax(json_number_value(json_object_get(json, "seconds")), 0);
 }
 
-void traces_add(json_t *traces, const struct result *result)
+static void add_pass(struct traces *traces, const json_t *json)
 {
-	json_t *trace;
-	size_t index;
+	const char *workload = json_string_value(json_object_get(json, "workload"));
+	const char *dir = json_string_value(json_object_get(json, "dir"));
+	const json_t *calls = json_object_get(json, "calls");
+	struct trace *trace = traces_find(traces, workload, dir);
 
-	json_array_foreach(json_object_get(result->extra, "traces"), index, trace) {
-		const char *workload = json_string_value(json_object_get(trace, "workload"));
-		const char *dir = json_string_value(json_object_get(trace, "dir"));
-		const json_t *calls = json_object_get(trace, "calls");
-
-		if (workload && dir && json_array_size(calls))
-			add_pass(member_object(member_object(traces, workload), dir), calls);
+	if (!workload || !dir || !json_array_size(calls) ||
+	    (!trace && traces->count == RESULT_METRIC_LIMIT))
+		return;
+	if (!trace) {
+		traces->items = xreallocarray(traces->items, traces->count + 1, sizeof(*trace));
+		trace = &traces->items[traces->count++];
+		*trace = (struct trace){.workload = xstrdup(workload), .dir = xstrdup(dir)};
 	}
+	trace->passes++;
+	for (size_t i = 0; i < json_array_size(calls); i++)
+		add_call(trace, json_array_get(calls, i));
 }
 
-json_t *traces_find(const json_t *traces, const char *workload, const char *dir)
+void traces_add(struct traces *traces, const struct result *result)
 {
-	return json_object_get(json_object_get(traces, workload), dir);
+	const json_t *passes = json_object_get(result->extra, "traces");
+
+	for (size_t i = 0; i < json_array_size(passes) && i < RESULT_METRIC_LIMIT; i++)
+		add_pass(traces, json_array_get(passes, i));
 }
 
-static double mean_of(const json_t *sums, const char *figure, const char *call)
+void traces_free(struct traces *traces)
 {
-	double sum = member_number(json_object_get(sums, figure), call);
+	for (size_t i = 0; i < traces->count; i++) {
+		struct trace *trace = &traces->items[i];
 
-	return sums ? sum / member_number(sums, "passes") : 0;
+		for (size_t call = 0; call < trace->call_count; call++)
+			free(trace->calls[call].name);
+		free(trace->calls);
+		free(trace->workload);
+		free(trace->dir);
+	}
+	free(traces->items);
 }
 
-static json_t *mean_calls(const json_t *sums)
+struct trace *traces_find(const struct traces *traces, const char *workload, const char *dir)
 {
-	json_t *calls = json_array();
-	const char *name;
-	json_t *unused;
-
-	json_object_foreach(json_object_get(sums, "seconds"), name, unused)
-		json_array_append_new(calls, json_pack("{ss sf sf}", "name", name, "count",
-						       mean_of(sums, "counts", name), "seconds",
-						       mean_of(sums, "seconds", name)));
-	return calls;
+	for (size_t i = 0; i < traces->count; i++)
+		if (text_equal(traces->items[i].workload, workload) &&
+		    text_equal(traces->items[i].dir, dir))
+			return &traces->items[i];
+	return NULL;
 }
 
-json_t *traces_as_means(json_t *traces)
+static struct call_difference compare_call(const struct trace *const ends[2], const char *name)
 {
-	json_t *means = json_array();
-	const char *workload;
-	const char *dir;
-	json_t *by_dir;
-	json_t *sums;
+	struct call_difference difference = {.name = name};
 
-	json_object_foreach(traces, workload, by_dir)
-		json_object_foreach(by_dir, dir, sums)
-			json_array_append_new(means,
-					      json_pack("{ss ss so}", "workload", workload, "dir",
-							dir, "calls", mean_calls(sums)));
-	return means;
+	for (size_t end = 0; end < 2; end++) {
+		const struct traced_call *call = find_call(ends[end], name);
+
+		difference.counts[end] = call ? call->count / (double)ends[end]->passes : 0;
+		difference.seconds[end] = call ? call->seconds / (double)ends[end]->passes : 0;
+	}
+	return difference;
 }
 
 static int larger_share_first(const void *left, const void *right)
@@ -116,29 +118,21 @@ static int larger_share_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-struct trace_difference traces_explain(const json_t *from, const json_t *to, double measured)
+struct trace_difference traces_explain(const struct trace *from, const struct trace *to,
+				       double measured)
 {
-	const json_t *variants[] = {from, to};
-	json_t *names[] = {json_object_get(from, "seconds"), json_object_get(to, "seconds")};
-	AUTO_FREE struct call_difference *calls = xcalloc(
-		json_object_size(names[0]) + json_object_size(names[1]) + 1, sizeof(*calls));
+	const struct trace *ends[] = {from, to};
+	AUTO_FREE struct call_difference *calls = xcalloc(2 * CALL_LIMIT, sizeof(*calls));
 	struct trace_difference difference = {0};
 	size_t count = 0;
 	double total = 0;
-	const char *name;
-	json_t *unused;
 
-	for (size_t variant = 0; variant < 2; variant++)
-		json_object_foreach(names[variant], name, unused)
-			if (variant == 0 || !json_object_get(names[0], name))
-				calls[count++].name = name;
-	for (struct call_difference *call = calls; call < calls + count; call++) {
-		for (size_t variant = 0; variant < 2; variant++) {
-			call->counts[variant] = mean_of(variants[variant], "counts", call->name);
-			call->seconds[variant] = mean_of(variants[variant], "seconds", call->name);
-		}
-		total += call->seconds[1] - call->seconds[0];
-	}
+	for (size_t end = 0; end < 2; end++)
+		for (size_t i = 0; ends[end] && i < ends[end]->call_count; i++)
+			if (end == 0 || !find_call(from, ends[end]->calls[i].name))
+				calls[count++] = compare_call(ends, ends[end]->calls[i].name);
+	for (size_t i = 0; i < count; i++)
+		total += calls[i].seconds[1] - calls[i].seconds[0];
 	difference.disagrees = total * measured < 0;
 	if (total == 0 || !isfinite(total) || difference.disagrees)
 		return difference;

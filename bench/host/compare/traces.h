@@ -5,6 +5,27 @@
 
 #define CALLS_LISTED 8U
 
+struct traced_call {
+	char *name;
+	double count;
+	double seconds;
+};
+
+/* The system calls of one workload in one directory, summed over its traced passes. */
+struct trace {
+	char *workload;
+	char *dir;
+	size_t passes;
+	struct traced_call *calls;
+	size_t call_count;
+};
+
+/* Start from {0}. */
+struct traces {
+	struct trace *items;
+	size_t count;
+};
+
 struct call_difference {
 	const char *name;
 	double counts[2];
@@ -19,15 +40,15 @@ struct trace_difference {
 	bool disagrees;
 };
 
-/* Sums the result's traces into `traces`, an object by workload and then by directory. */
-void traces_add(json_t *traces, const struct result *result);
-/* Back in the form of a result's "traces", each the mean of its passes. */
-json_t *traces_as_means(json_t *traces);
+/* Passes over what is malformed, and over waiting calls such as wait4. */
+void traces_add(struct traces *traces, const struct result *result);
+void traces_free(struct traces *traces);
 /* NULL if there is none. */
-json_t *traces_find(const json_t *traces, const char *workload, const char *dir);
+struct trace *traces_find(const struct traces *traces, const char *workload, const char *dir);
 /*
  * The calls that make up most of the difference, largest first, as means of the passes. Without
  * `from`, those that take most of the time of `to`. `measured` is the difference in wall time, or
  * NAN. The names point into the traces.
  */
-struct trace_difference traces_explain(const json_t *from, const json_t *to, double measured);
+struct trace_difference traces_explain(const struct trace *from, const struct trace *to,
+				       double measured);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/compare/traces.h"
 #include "lib/base/buffer.h"
 #include "lib/base/numbers.h"
 #include "lib/base/privacy.h"
@@ -178,7 +177,6 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	if (!variant->result_count++) {
 		variant->positions = json_object();
 		variant->facts = json_object();
-		variant->traces = json_object();
 	}
 
 	size_t boot = find_or_add_boot(variant, result);
@@ -186,12 +184,15 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 
 	variant->partial_count += result->partial;
 	add_facts(variant, result);
-	traces_add(variant->traces, result);
+	traces_add(&variant->traces, result);
 	add_once(&variant->labels, named ? named : result->label);
 	add_once(&variant->commands, plan_text(result, "command"));
 	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
-	     i++)
-		add_once(&variant->warnings, result->warnings.items[i].text);
+	     i++) {
+		AUTO_FREE char *text = without_user_names(result->warnings.items[i].text);
+
+		warnings_add(&variant->warnings, result->warnings.items[i].kind, "%s", text);
+	}
 	for (size_t i = 0; i < result->metric_count; i++)
 		if (!add_metric(variant, &result->metrics[i], boot, error))
 			return false;
@@ -259,10 +260,10 @@ void compared_variant_free(struct compared_variant *variant)
 	free(variant->series);
 	json_decref(variant->positions);
 	json_decref(variant->facts);
-	json_decref(variant->traces);
+	traces_free(&variant->traces);
 	list_free(&variant->labels);
 	list_free(&variant->commands);
-	list_free(&variant->warnings);
+	warnings_free(&variant->warnings);
 }
 
 const struct series *variant_find(const struct compared_variant *variant, const char *metric)
@@ -296,48 +297,4 @@ char *variant_fact_text(const struct compared_variant *variant, const char *key)
 	if (!shown)
 		buffer_add(&line, "unknown");
 	return buffer_take(&line);
-}
-
-static void set_from_fact(char **field, const struct compared_variant *variant, const char *key)
-{
-	free(*field);
-	*field = variant_fact_text(variant, key);
-}
-
-static void summarize_series(struct result *summary, const struct series *series)
-{
-	struct metric *metric =
-		result_add_metric(summary, series->name, series->unit, series->better);
-
-	for (size_t i = 0; i < series->count; i++)
-		metric_add_sample(metric, series->values[i]);
-	if (series->conflict)
-		metric_abandon(metric, METRIC_SKIPPED,
-			       "its definition differs between the results");
-	else if (!series->count)
-		metric_abandon(metric, series->failed ? METRIC_FAILED : METRIC_SKIPPED,
-			       series->reason);
-	else if (series->failed)
-		result_warn(summary, "%s failed in some boots: %s", series->name, series->reason);
-}
-
-struct result *variant_summary(const struct compared_variant *variant)
-{
-	struct result *summary = result_new();
-	const char *key;
-	json_t *values;
-
-	result_set_text(&summary->label, variant->name);
-	result_set_text(&summary->started, variant->boots[0].started);
-	set_from_fact(&summary->profile, variant, "profile");
-	set_from_fact(&summary->image_id, variant, "image.id");
-	summary->partial = variant->partial_count > 0;
-	json_object_foreach(variant->facts, key, values)
-		json_object_set(summary->environment, key,
-				json_object_iter_value(json_object_iter(values)));
-	result_set_fact_flag(summary, "emulated", variant_has_fact(variant, "emulated", "true"));
-	json_object_set_new(summary->extra, "traces", traces_as_means(variant->traces));
-	for (size_t i = 0; i < variant->series_count; i++)
-		summarize_series(summary, &variant->series[i]);
-	return summary;
 }

@@ -1,6 +1,7 @@
 /* One variant of a comparison: its results, boiled down to one value for each metric and boot. */
 #pragma once
 
+#include "host/compare/traces.h"
 #include "lib/base/error.h"
 #include "lib/result/result.h"
 
@@ -52,10 +53,10 @@ struct compared_variant {
 	json_t *positions; /* of the series, by name */
 	/* For each key of the environment, an object that maps its values as text to themselves. */
 	json_t *facts;
-	json_t *traces;
+	struct traces traces;
 	struct string_list labels; /* the variant's name stands for the label, if there is one */
 	struct string_list commands;
-	struct string_list warnings;
+	struct warnings warnings;
 };
 
 /* Keeps only copies, without user names in their paths. False past a limit. */
@@ -70,5 +71,3 @@ json_t *variant_fact(const struct compared_variant *variant, const char *key);
 bool variant_has_fact(const struct compared_variant *variant, const char *key, const char *value);
 /* Those values on one line; "unknown" if there is none. */
 NEVER_NULL char *variant_fact_text(const struct compared_variant *variant, const char *key);
-/* A finished variant as one result, whose samples are the boots. */
-NEVER_NULL struct result *variant_summary(const struct compared_variant *variant);

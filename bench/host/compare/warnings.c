@@ -9,8 +9,6 @@
 #include "lib/base/text.h"
 
 #define KINDS_QUOTED 12U
-#define FIGURE_STARTS "0123456789+-"
-#define LEAST_BYTES_OF_A_KIND 12U
 /* A value stands apart at ten times the median deviation, if that is a tenth of the median too. */
 #define OUTLIER_DEVIATIONS 10
 #define OUTLIER_SHARE 0.1
@@ -85,60 +83,87 @@ static void warn_of_failures(const struct compared_variant *variant, struct stri
 			  count == 1 ? "" : "among them ", example->name, example->reason);
 }
 
-/* Warnings of one kind have the same words up to their first figure. */
-static bool are_alike(const char *left, const char *right)
+static bool are_alike(const struct warning *left, const struct warning *right)
 {
-	size_t words = strcspn(left, FIGURE_STARTS);
-
-	if (words < LEAST_BYTES_OF_A_KIND)
-		return text_equal(left, right);
-	return words == strcspn(right, FIGURE_STARTS) && strncmp(left, right, words) == 0;
+	return left->kind == right->kind &&
+	       (left->kind != WARNING_OTHER || text_equal(left->text, right->text));
 }
 
-static size_t count_alike(const struct string_list *list, const char *warning)
+static bool has_alike(const struct warnings *warnings, const struct warning *warning)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < list->count; i++)
-		count += are_alike(warning, list->items[i]);
-	return count;
+	for (size_t i = 0; i < warnings->count; i++)
+		if (are_alike(&warnings->items[i], warning))
+			return true;
+	return false;
 }
 
-static void quote_kind(const struct compared_variant *variants, size_t count, const char *warning,
-		       struct string_list *warnings)
+/* The figures of one boot say little about the others, so several boots get a general sentence. */
+static const char *general_text(const struct warning *warning)
 {
+	static const char *const texts[WARNING_KIND_COUNT] = {
+		[WARNING_CLOCK_RATE] = "the guest's clocks disagreed in some boots, so their times "
+				       "may be off; boot again",
+		[WARNING_CLOCK_STEP] = "the wall clock stepped in some boots, so the host may have "
+				       "slept; keep it awake",
+		[WARNING_HOST_CLOCK] =
+			"the guest's clock and Windows's disagreed in some boots, so their times "
+			"may be off; keep Windows awake, and boot again",
+		[WARNING_STEAL] = "the host took CPU time from some boots (steal time); close "
+				  "other programs and VMs there",
+		[WARNING_LOAD] = "other load shared the CPUs in some boots; stop other programs, "
+				 "distributions and containers",
+		[WARNING_CONTROL_DRIFT] =
+			"the CPU's own speed changed during some boots; close other programs, and "
+			"keep the machine cool and on mains power",
+	};
+
+	return texts[warning->kind] ? texts[warning->kind] : warning->text;
+}
+
+static void quote_kind(const struct compared_variant *variants, size_t count,
+		       const struct warning *warning, struct string_list *warnings)
+{
+	const char *text =
+		count == 1 && variants->result_count == 1 ? warning->text : general_text(warning);
 	AUTO_LIST names = {0};
-	bool varies = false;
 
-	for (const struct compared_variant *variant = variants; variant < variants + count;
-	     variant++) {
-		size_t alike = count_alike(&variant->warnings, warning);
-
-		if (alike)
-			list_add(&names, variant->name);
-		varies |= alike > list_contains(&variant->warnings, warning);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (has_alike(&variants[i].warnings, warning))
+			list_add(&names, variants[i].name);
 
 	AUTO_FREE char *joined = list_join(&names, ", ");
 
-	list_addf(warnings, "%s%s: %s", joined, varies ? ", for example" : "", warning);
+	if (names.count == count)
+		list_add(warnings, text);
+	else
+		list_addf(warnings, "%s: %s", joined, text);
 }
 
 void warnings_of_results(const struct compared_variant *variants, size_t count,
 			 struct string_list *warnings)
 {
-	AUTO_LIST kinds = {0};
+	bool one_result = count == 1 && variants->result_count == 1;
+	__attribute__((cleanup(warnings_free))) struct warnings told = {0};
 
 	for (const struct compared_variant *variant = variants; variant < variants + count;
-	     variant++)
-		for (size_t i = 0; i < variant->warnings.count && kinds.count <= KINDS_QUOTED; i++)
-			if (!count_alike(&kinds, variant->warnings.items[i]))
-				list_add(&kinds, variant->warnings.items[i]);
-	for (size_t i = 0; i < kinds.count && i < KINDS_QUOTED; i++)
-		quote_kind(variants, count, kinds.items[i], warnings);
-	if (kinds.count > KINDS_QUOTED)
-		list_add(warnings,
-			 "the results hold more warnings: `guestbench show FILE` lists them");
+	     variant++) {
+		for (size_t i = 0; i < variant->warnings.count; i++) {
+			const struct warning *warning = &variant->warnings.items[i];
+
+			/* Reports have a notice of emulation, and show the spread between boots. */
+			if (warning->kind == WARNING_EMULATED ||
+			    (warning->kind == WARNING_SPREAD && !one_result) ||
+			    has_alike(&told, warning))
+				continue;
+			if (told.count == KINDS_QUOTED && !one_result) {
+				list_add(warnings, "the results hold more warnings; `guestbench "
+						   "show FILE` lists them");
+				return;
+			}
+			warnings_add(&told, warning->kind, "%s", warning->text);
+			quote_kind(variants, count, warning, warnings);
+		}
+	}
 }
 
 static void warn_of_control(const struct comparison *comparison, const struct pair *pair,
@@ -168,7 +193,7 @@ static void warn_of_noise(const struct pair *pair, struct string_list *warnings)
 
 	if (times >= NOTABLE_NOISE_RATIO)
 		list_addf(warnings,
-			  "the boots of %s scatter %.1f times as widely as those of %s, so a "
+			  "the boots of %s vary %.1f times as widely as those of %s, so a "
 			  "change has to be larger to show",
 			  (base_is_noisier ? pair->base : pair->other)->name, times,
 			  (base_is_noisier ? pair->other : pair->base)->name);
@@ -243,7 +268,7 @@ void warnings_gather(const struct comparison *comparison, struct string_list *wa
 				     variant_has_fact(variant, "platform", "wsl1")));
 	}
 	if (one_kernel_boot)
-		list_add(warnings, "some launches booted no kernel of their own, so variation "
+		list_add(warnings, "some boots started no kernel of their own, so variation "
 				   "between boots is not covered");
 	warnings_of_results(comparison->variants, comparison->variant_count, warnings);
 }

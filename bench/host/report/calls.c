@@ -1,13 +1,13 @@
-#include "host/report/calls.h"
 
 #include <math.h>
 
 #include "host/compare/names.h"
-#include "host/compare/traces.h"
+#include "host/report/sections.h"
+#include "lib/base/text.h"
 
 /* One end of a difference. Without a variant, the other end is shown alone. */
 struct place {
-	const struct traced_variant *variant;
+	const struct compared_variant *variant;
 	const char *dir;
 	const char *title;
 };
@@ -36,8 +36,9 @@ static void add_header(struct grid *grid, const struct place ends[2])
 static double measured(const struct place *end, const char *workload, const char *figure)
 {
 	AUTO_FREE char *metric = name_of_workload(workload, figure, end->dir);
+	const struct series *series = end->variant ? variant_find(end->variant, metric) : NULL;
 
-	return end->variant ? end->variant->value(end->variant, metric) : 0;
+	return series && !series->conflict ? series->median : end->variant ? NAN : 0;
 }
 
 static void add_split(struct grid *grid, const char *workload, const struct place ends[2])
@@ -62,10 +63,10 @@ static void add_split(struct grid *grid, const char *workload, const struct plac
 static void print_calls(const struct page *page, const char *title, const char *workload,
 			const struct place ends[2])
 {
-	const json_t *from = ends[0].variant
-				     ? traces_find(ends[0].variant->traces, workload, ends[0].dir)
-				     : NULL;
-	const json_t *to = traces_find(ends[1].variant->traces, workload, ends[1].dir);
+	const struct trace *from =
+		ends[0].variant ? traces_find(&ends[0].variant->traces, workload, ends[0].dir)
+				: NULL;
+	const struct trace *to = traces_find(&ends[1].variant->traces, workload, ends[1].dir);
 	double wall = measured(&ends[1], workload, "wall") - measured(&ends[0], workload, "wall");
 	struct trace_difference difference = traces_explain(from, to, wall);
 	AUTO_FREE char *heading = xformat("Where the time of %s went: %s", workload, title);
@@ -91,54 +92,49 @@ static void print_calls(const struct page *page, const char *title, const char *
 			       "difference.");
 }
 
-static void print_workload(const struct page *page, const struct traced_variant *variant,
-			   const char *workload, json_t *by_dir)
+static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
 {
-	AUTO_LIST dirs = {0};
-	const char *dir;
-	json_t *trace;
+	for (size_t i = 0; i < pair->base->traces.count; i++) {
+		const struct trace *trace = &pair->base->traces.items[i];
+		struct place ends[2] = {{pair->base, trace->dir, pair->base->name},
+					{pair->other, trace->dir, pair->other->name}};
+		AUTO_FREE char *title = xformat("%s against %s, in %s", pair->other->name,
+						pair->base->name, trace->dir);
 
-	json_object_foreach(by_dir, dir, trace)
-		list_add(&dirs, dir);
-	if (!dirs.count)
-		return;
-	qsort(dirs.items, dirs.count, sizeof(char *), dir_order_of_items);
-
-	/* The disk is what users weigh a share against; memory is only the floor. */
-	const char *first = json_object_get(by_dir, "root") ? "root" : dirs.items[0];
-	bool alone = dirs.count == 1;
-
-	for (size_t i = 0; i < dirs.count; i++) {
-		dir = dirs.items[i];
-		if (alone ? variant->name != NULL
-			  : json_object_get(by_dir, dir) == json_object_get(by_dir, first))
-			continue;
-
-		struct place ends[2] = {{alone ? NULL : variant, first, first},
-					{variant, dir, dir}};
-		AUTO_FREE char *title = xformat("%s%s%s%s%s", dir, alone ? "" : " against ",
-						alone ? "" : first, variant->name ? ", under " : "",
-						variant->name ? variant->name : "");
-
-		print_calls(page, title, workload, ends);
+		if (!isnan(pair_traced_difference(pair, trace->workload, trace->dir)))
+			print_calls(page, title, trace->workload, ends);
 	}
 }
 
-void calls_between_dirs(const struct page *page, const struct traced_variant *variant)
+/* The disk is what users weigh a share against. Without it, a trace is shown alone. */
+static void tell_calls_in_dir(const struct page *page, const struct compared_variant *variant,
+			      const struct trace *trace, bool only_variant)
 {
-	const char *workload;
-	json_t *by_dir;
+	bool against_disk = !text_equal(trace->dir, "root") &&
+			    traces_find(&variant->traces, trace->workload, "root");
+	struct place ends[2] = {{against_disk ? variant : NULL, "root", "root"},
+				{variant, trace->dir, trace->dir}};
+	AUTO_FREE char *title =
+		xformat("%s%s%s%s", trace->dir, against_disk ? " against root" : "",
+			only_variant ? "" : ", under ", only_variant ? "" : variant->name);
 
-	json_object_foreach(variant->traces, workload, by_dir)
-		print_workload(page, variant, workload, by_dir);
+	if (against_disk || only_variant)
+		print_calls(page, title, trace->workload, ends);
 }
 
-void calls_between_variants(const struct page *page, const struct traced_variant *base,
-			    const struct traced_variant *other, const char *workload,
-			    const char *dir)
+void tell_calls(const struct page *page, const struct comparison *comparison)
 {
-	struct place ends[2] = {{base, dir, base->name}, {other, dir, other->name}};
-	AUTO_FREE char *title = xformat("%s against %s, in %s", other->name, base->name, dir);
+	size_t traces = 0;
 
-	print_calls(page, title, workload, ends);
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		tell_calls_of_pair(page, &comparison->pairs[i]);
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		const struct compared_variant *variant = &comparison->variants[i];
+
+		for (size_t j = 0; j < variant->traces.count; j++, traces++)
+			tell_calls_in_dir(page, variant, &variant->traces.items[j],
+					  !comparison->pair_count);
+	}
+	if (traces)
+		page_say(page, TRACED_NOTICE);
 }

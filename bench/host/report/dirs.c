@@ -1,6 +1,6 @@
-#include "host/report/dirs.h"
 
 #include "host/compare/names.h"
+#include "host/report/sections.h"
 #include "lib/base/text.h"
 
 #define DIRS_IN_A_TABLE 3U
@@ -49,37 +49,59 @@ static size_t find_in_dir(const struct string_list *names, size_t first, size_t 
 	return first;
 }
 
-static void add_rows(struct grid *grid, const struct dir_source *source, size_t first, size_t end,
-		     const struct string_list *dirs)
+static char *cell_text(const struct comparison *comparison, size_t name, size_t variant)
 {
-	AUTO_FREE char *stem = name_without_dir(source->names->items[first]);
-	AUTO_FREE char *unit = source->unit(source->context, first);
+	const struct series *series =
+		variant_find(&comparison->variants[variant], comparison->names.items[name]);
+	const struct pair *pair = variant ? &comparison->pairs[variant - 1] : NULL;
+	const struct change *change = pair ? &pair->changes[name] : NULL;
 
-	for (size_t variant = 0; variant == 0 || variant < source->variants->count; variant++) {
+	if (!series || !series->count)
+		return xstrdup(!series ? "-" : series->failed ? "failed" : "skipped");
+	if (series->conflict || (change && change->reason && change->base && change->base->count))
+		return xstrdup("other work");
+	if (change && change->verdict <= VERDICT_BETTER)
+		return xformat("(%s) %s", verdict_text(pair, change).text,
+			       number_text(series->median).text);
+	if (!comparison->pair_count)
+		return xformat("%s %6s", number_text(series->median).text,
+			       spread_text(series).text);
+	return xstrdup(number_text(series->median).text);
+}
+
+static void add_rows(struct grid *grid, const struct comparison *comparison, size_t first,
+		     size_t end, const struct string_list *dirs)
+{
+	AUTO_FREE char *stem = name_without_dir(comparison->names.items[first]);
+	const struct series *any = NULL;
+
+	for (size_t i = 0; !any; i++)
+		any = variant_find(&comparison->variants[i], comparison->names.items[first]);
+	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
 		struct string_list *row = grid_add_row(grid);
 
-		list_add_many(row, variant ? "" : stem, variant ? "" : unit, NULL);
-		if (source->variants->count)
-			list_add(row, source->variants->items[variant]);
+		list_add_many(row, variant ? "" : stem, variant ? "" : any->unit,
+			      comparison->pair_count ? comparison->variants[variant].name : NULL,
+			      NULL);
 		for (size_t i = 0; i < dirs->count; i++) {
-			size_t name = find_in_dir(source->names, first, end, dirs->items[i]);
+			size_t name = find_in_dir(&comparison->names, first, end, dirs->items[i]);
 			AUTO_FREE char *cell =
-				name < end ? source->cell(source->context, name, variant) : NULL;
+				name < end ? cell_text(comparison, name, variant) : NULL;
 
 			list_add(row, cell ? cell : "-");
 		}
 	}
 }
 
-static void print_table(const struct page *page, const struct dir_source *source,
+static void print_table(const struct page *page, const struct comparison *comparison,
 			const struct string_list *dirs)
 {
-	const struct string_list *names = source->names;
-	AUTO_GRID grid = {.alignment = source->variants->count ? "lllr" : "llr"};
+	const struct string_list *names = &comparison->names;
+	AUTO_GRID grid = {.alignment = comparison->pair_count ? "lllr" : "llr"};
 	struct string_list *header = grid_add_row(&grid);
 	const char *previous = NULL;
 
-	list_add_many(header, "metric", "unit", source->variants->count ? "variant" : NULL, NULL);
+	list_add_many(header, "metric", "unit", comparison->pair_count ? "variant" : NULL, NULL);
 	list_extend(header, dirs);
 	for (size_t first = 0, end; first < names->count; first = end) {
 		bool in_table = false;
@@ -90,18 +112,18 @@ static void print_table(const struct page *page, const struct dir_source *source
 		if (!in_table)
 			continue;
 		grid_start_group(&grid, previous, names->items[first]);
-		add_rows(&grid, source, first, end, dirs);
+		add_rows(&grid, comparison, first, end, dirs);
 		previous = names->items[first];
 	}
 	page->style->grid(page->out, &grid);
 }
 
-void dirs_print(const struct page *page, const char *title, const struct dir_source *source,
-		size_t least_dirs)
+void tell_dirs(const struct page *page, const struct comparison *comparison, const char *title,
+	       size_t least_dirs)
 {
 	AUTO_LIST dirs = {0};
 
-	find_dirs(&dirs, source->names);
+	find_dirs(&dirs, &comparison->names);
 	if (dirs.count < least_dirs)
 		return;
 	page->style->heading(page->out, title);
@@ -110,6 +132,6 @@ void dirs_print(const struct page *page, const char *title, const struct dir_sou
 
 		for (size_t i = first; i < dirs.count && some.count < DIRS_IN_A_TABLE; i++)
 			list_add(&some, dirs.items[i]);
-		print_table(page, source, &some);
+		print_table(page, comparison, &some);
 	}
 }

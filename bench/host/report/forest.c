@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "host/report/story.h"
+#include "host/report/sections.h"
 
 /* The axis is linear up to about this change and compressed beyond it, so 3% shows beside 300%. */
 #define LINEAR_REACH 0.12
@@ -123,7 +123,7 @@ static void print_boots(FILE *out, const struct axis *axis, const struct change 
 void forest_print_change(FILE *out, const struct axis *axis, const struct change *change)
 {
 	fprintf(out, "<svg role='img' aria-label='Change %s, interval %s'>",
-		story_change(change).text, story_interval(change).text);
+		change_size_text(change).text, interval_text(change).text);
 	print_span(out, axis, "class='margin' height='100%'", -change->margin, change->margin);
 	each_tick(out, axis, print_line);
 	print_boots(out, axis, change, change->base, "class='base' cy='6'");

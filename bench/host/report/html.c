@@ -2,7 +2,7 @@
 #include "host/compare/names.h"
 #include "host/report/forest.h"
 #include "host/report/formats.h"
-#include "host/report/story.h"
+#include "host/report/sections.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 
@@ -132,7 +132,7 @@ static void print_forest_header(FILE *out, const struct pair *pair)
 static void print_forest_row(FILE *out, const struct pair *pair, const struct axis *axis,
 			     const struct change *change)
 {
-	struct short_text gaps = story_gaps(pair, change);
+	struct short_text gaps = gaps_text(pair, change);
 
 	fprintf(out, "<tr class='%s'>", verdict_name(change->verdict));
 	print_between(out, "<td>", change->name, "");
@@ -149,8 +149,8 @@ static void print_forest_row(FILE *out, const struct pair *pair, const struct ax
 	fprintf(out,
 		"</td><td class='r mark' title='95%% interval: %s'>%s</td><td class='mark'>%s</td>"
 		"<td class='r'><small>%s</small></td></tr>\n",
-		story_interval(change).text, story_change(change).text,
-		story_verdict(pair, change).text, percent_text(change->detectable).text);
+		interval_text(change).text, change_size_text(change).text,
+		verdict_text(pair, change).text, percent_text(change->detectable).text);
 }
 
 static void print_forest(FILE *out, const struct comparison *comparison, const struct pair *pair)
@@ -188,19 +188,19 @@ void report_html(const struct comparison *comparison, FILE *out)
 
 	fputs(head, out);
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		AUTO_FREE char *headline = story_headline(comparison, &comparison->pairs[i]);
+		AUTO_FREE char *headline = pair_headline(comparison, &comparison->pairs[i]);
 
 		if (i == 0)
 			print_between(out, "<title>guestbench: ", headline, "</title>\n<main>\n");
 		print_between(out, "<h1>", headline, "</h1>\n");
-		story_explain(&page, comparison, &comparison->pairs[i]);
+		tell_method(&page, comparison, &comparison->pairs[i]);
 	}
 	if (comparison->emulated)
 		print_between(out, "<p class='notice'>", EMULATED_NOTICE, "</p>\n");
-	story_context(&page, comparison);
+	tell_context(&page, comparison);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		if (comparison->pairs[i].verdicts[VERDICT_NOT_COMPARED] < comparison->names.count)
 			print_forest(out, comparison, &comparison->pairs[i]);
-	story_details(&page, comparison);
+	tell_details(&page, comparison);
 	fputs("</main>\n</html>\n", out);
 }

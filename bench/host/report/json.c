@@ -92,7 +92,7 @@ static json_t *differences_to_json(const struct comparison *comparison)
 	return differences;
 }
 
-static json_t *calls_to_json(const json_t *base, const json_t *other, double wall)
+static json_t *calls_to_json(const struct trace *base, const struct trace *other, double wall)
 {
 	struct trace_difference difference = traces_explain(base, other, wall);
 	json_t *calls = json_array();
@@ -111,23 +111,18 @@ static json_t *calls_to_json(const json_t *base, const json_t *other, double wal
 
 static void add_traces(json_t *traces, const struct pair *pair)
 {
-	const char *workload;
-	const char *dir;
-	json_t *by_dir;
-	json_t *trace;
+	for (size_t i = 0; i < pair->base->traces.count; i++) {
+		const struct trace *base = &pair->base->traces.items[i];
+		const struct trace *other =
+			traces_find(&pair->other->traces, base->workload, base->dir);
+		double wall = pair_traced_difference(pair, base->workload, base->dir);
 
-	json_object_foreach(pair->base->traces, workload, by_dir) {
-		json_object_foreach(by_dir, dir, trace) {
-			const json_t *other = traces_find(pair->other->traces, workload, dir);
-			double wall = pair_traced_difference(pair, workload, dir);
-
-			if (!isnan(wall))
-				json_array_append_new(
-					traces,
-					json_pack("{ss ss so so}", "workload", workload, "dir", dir,
-						  "variant", json_text(pair->other->name), "calls",
-						  calls_to_json(trace, other, wall)));
-		}
+		if (!isnan(wall))
+			json_array_append_new(traces,
+					      json_pack("{ss ss so so}", "workload", base->workload,
+							"dir", base->dir, "variant",
+							json_text(pair->other->name), "calls",
+							calls_to_json(base, other, wall)));
 	}
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "host/report/formats.h"
-#include "host/report/story.h"
+#include "host/report/sections.h"
 #include "lib/base/unicode.h"
 
 /* Ordinary words are left alone, since a mailing list shows the source as it is. */
@@ -99,5 +99,5 @@ void report_markdown(const struct comparison *comparison, FILE *out)
 						print_grid, print_command};
 	struct page page = {&style, out};
 
-	story_tell(&page, comparison);
+	tell_comparison(&page, comparison);
 }

@@ -36,6 +36,9 @@ struct page_style {
 	void (*command)(FILE *out, const char *text);
 };
 
+/* Plain text that fits 100 columns. What is too long is folded, never cut. */
+extern const struct page_style terminal_style;
+
 struct page {
 	const struct page_style *style;
 	FILE *out;

@@ -1,7 +1,8 @@
-#include "host/report/terminal.h"
 
 #include <string.h>
 
+#include "host/report/formats.h"
+#include "host/report/sections.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/log.h"
@@ -173,3 +174,8 @@ const struct page_style terminal_style = {
 	.grid = print_grid,
 	.command = print_paragraph,
 };
+
+void report_text(const struct comparison *comparison, FILE *out)
+{
+	tell_comparison(&(struct page){&terminal_style, out}, comparison);
+}

@@ -1,10 +1,8 @@
-#include "host/report/story.h"
+#include "host/report/sections.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "host/report/calls.h"
-#include "host/report/dirs.h"
 #include "host/stats/stats.h"
 #include "lib/base/buffer.h"
 #include "lib/base/text.h"
@@ -12,12 +10,7 @@
 #define CHANGES_IN_LEAD 5U
 #define VARIANTS_IN_A_TABLE 3U
 
-static bool is_finding(const struct change *change)
-{
-	return change->verdict == VERDICT_WORSE || change->verdict == VERDICT_BETTER;
-}
-
-struct short_text story_verdict(const struct pair *pair, const struct change *change)
+struct short_text verdict_text(const struct pair *pair, const struct change *change)
 {
 	if (change->verdict == VERDICT_TOO_FEW_BOOTS)
 		return short_format("too few boots");
@@ -26,12 +19,12 @@ struct short_text story_verdict(const struct pair *pair, const struct change *ch
 											 : "?");
 }
 
-struct short_text story_change(const struct change *change)
+struct short_text change_size_text(const struct change *change)
 {
 	return isinf(change->percent) ? short_format("from 0") : change_text(change->percent);
 }
 
-struct short_text story_interval(const struct change *change)
+struct short_text interval_text(const struct change *change)
 {
 	if (!isfinite(change->low) || !isfinite(change->high))
 		return short_format("-");
@@ -39,7 +32,7 @@ struct short_text story_interval(const struct change *change)
 			    change_text(change->high).text);
 }
 
-struct short_text story_gaps(const struct pair *pair, const struct change *change)
+struct short_text gaps_text(const struct pair *pair, const struct change *change)
 {
 	if (change->base->count == pair->base->boot_count &&
 	    change->other->count == pair->other->boot_count)
@@ -59,7 +52,7 @@ static bool has_verdicts(const struct comparison *comparison, const struct pair 
 	return count_compared(comparison, pair) > pair->verdicts[VERDICT_TOO_FEW_BOOTS];
 }
 
-char *story_headline(const struct comparison *comparison, const struct pair *pair)
+char *pair_headline(const struct comparison *comparison, const struct pair *pair)
 {
 	unsigned worse = (unsigned)pair->verdicts[VERDICT_WORSE];
 	unsigned better = (unsigned)pair->verdicts[VERDICT_BETTER];
@@ -106,8 +99,8 @@ static void add_count(struct buffer *text, size_t count, const char *what)
 		buffer_printf(text, " %s %s.", count_text(count, "metric").text, what);
 }
 
-void story_explain(const struct page *page, const struct comparison *comparison,
-		   const struct pair *pair)
+void tell_method(const struct page *page, const struct comparison *comparison,
+		 const struct pair *pair)
 {
 	struct short_text equivalent = short_format("stayed within %g%%", comparison->margin);
 	AUTO_BUFFER text = {0};
@@ -163,8 +156,8 @@ static void add_largest(struct string_list *items, const struct comparison *comp
 			found[count++] = pair->changes[i];
 	qsort(found, count, sizeof(*found), larger_change_first);
 	for (size_t i = 0; i < count && i < CHANGES_IN_LEAD; i++)
-		list_addf(items, "%s %s %s (%s to %s %s)", story_verdict(pair, &found[i]).text,
-			  found[i].name, story_change(&found[i]).text,
+		list_addf(items, "%s %s %s (%s to %s %s)", verdict_text(pair, &found[i]).text,
+			  found[i].name, change_size_text(&found[i]).text,
 			  number_text(found[i].base->median).text,
 			  number_text(found[i].other->median).text, found[i].base->unit);
 	if (count > CHANGES_IN_LEAD)
@@ -175,7 +168,7 @@ static void add_largest(struct string_list *items, const struct comparison *comp
 static void tell_answer(const struct page *page, const struct comparison *comparison,
 			const struct pair *pair)
 {
-	AUTO_FREE char *headline = story_headline(comparison, pair);
+	AUTO_FREE char *headline = pair_headline(comparison, pair);
 	AUTO_LIST largest = {0};
 
 	add_largest(&largest, comparison, pair, VERDICT_WORSE);
@@ -183,7 +176,7 @@ static void tell_answer(const struct page *page, const struct comparison *compar
 	page->style->heading(page->out, headline);
 	if (largest.count)
 		page->style->list(page->out, &largest);
-	story_explain(page, comparison, pair);
+	tell_method(page, comparison, pair);
 }
 
 static void split_fact(struct string_list *words, const struct compared_variant *variant,
@@ -271,7 +264,7 @@ static void tell_what_is_shared(const struct page *page, const struct comparison
 		page_say(page, "In every variant: %s.", line);
 }
 
-void story_context(const struct page *page, const struct comparison *comparison)
+void tell_context(const struct page *page, const struct comparison *comparison)
 {
 	page_list_section(page, "Warnings", &comparison->warnings);
 	page->style->heading(page->out, "What differed");
@@ -307,104 +300,16 @@ static void tell_metrics(const struct page *page, const struct comparison *compa
 		previous = change->name;
 
 		struct string_list *row = grid_add_row(&grid);
-		struct short_text gaps = story_gaps(pair, change);
+		struct short_text gaps = gaps_text(pair, change);
 
 		list_addf(row, *gaps.text ? "%s (%s)" : "%s%s", change->name, gaps.text);
 		list_add_many(row, number_text(change->base->median).text,
 			      number_text(change->other->median).text, change->base->unit,
-			      story_change(change).text,
-			      judged ? story_interval(change).text : NULL,
-			      story_verdict(pair, change).text, NULL);
+			      change_size_text(change).text,
+			      judged ? interval_text(change).text : NULL,
+			      verdict_text(pair, change).text, NULL);
 	}
 	page_grid_section(page, title, &grid);
-}
-
-static const struct series *first_series(const struct comparison *comparison, size_t name)
-{
-	const struct series *series = NULL;
-
-	for (size_t variant = 0; !series; variant++)
-		series =
-			variant_find(&comparison->variants[variant], comparison->names.items[name]);
-	return series;
-}
-
-static char *dir_unit(const void *context, size_t name)
-{
-	return xstrdup(first_series(context, name)->unit);
-}
-
-static char *dir_cell(const void *context, size_t name, size_t variant)
-{
-	const struct comparison *comparison = context;
-	const struct series *series =
-		variant_find(&comparison->variants[variant], comparison->names.items[name]);
-	const struct pair *pair = variant ? &comparison->pairs[variant - 1] : NULL;
-
-	if (!series)
-		return NULL;
-	if (!series->count)
-		return xstrdup(series->failed ? "failed" : "skipped");
-	if (series->conflict || (pair && pair->changes[name].reason && pair->changes[name].base &&
-				 pair->changes[name].base->count))
-		return xstrdup("other work");
-	if (pair && is_finding(&pair->changes[name]))
-		return xformat("(%s) %s", story_verdict(pair, &pair->changes[name]).text,
-			       number_text(series->median).text);
-	return xstrdup(number_text(series->median).text);
-}
-
-static void tell_dirs(const struct page *page, const struct comparison *comparison)
-{
-	AUTO_LIST variants = {0};
-	struct dir_source source = {&comparison->names, &variants, dir_cell, dir_unit, comparison};
-
-	for (size_t i = 0; i < comparison->variant_count; i++)
-		list_add(&variants, comparison->variants[i].name);
-	dirs_print(page, "Directories side by side", &source, 2);
-}
-
-static double value_on_variant(const struct traced_variant *variant, const char *name)
-{
-	const struct series *series = variant_find(variant->context, name);
-
-	return series && !series->conflict ? series->median : NAN;
-}
-
-static struct traced_variant traced(const struct compared_variant *variant)
-{
-	return (struct traced_variant){variant->name, variant->traces, value_on_variant, variant};
-}
-
-static void tell_calls_of_pair(const struct page *page, const struct pair *pair)
-{
-	struct traced_variant base = traced(pair->base);
-	struct traced_variant other = traced(pair->other);
-	const char *workload;
-	const char *dir;
-	json_t *by_dir;
-	json_t *trace;
-
-	json_object_foreach(base.traces, workload, by_dir)
-		json_object_foreach(by_dir, dir, trace)
-			if (!isnan(pair_traced_difference(pair, workload, dir)))
-				calls_between_variants(page, &base, &other, workload, dir);
-}
-
-static void tell_calls(const struct page *page, const struct comparison *comparison)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		tell_calls_of_pair(page, &comparison->pairs[i]);
-	for (size_t i = 0; i < comparison->variant_count; i++) {
-		struct traced_variant variant = traced(&comparison->variants[i]);
-
-		calls_between_dirs(page, &variant);
-		any |= json_object_size(variant.traces) > 0;
-	}
-	if (any)
-		page_say(page, TRACED_NOTICE " These tables carry no verdict.");
 }
 
 static void tell_what_was_not_compared(const struct page *page, const struct comparison *comparison)
@@ -461,29 +366,29 @@ static void tell_key(const struct page *page, const struct comparison *compariso
 		 "Equivalent: the whole interval lies within the margin. Inconclusive: these boots "
 		 "cannot tell. Each interval holds for its own metric, not for all at once.%s",
 		 comparison->margin,
-		 confounded
-			 ? " A ? marks a confounded verdict: the variants did not take turns, so a "
-			   "change of the host could have caused it."
-			 : "");
+		 confounded ? " A ? marks a confounded verdict: the variants were not interleaved, "
+			      "so a "
+			      "change of the host could have caused it."
+			    : "");
 }
 
-void story_details(const struct page *page, const struct comparison *comparison)
+void tell_details(const struct page *page, const struct comparison *comparison)
 {
-	tell_dirs(page, comparison);
+	tell_dirs(page, comparison, "Directories", 2);
 	tell_calls(page, comparison);
 	tell_what_was_not_compared(page, comparison);
 	tell_commands(page, comparison);
 	tell_key(page, comparison);
 }
 
-void story_tell(const struct page *page, const struct comparison *comparison)
+void tell_comparison(const struct page *page, const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		tell_answer(page, comparison, &comparison->pairs[i]);
 	if (comparison->emulated)
 		page_say(page, EMULATED_NOTICE);
-	story_context(page, comparison);
+	tell_context(page, comparison);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		tell_metrics(page, comparison, &comparison->pairs[i]);
-	story_details(page, comparison);
+	tell_details(page, comparison);
 }
