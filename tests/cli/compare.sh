@@ -184,12 +184,12 @@ test_warns_of_what_makes_a_verdict_doubtful() {
 	expect_warning 'variation between boots is not covered'
 	expect_warning 'b: steal time'
 	expect_json stdout '.warnings | map(select(contains("other load"))) ==
-		["a, b, for example: other load used 0%"]'
+		["other load shared the CPUs in some boots; stop other programs, distributions and containers"]'
 	expect_warning 'EMULATED'
 	expect_warning 'the boot of 2026-01-05T09:01:00Z stands far'
 	rm a/2.json
 	compare a b
-	expect_warning 'the boots of b scatter'
+	expect_warning 'the boots of b vary'
 }
 
 test_a_parent_dir_stands_for_its_variants() {

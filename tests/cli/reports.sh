@@ -178,6 +178,17 @@ test_show_gives_median_spread_and_what_is_missing() {
 	expect_status 2 "$GUESTBENCH" show nowhere.json
 }
 
+test_a_variant_that_mixes_set_ups_gets_a_warning() {
+	make_up a
+	edit_results '.environment += {"dir.host.type": "9p", "memory.total_bytes": 4e9} | .plan.id = "x"' a/*.json
+	edit_results '.environment["memory.total_bytes"] += 4096' a/1.json
+	expect_status 0 "$GUESTBENCH" show a
+	expect_no_text stdout mixes
+	edit_results '.environment += {"dir.host.type": "virtiofs", "memory.total_bytes": 16e9} | .plan.id = "y"' a/2.json
+	expect_status 0 "$GUESTBENCH" show a
+	expect_text stdout 'a mixes amounts of memory, file systems, plans'
+}
+
 test_real_results_meet_the_schema() {
 	printf 'name = list\ncommand = ls /\nsamples = 1\n' >list.ini
 	expect_status 0 "$GUESTBENCH" run --profile quick --filter syscall/basic --filter 'work/*' \

@@ -41,6 +41,9 @@ static bool ranges_are_apart(struct range a, struct range b, double tolerance)
 static bool fact_differs(const struct compared_variant *left, const struct compared_variant *right,
 			 const char *key)
 {
+	if (!left->boot_count || !right->boot_count)
+		return false;
+
 	json_t *values = variant_fact(left, key);
 	struct range a = range_of(values);
 	struct range b = range_of(variant_fact(right, key));
@@ -89,7 +92,8 @@ void facts_mismatched(const struct compared_variant *variants, size_t count,
 			AUTO_FREE char *text = variant_fact_text(&variants[i], topic->pattern);
 
 			json_object_update(all, variant_fact(&variants[i], topic->pattern));
-			list_addf(&parts, "%s has %s", variants[i].name, text);
+			if (variants[i].boot_count)
+				list_addf(&parts, "%s has %s", variants[i].name, text);
 		}
 
 		AUTO_FREE char *joined = list_join(&parts, "; ");
@@ -144,30 +148,52 @@ void facts_changed(const struct compared_variant *base, const struct compared_va
 				list_add(things, topic->words);
 }
 
+static bool is_mixed(const char *key, json_t *values)
+{
+	struct range range = range_of(values);
+
+	if (text_ends_with(key, "_bytes"))
+		return range.most > range.least * (1 + MEMORY_TOLERANCE);
+	return json_object_size(values) > 1;
+}
+
 void facts_mixed(const struct compared_variant *variant, struct string_list *lines)
 {
 	static const struct topic topics[] = {
 		{"machine.id", "machines"},
 		{"cpu.model", "machines"},
 		{"cpu.count", "numbers of CPUs"},
+		{"cgroup.cpus", "numbers of CPUs"},
+		{"memory.total_bytes", "amounts of memory"},
+		{"cgroup.memory_bytes", "amounts of memory"},
 		{"platform", "platforms"},
 		{"emulated", "emulated and real boots"},
 		{"kernel.release", "kernels"},
 		{"kernel.build", "kernels"},
 		{"kernel.cmdline", "boot arguments"},
 		{"wsl.version", "WSL versions"},
+		{"dir.*.type", "file systems"},
+		{"dir.*.transport", "file systems"},
 	};
-	const char *last = NULL;
+	AUTO_LIST mixed = {0};
+	const char *key;
+	json_t *values;
 
-	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
-		size_t values = json_object_size(variant_fact(variant, topic->pattern));
+	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++)
+		json_object_foreach(variant->facts, key, values)
+			if (text_matches(topic->pattern, key) && is_mixed(key, values) &&
+			    !list_contains(&mixed, topic->words))
+				list_add(&mixed, topic->words);
+	if (variant->plans.count > 1)
+		list_add(&mixed, "plans");
+	if (variant->labels.count > 1)
+		list_add(&mixed, "labels");
 
-		if (values < 2 || text_equal(last, topic->words))
-			continue;
-		last = topic->words;
-		list_addf(
-			lines,
-			"%s mixes %s (%u values of %s), so its boots are not repeats of one setup",
-			variant->name, topic->words, (unsigned)values, topic->pattern);
-	}
+	AUTO_FREE char *things = list_join(&mixed, ", ");
+
+	if (mixed.count)
+		list_addf(lines,
+			  "%s mixes %s, so its boots are not repeats of one set-up; move the odd "
+			  "results to a directory of their own",
+			  variant->name, things);
 }

@@ -186,6 +186,7 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	add_facts(variant, result);
 	traces_add(&variant->traces, result);
 	add_once(&variant->labels, named ? named : result->label);
+	add_once(&variant->plans, plan_text(result, "id"));
 	add_once(&variant->commands, plan_text(result, "command"));
 	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
 	     i++) {
@@ -262,6 +263,7 @@ void compared_variant_free(struct compared_variant *variant)
 	json_decref(variant->facts);
 	traces_free(&variant->traces);
 	list_free(&variant->labels);
+	list_free(&variant->plans);
 	list_free(&variant->commands);
 	warnings_free(&variant->warnings);
 }

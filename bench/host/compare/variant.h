@@ -55,6 +55,7 @@ struct compared_variant {
 	json_t *facts;
 	struct traces traces;
 	struct string_list labels; /* the variant's name stands for the label, if there is one */
+	struct string_list plans;  /* their ids */
 	struct string_list commands;
 	struct warnings warnings;
 };

@@ -31,7 +31,7 @@ static void count_outliers(const struct series *series, size_t boots, size_t *ou
 
 static void warn_of_outliers(const struct compared_variant *variant, struct string_list *warnings)
 {
-	AUTO_FREE size_t *outliers = xcalloc(variant->boot_count, sizeof(size_t));
+	AUTO_FREE size_t *outliers = xcalloc(variant->boot_count + 1, sizeof(size_t));
 	size_t metrics = 0;
 	size_t worst = 0;
 

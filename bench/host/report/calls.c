@@ -117,8 +117,11 @@ static void tell_calls_in_dir(const struct page *page, const struct compared_var
 	AUTO_FREE char *title =
 		xformat("%s%s%s%s", trace->dir, against_disk ? " against root" : "",
 			only_variant ? "" : ", under ", only_variant ? "" : variant->name);
+	size_t dirs = 0;
 
-	if (against_disk || only_variant)
+	for (size_t i = 0; i < variant->traces.count; i++)
+		dirs += text_equal(variant->traces.items[i].workload, trace->workload);
+	if (against_disk || (only_variant && (dirs == 1 || !text_equal(trace->dir, "root"))))
 		print_calls(page, title, trace->workload, ends);
 }
 

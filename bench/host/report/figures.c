@@ -161,7 +161,11 @@ static void tell_figures(const struct compared_variant *variant, const char *val
 
 void report_variant(const struct compared_variant *variant, FILE *out)
 {
-	tell_figures(variant, "boots", out);
+	if (variant->boot_count)
+		tell_figures(variant, "boots", out);
+	else
+		page_say(&(struct page){&terminal_style, out}, "%s: no boot gave a result.",
+			 variant->name);
 }
 
 /* One result is shown as a variant whose values are the samples. */
