@@ -63,6 +63,8 @@ struct bench_case {
 	 * each, so what one leaves in a static variable serves all. They need a fixed count.
 	 */
 	const char *shares;
+	/* It runs a program from its scratch directory, which therefore must not be noexec. */
+	bool executes;
 };
 
 /* Registers a case. Variants are further BENCH lines in the same file. */
@@ -82,6 +84,11 @@ void bench_stop(struct bench *b);
 void bench_set_count(struct bench *b, uint64_t count);
 /* True once the sample has had its share of the time: for loops that a slow directory drags out. */
 bool bench_out_of_time(const struct bench *b);
+/*
+ * while (bench_batch(b, SIZE)) runs whole batches, at least one, until the count or the time is
+ * used up, and sets the count to what was done. For work that needs untimed steps in between.
+ */
+bool bench_batch(struct bench *b, uint64_t size);
 /* For BENCH_NS: the sample's value, in place of a timed region. */
 void bench_report(struct bench *b, double value);
 
@@ -109,6 +116,8 @@ static inline long bench_checked(struct bench *b, long value, const char *call)
 /* Fails the sample unless the work was really done. */
 #define BENCH_VERIFY(b, condition)                                                                 \
 	((condition) ? (void)0 : bench_fail(b, "check failed: %s", #condition))
+/* Keeps the compiler from doing the work on a variable in advance, or only once. */
+#define BENCH_OPAQUE(variable) __asm__ volatile("" : "+r"(variable) : : "memory")
 
 /* The CPUs that the run may use, counted before any pinning. */
 unsigned bench_cpu_count(const struct bench *b);

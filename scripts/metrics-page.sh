@@ -31,8 +31,8 @@ group() {
 
 group control Control 'Pure user-space loops. No kernel should move them: if they move, the machine did.'
 group syscall 'System calls' 'The cost of entering the kernel, which mitigations change most.'
-group process Processes 'The exec target is built into guestbench, and runs from memory (`memfd_create`) or, failing
-that, from the scratch directory.'
+group process Processes 'The exec target is built into guestbench, and runs from a file in tmpfs. Where that is
+mounted `noexec`, it runs from the Linux disk, and the metric gains `files=disk`.'
 group sched Scheduler 'Timer lateness is taken at normal priority, with the timer slack set to 1 ns.'
 group ipc 'Pipes and sockets' 'Network cases use 127.0.0.1 only.'
 group io 'Waiting for descriptors' 'No call here has to sleep.'

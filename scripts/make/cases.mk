@@ -13,3 +13,20 @@ metrics-page: ## Write docs/metrics.md from the registered cases
 	+@$(call prepare,jq,$(BUILD)/guestbench)
 	@scripts/metrics-page.sh $(BUILD)/guestbench >$(BUILD)/metrics.md
 	@mv $(BUILD)/metrics.md docs/metrics.md
+
+# The contract test, and the same with faults planted in copies of four source files.
+CONTRACT_SOURCES := tests/contract/contract.c $(sort $(wildcard bench/cases/*/*.c))
+FAULTY_SOURCES := $(addprefix bench/cases/,syscall/basic.c fs/blocks.c mem/bandwidth.c support/tasks.c)
+CASE_RUNNER = $(call objects,$(OBJECTS),$(filter-out bench/guest/main.c,$(filter bench/guest/% bench/lib/%,$(LINUX_SOURCES)))) \
+	$(call library_objects,$(OBJECTS))
+link_wrapped = mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@ \
+	$$(sed -n 's/^\(WRAP\|COUNT\)(\([a-z_]*\).*/-Wl,--wrap=\2/p' $(1))
+
+$(BUILD)/faulty/%.c: %.c tests/contract/faults.sed
+	@mkdir -p $(@D) && sed -f tests/contract/faults.sed $< >$@
+$(BUILD)/tests/contract: $(call objects,$(OBJECTS),$(CONTRACT_SOURCES)) $(CASE_RUNNER)
+	@$(call link_wrapped,tests/contract/contract.c)
+$(BUILD)/tests/contract-faulty: $(CASE_RUNNER) $(call objects,$(OBJECTS), \
+		$(filter-out $(FAULTY_SOURCES),$(CONTRACT_SOURCES)) $(FAULTY_SOURCES:%=$(BUILD)/faulty/%))
+	@$(call link_wrapped,tests/contract/contract.c)
+TEST_NEEDS += $(BUILD)/tests/contract $(BUILD)/tests/contract-faulty

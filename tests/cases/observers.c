@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "bench.h"
-#include "cases/support/inodes.h"
+#include "cases/support/files.h"
 
 static void tell_time(struct bench *b)
 {

@@ -1,31 +1,37 @@
 #!/bin/sh
-# Every registered case, run small.
+# The light cases, run small. tests/slow/cases.sh has the rest.
 . tests/support/test.sh
-. tests/support/harness.sh
+. tests/support/cases.sh
 
-# What a host may lack, for each case that may be skipped. Any other skip is a fault.
-ALLOWED_SKIPS='
-	(.name | test("cache=cold")) and (.reason | test("keeps the file in memory|no O_DIRECT")) or
-	(.name | test("impl=avx")) and (.reason | test("the CPU has no AVX")) or
-	.name == "mem/fault-huge" and (.reason | test("transparent huge page")) or
-	.name == "io/uring-nop" and (.reason | test("ENOSYS|EPERM|denies io_uring")) or
-	(.name | test("fs/dd-1k")) and (.reason | test("free space")) or
-	(.name | test("^mem/")) and (.reason | test("needs 2[0-9]{3} MiB of free memory")) or
-	(.name | test("cpus=all|pin=cross|shootdown")) and (.reason | test("needs 2 CPUs"))'
-
-smoke() {
-	expect_status 0 "$@" --smoke --format json
+test_light_cases_do_their_declared_work() {
+	expect_contract 0 contract 'light:*'
 }
 
-test_every_case_measures() {
-	mkdir root
-	smoke "$GUESTBENCH" run --dir root=root
-	jq ".metrics | map(select(.status == \"measured\" and .samples[0] > 0 or
-		.status == \"skipped\" and ($ALLOWED_SKIPS) | not))" stdout >unexpected
-	expect_json unexpected 'length == 0'
-	expect_equal "$(jq -r '.metrics[].name | sub("/dir=.*"; "/dir=LABEL")' stdout | sort -u)" \
-		"$("$GUESTBENCH" list --format json | jq -r '.[].name' | sort)"
-	expect_equal "$(ls -A root)" ''
+test_the_contract_catches_planted_faults() {
+	[ "$(nproc)" -ge 2 ] || skip "pin=cross needs 2 CPUs"
+	expect_contract 1 contract-faulty '*:syscall/basic' '*:fs/fsync' '*:mem/memcpy-cached' '*:*/pin=cross' '*:syscall/read'
+	expect_equal "$(cat stdout)" 'syscall/basic: getppid is 0.5, not 1
+fs/fsync: fsync is 0, not 1
+mem/memcpy-cached: figure is 524288, not 65536
+sched/futex/pin=cross: cpus is 1, not 2
+sched/pipe/pin=cross: cpus is 1, not 2'
+}
+
+test_a_case_written_for_release_0_1_0_runs() {
+	expect_status 0 "$BUILD/tests/guestbench-misbehaving" run --filter 'released/*' --format json
+	expect_json stdout '.metrics | map([.unit, .status, (.samples | length)]) == [["ns/op", "measured", 4],
+		["GiB/s", "measured", 3], ["ns", "measured", 15], ["s", "measured", 1], ["ns", "skipped", 0]]'
+	expect_json stdout '.metrics[0].samples | min >= 100000'
+}
+
+# It once timed the wait for the other thread, and read 20 ms. The bound is far from any speed.
+test_all_cpus_beside_a_busy_loop_time_no_wait() {
+	[ "$(nproc)" -ge 2 ] || skip "cpus=all needs 2 CPUs"
+	timeout 60 sh -c 'while :; do :; done' &
+	busy=$!
+	"$GUESTBENCH" run --profile quick --filter 'scale/syscall/*' --format json >result.json || true
+	kill "$busy"
+	expect_json result.json '.metrics | map(.samples | min) | .[0] < 100 * .[1]'
 }
 
 test_the_suite_is_described() {
@@ -42,13 +48,6 @@ test_the_metrics_page_is_current() {
 	diff "$TOP/docs/metrics.md" metrics.md || fail "run: make metrics-page"
 }
 
-# Calibrated counts, and fixtures that outlive their process, which --smoke never has.
-test_file_cases_keep_their_checks_over_several_samples() {
-	mkdir root
-	expect_status 0 "$GUESTBENCH" run --profile quick --dir root=root --filter 'fs/*/dir=root' --format json
-	expect_json stdout ".metrics | all((.samples | length) >= 2 or ($ALLOWED_SKIPS))"
-}
-
 test_a_file_in_memory_is_never_called_cold() {
 	smoke bwrap --dev-bind / / --tmpfs /dev/shm "$GUESTBENCH" run --filter '*cold/dir=tmpfs'
 	expect_json stdout '.metrics | length == 4 and all(.status == "skipped")'
@@ -59,11 +58,11 @@ test_programs_start_without_proc() {
 	expect_json stdout '.metrics | all(.status == "measured")'
 }
 
-test_programs_start_from_a_noexec_dir() {
+test_programs_are_skipped_in_a_noexec_dir() {
 	mkdir memory
 	smoke unshare --map-root-user --mount sh -c 'mount -t tmpfs -o noexec none memory && exec "$@"' sh \
 		"$GUESTBENCH" run --dir tmpfs=memory --filter process/exec --filter process/spawn
-	expect_json stdout '.metrics | length == 2 and all(.status == "measured")'
+	expect_json stdout '.metrics | length == 2 and all(.reason | test("noexec"))'
 }
 
 test_no_network_means_skips() {

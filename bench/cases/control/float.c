@@ -1,5 +1,4 @@
 #include "bench.h"
-#include "cases/support/opaque.h"
 
 #define TERMS 1000
 #define SUM_OF_TERMS 1.6439345666815615
@@ -20,7 +19,7 @@ static void sum_series(struct bench *b)
 	uint64_t count = bench_start(b);
 
 	for (uint64_t i = 0; i < count; i++) {
-		OPAQUE(terms);
+		BENCH_OPAQUE(terms);
 		total += inverse_squares(terms);
 	}
 

@@ -1,5 +1,4 @@
 #include "bench.h"
-#include "cases/support/opaque.h"
 
 #define MULTIPLIER 6364136223846793005U
 #define STEPS 1000
@@ -22,7 +21,7 @@ static void multiply(struct bench *b)
 
 	for (uint64_t i = 0; i < count * STEPS; i++) {
 		product *= MULTIPLIER;
-		OPAQUE(product);
+		BENCH_OPAQUE(product);
 	}
 	bench_stop(b);
 	BENCH_VERIFY(b, product == power(MULTIPLIER, count * STEPS));

@@ -1,5 +1,4 @@
 #include "bench.h"
-#include "cases/support/opaque.h"
 
 #define LIMIT 10000
 #define PRIMES_BELOW_LIMIT 1229
@@ -27,7 +26,7 @@ static void sieve(struct bench *b)
 
 	for (uint64_t i = 0; i < count; i++) {
 		found += count_primes(struck, (uint16_t)(i % 2 + 1));
-		OPAQUE(found);
+		BENCH_OPAQUE(found);
 	}
 	bench_stop(b);
 	BENCH_VERIFY(b, found == count * PRIMES_BELOW_LIMIT);

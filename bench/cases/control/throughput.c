@@ -3,7 +3,6 @@
  * on their core. Kernel code does notice it, and so does this loop, which keeps the core full.
  */
 #include "bench.h"
-#include "cases/support/opaque.h"
 
 #define STEPS 1000
 #define SUMS 8
@@ -19,7 +18,7 @@ static void add(struct bench *b)
 		for (unsigned i = 0; i < SUMS; i++) {
 			uint64_t sum = sums[i] + step;
 
-			OPAQUE(sum);
+			BENCH_OPAQUE(sum);
 			sums[i] = sum;
 		}
 	}

@@ -4,9 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cases/support/batch.h"
 #include "cases/support/files.h"
-#include "cases/support/inodes.h"
 
 #define DIRS 5
 #define FILES 30
@@ -74,7 +72,7 @@ static void time_writing(struct bench *b)
 
 	name_files(&paths);
 	leave_freed_inodes_behind(b);
-	for (uint64_t done = 0; another_batch(b, &done, 1);) {
+	while (bench_batch(b, 1)) {
 		bench_start(b);
 		write_tree(b, &paths);
 		bench_stop(b);
@@ -92,7 +90,9 @@ static void time_scanning(struct bench *b)
 		write_tree(b, &paths);
 		settle(b, dirs[0]);
 	}
-	for (uint64_t done = 0; another_batch(b, &done, 1);) {
+	/* Untimed, since a share's cache may have expired since the last sample. */
+	scan(b, AT_FDCWD, dirs[0], &(struct totals){0});
+	while (bench_batch(b, 1)) {
 		struct totals totals = {0};
 
 		bench_start(b);
@@ -102,9 +102,9 @@ static void time_scanning(struct bench *b)
 	}
 }
 
-#define TREE .disk_bytes = 2 * MIB, .params = "directories=5 files=30 bytes=248000"
+#define TREE(more) .disk_bytes = 2 * MIB, .params = "directories=5 files=30 bytes=248000" more
 
-BENCH(write, .name = "fs/tree-write", .run = time_writing, TREE,
+BENCH(write, .name = "fs/tree-write", .run = time_writing, TREE(""),
       .summary = "Writes a source-like tree of 30 files in 5 directories");
-BENCH(scan, .name = "fs/tree-scan", .run = time_scanning, TREE, .keep_files = true,
+BENCH(scan, .name = "fs/tree-scan", .run = time_scanning, TREE(" cache=warm"), .keep_files = true,
       .summary = "Lists that tree, and stats and reads each of its files");

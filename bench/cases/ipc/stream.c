@@ -3,6 +3,7 @@
 
 #include "cases/support/channel.h"
 #include "cases/support/files.h"
+#include "cases/support/tasks.h"
 
 #define CHUNK_BYTES (64 * KIB)
 /* Enough for TCP to open its window. */

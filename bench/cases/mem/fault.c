@@ -3,9 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cases/support/batch.h"
 #include "cases/support/files.h"
-#include "cases/support/pages.h"
+#include "cases/support/memory.h"
 #include "cases/support/tasks.h"
 
 #define BATCH_PAGES 512
@@ -36,7 +35,7 @@ static void anonymous(struct bench *b)
 {
 	bench_pin(b, 0);
 	use_and_free(b, BATCH_BYTES);
-	for (uint64_t done = 0; another_batch(b, &done, BATCH_PAGES);) {
+	while (bench_batch(b, BATCH_PAGES)) {
 		char *memory = map_small_pages(b, BATCH_BYTES);
 
 		time_writes(b, memory, 1);
@@ -51,7 +50,7 @@ static void from_file(struct bench *b)
 
 	touch_pages(content, BATCH_BYTES, 1);
 	write_fully(b, fd, content, BATCH_BYTES);
-	for (uint64_t done = 0; another_batch(b, &done, BATCH_PAGES);) {
+	while (bench_batch(b, BATCH_PAGES)) {
 		char *view = mmap(NULL, BATCH_BYTES, PROT_READ, MAP_PRIVATE, fd, 0);
 		uint64_t faults = fault_count(b);
 
@@ -89,7 +88,7 @@ static void copy_on_write(struct bench *b)
 	bench_pin(b, 0);
 	touch_pages(memory, BATCH_BYTES, mark);
 	use_and_free(b, BATCH_BYTES);
-	for (uint64_t done = 0; another_batch(b, &done, BATCH_PAGES);) {
+	while (bench_batch(b, BATCH_PAGES)) {
 		pid_t holder = start_holder(b, memory, mark);
 
 		mark ^= 2;
@@ -120,7 +119,7 @@ static void huge(struct bench *b)
 		bench_skip(b, "the kernel has no transparent huge pages");
 	*(volatile char *)page = 1;
 	require_huge_page(b, page);
-	for (uint64_t done = 0; another_batch(b, &done, 1);) {
+	while (bench_batch(b, 1)) {
 		bench_start(b);
 		*(volatile char *)page = 1;
 		bench_stop(b);

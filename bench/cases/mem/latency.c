@@ -1,4 +1,4 @@
-#include "cases/support/buffers.h"
+#include "cases/support/memory.h"
 
 /* Visits every word of a buffer whose size is a power of two, in no order that a CPU foresees. */
 static uint64_t word_after(uint64_t word, uint64_t mask)

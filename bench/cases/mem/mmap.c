@@ -1,7 +1,6 @@
 #include <sys/mman.h>
 
-#include "cases/support/batch.h"
-#include "cases/support/pages.h"
+#include "cases/support/memory.h"
 
 #define BATCH 64
 #define REGION_PAGES 4
@@ -30,7 +29,7 @@ static void time_mmap(struct bench *b)
 {
 	char *regions[BATCH];
 
-	for (uint64_t done = 0; another_batch(b, &done, BATCH);) {
+	while (bench_batch(b, BATCH)) {
 		bench_start(b);
 		map_regions(b, regions);
 		bench_stop(b);
@@ -43,7 +42,7 @@ static void time_munmap(struct bench *b)
 {
 	char *regions[BATCH];
 
-	for (uint64_t done = 0; another_batch(b, &done, BATCH);) {
+	while (bench_batch(b, BATCH)) {
 		char *whole = map_small_pages(b, BATCH * REGION_BYTES);
 
 		touch_pages(whole, BATCH * REGION_BYTES, 1);

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cases/support/pages.h"
+#include "cases/support/memory.h"
 #include "cases/support/tasks.h"
 
 struct reader {

@@ -7,8 +7,7 @@
 #include <errno.h>
 #include <time.h>
 
-#include "cases/support/buffers.h"
-#include "cases/support/pages.h"
+#include "cases/support/memory.h"
 
 #define FIRST_BYTES (64 * MIB)
 #define FIRST_SAMPLES 3

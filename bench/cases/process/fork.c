@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cases/support/pages.h"
+#include "cases/support/memory.h"
 #include "cases/support/tasks.h"
 
 #define CHILD_STATUS 7

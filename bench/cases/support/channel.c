@@ -1,12 +1,9 @@
 #include "cases/support/channel.h"
 
 #include <netinet/tcp.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#define WARM_UP_ROUNDS 16
 
 int loopback_socket(struct bench *b, int type, struct sockaddr_in *address)
 {
@@ -70,51 +67,4 @@ struct channel channel_open(struct bench *b, enum channel_kind kind)
 		break;
 	}
 	return (struct channel){{pair[0], pair[0]}, {pair[1], pair[1]}};
-}
-
-void channel_ping(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds)
-{
-	for (uint64_t i = 0; i < rounds; i++) {
-		/* Fits one byte, and is never 0, which an eventfd would not pass on. */
-		const uint64_t sent = (i & 0x7F) + 1;
-		uint64_t answer = 0;
-
-		BENCH_CALL(b, write(end.output, &sent, bytes));
-		BENCH_CALL(b, read(end.input, &answer, bytes));
-		BENCH_VERIFY(b, answer == sent + 1);
-	}
-}
-
-pid_t channel_start_echo(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds,
-			 enum placement placement)
-{
-	pid_t child = start_process(b);
-
-	if (child)
-		return child;
-	place(b, placement, 1);
-	for (uint64_t i = 0; i < rounds; i++) {
-		uint64_t number = 0;
-
-		BENCH_CALL(b, read(end.input, &number, bytes));
-		number++;
-		BENCH_CALL(b, write(end.output, &number, bytes));
-	}
-	_exit(0);
-}
-
-void channel_time_round_trips(struct bench *b, enum channel_kind kind, size_t bytes,
-			      enum placement placement)
-{
-	struct channel channel = channel_open(b, kind);
-	/* One round more, so that the partner's exit is not timed. */
-	uint64_t rounds = WARM_UP_ROUNDS + bench_count(b) + 1;
-	pid_t partner = channel_start_echo(b, channel.theirs, bytes, rounds, placement);
-
-	place(b, placement, 0);
-	channel_ping(b, channel.ours, bytes, WARM_UP_ROUNDS);
-	channel_ping(b, channel.ours, bytes, bench_start(b));
-	bench_stop(b);
-	channel_ping(b, channel.ours, bytes, 1);
-	reap(b, partner, 0);
 }

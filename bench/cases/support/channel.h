@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 
 #include "bench.h"
-#include "cases/support/tasks.h"
 
 struct channel_end {
 	int input;
@@ -28,12 +27,3 @@ enum channel_kind {
 struct channel channel_open(struct bench *b, enum channel_kind kind);
 /* A socket bound to a free port of 127.0.0.1, which it stores in `address`. */
 int loopback_socket(struct bench *b, int type, struct sockaddr_in *address);
-
-/* Sends `rounds` numbers of `bytes` bytes, at most 8, and checks that each comes back. */
-void channel_ping(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds);
-/* Starts the process that answers them, and then exits with 0. */
-pid_t channel_start_echo(struct bench *b, struct channel_end end, size_t bytes, uint64_t rounds,
-			 enum placement placement);
-/* A whole sample: one operation is a round trip. */
-void channel_time_round_trips(struct bench *b, enum channel_kind kind, size_t bytes,
-			      enum placement placement);

@@ -41,3 +41,10 @@ void settle(struct bench *b, const char *path);
 void list_dir(struct bench *b, int dir,
 	      void (*visit)(struct bench *b, int dir, const char *name, void *context),
 	      void *context);
+
+/*
+ * ext4 without a journal reuses no inode freed in the last minutes, and steps over each such one
+ * at every creation. There, this enters a subdir in another part of the disk. Elsewhere it does
+ * nothing, since touching new parts would make a virtual disk grow for no gain.
+ */
+void leave_freed_inodes_behind(struct bench *b);

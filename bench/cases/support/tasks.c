@@ -1,6 +1,7 @@
 #include "cases/support/tasks.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,4 +53,59 @@ void *map_shared(struct bench *b, size_t bytes)
 	if (memory == MAP_FAILED)
 		bench_call_failed(b, "mmap");
 	return memory;
+}
+
+/* Each has cache lines of its own, so that counting costs next to nothing. */
+struct member {
+	_Alignas(128) _Atomic uint64_t steps;
+	struct team *team;
+	unsigned cpu;
+	pthread_t thread;
+};
+
+static void *keep_stepping(void *context)
+{
+	struct member *member = context;
+	const struct team *team = member->team;
+
+	bench_pin(team->b, member->cpu);
+	for (uint64_t steps = 1; !team->stop; steps++) {
+		team->step(team, member->cpu);
+		atomic_store_explicit(&member->steps, steps, memory_order_relaxed);
+	}
+	return NULL;
+}
+
+void team_start(struct team *team)
+{
+	unsigned cpus = bench_cpu_count(team->b);
+
+	team->members = bench_map(team->b, cpus * sizeof(*team->members));
+	for (unsigned cpu = 1; cpu < cpus; cpu++) {
+		struct member *member = &team->members[cpu];
+
+		*member = (struct member){.team = team, .cpu = cpu};
+		member->thread = start_thread(team->b, keep_stepping, member);
+	}
+	bench_pin(team->b, 0);
+	for (unsigned cpu = 1; cpu < cpus; cpu++)
+		while (!team->members[cpu].steps)
+			sched_yield();
+	team->step(team, 0);
+}
+
+uint64_t team_steps(const struct team *team)
+{
+	uint64_t steps = 0;
+
+	for (unsigned cpu = 1, cpus = bench_cpu_count(team->b); cpu < cpus; cpu++)
+		steps += team->members[cpu].steps;
+	return steps;
+}
+
+void team_stop(struct team *team)
+{
+	team->stop = true;
+	for (unsigned cpu = 1; cpu < bench_cpu_count(team->b); cpu++)
+		join_thread(team->b, team->members[cpu].thread);
 }

@@ -24,3 +24,22 @@ void *join_thread(struct bench *b, pthread_t thread);
 
 /* Zeroed memory that children share. */
 void *map_shared(struct bench *b, size_t bytes);
+
+/*
+ * The same work on all CPUs. The caller stays on the first and times a number of steps, while a
+ * thread on each other CPU repeats `step`. Their steps in that time count too, so no thread's
+ * wait for another is timed.
+ */
+struct team {
+	struct bench *b;
+	void (*step)(const struct team *team, unsigned cpu);
+	void *context;
+	struct member *members;
+	_Atomic bool stop;
+};
+
+/* Set the first three fields. Returns when every thread is at work. */
+void team_start(struct team *team);
+/* Of the other threads so far. Read it inside the timed region, so that no untimed step counts. */
+uint64_t team_steps(const struct team *team);
+void team_stop(struct team *team);

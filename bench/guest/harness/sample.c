@@ -28,7 +28,7 @@ static clockid_t sample_clock = CLOCK_MONOTONIC_RAW;
 static pid_t sample_thread;
 static jmp_buf after_skip;
 
-static uint64_t now_ns(void)
+uint64_t sample_now_ns(void)
 {
 	struct timespec now;
 
@@ -148,7 +148,7 @@ uint64_t bench_argument(const struct bench *b)
 
 uint64_t bench_start(struct bench *b)
 {
-	b->start_ns = now_ns();
+	b->start_ns = sample_now_ns();
 	if (!b->first_start_ns)
 		b->first_start_ns = b->start_ns;
 	return b->count;
@@ -156,7 +156,7 @@ uint64_t bench_start(struct bench *b)
 
 void bench_stop(struct bench *b)
 {
-	uint64_t stop_ns = now_ns();
+	uint64_t stop_ns = sample_now_ns();
 
 	if (!b->start_ns)
 		bench_fail(b, "bench_stop without bench_start");
@@ -175,8 +175,18 @@ void bench_set_count(struct bench *b, uint64_t count)
 bool bench_out_of_time(const struct bench *b)
 {
 	if (b->first_start_ns)
-		return now_ns() - b->first_start_ns > 2 * b->target_ns;
-	return now_ns() - b->began_ns > 20 * b->target_ns;
+		return sample_now_ns() - b->first_start_ns > 2 * b->target_ns;
+	return sample_now_ns() - b->began_ns > 20 * b->target_ns;
+}
+
+bool bench_batch(struct bench *b, uint64_t size)
+{
+	if (b->done && (b->done >= b->count || bench_out_of_time(b))) {
+		b->count = b->done;
+		return false;
+	}
+	b->done += size;
+	return true;
 }
 
 void bench_report(struct bench *b, double value)
@@ -242,7 +252,7 @@ static void check_outcome(struct bench *b)
 void sample_run(struct bench *b)
 {
 	sample_thread = gettid();
-	b->began_ns = now_ns();
+	b->began_ns = sample_now_ns();
 	b->state = SAMPLE_RUNNING;
 	if (setjmp(after_skip) == 0) {
 		if (b->dir)

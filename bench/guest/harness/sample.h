@@ -28,6 +28,7 @@ struct bench {
 	uint64_t first_start_ns;
 	uint64_t start_ns; /* 0 while time is stopped */
 	uint64_t timed_ns;
+	uint64_t done; /* operations in the batches so far */
 	bool was_timed;
 	bool was_reported;
 	double reported;
@@ -35,6 +36,8 @@ struct bench {
 
 /* Notes the CPUs that we may use, and lifts the soft limit on descriptors. Before any sample. */
 void sample_prepare_process(void);
+/* The clock of every figure. */
+uint64_t sample_now_ns(void);
 /* In the child: calls the case, and leaves its outcome in `b`. */
 void sample_run(struct bench *b);
 /* In the case's unit. */
