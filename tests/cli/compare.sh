@@ -12,6 +12,13 @@ refused() {
 	[ ! -s stdout ] || fail "a refusal printed a report"
 }
 
+# gate STATUS ARGUMENT...
+gate() {
+	gate_status=$1
+	shift
+	expect_status "$gate_status" "$GUESTBENCH" compare --format json --fail-if-worse "$@"
+}
+
 # expect_change METRIC JQ-CONDITION
 expect_change() {
 	expect_json stdout "[.comparisons[] | select(.name == \"$1\") | $2] | length > 0 and all"
@@ -51,13 +58,105 @@ test_margin_and_fail_if_worse() {
 test_too_few_boots_give_changes_but_no_verdict() {
 	make_up a b --scale b syscall/basic 2
 	rm b/3.json b/4.json b/5.json
-	compare a b --fail-if-worse
-	expect_text stderr 'cannot judge'
+	gate 4 a b
+	expect_text stderr 'cannot judge b: too few boots'
 	expect_change syscall/basic '.verdict == "too-few-boots" and .interval_percent == null and
 		.p_adjusted == null and .change_percent > 95'
 	expect_json stdout '.base.more_boots_needed == 0 and .variants[0].more_boots_needed == 2'
 	expect_status 0 "$GUESTBENCH" compare a/1.json b/1.json
-	expect_text stdout '3 more boots of a and 3'
+	expect_text stdout '3 more boots'
+}
+
+test_a_metric_that_the_variant_lost_fails_the_gate() {
+	make_up a b
+	lose='|= (del(.samples) | .reason = "denied" | .status ='
+	for edit in ".metrics[] $lose \"failed\")" "metric(\"sched/pipe\") $lose \"skipped\")"; do
+		cp -r b c
+		edit_results "$edit" c/*.json
+		gate 3 a c
+		expect_text stderr denied
+		rm -r c
+	done
+	edit_results "metric(\"sched/pipe\") $lose \"failed\")" b/1.json
+	gate 3 a b
+	gate 0 b a
+	gate 0 a b --filter 'syscall/*' --filter mem/memcpy
+	expect_json stdout '[.comparisons[].name] == ["syscall/basic", "syscall/open-close", "mem/memcpy"]'
+	refused a b --filter 'syscall/*' --filter 'sycsall/*'
+	expect_text stderr 'sycsall/*: no metric'
+}
+
+test_the_gate_cannot_judge_what_was_not_compared() {
+	make_up a b c
+	edit_results 'del(metric("sched/pipe"))' b/*.json
+	gate 4 a b
+	gate 0 b a
+	edit_results '.metrics[].name += "-other"' c/*.json
+	gate 4 a c
+	expect_text stderr 'no metric can be compared'
+}
+
+test_the_gate_cannot_judge_through_great_noise() {
+	make_up a b --noise 60
+	gate 4 a b
+}
+
+test_rejected_results_are_never_read_and_their_variant_is_named() {
+	make_up out/base out/bad/unfinished out/good
+	gate 4 out/base out/bad
+	expect_json stdout '.comparisons == [] and .variants[0].boots == 0'
+	gate 4 out
+	expect_text stderr 'no boot of bad gave a result'
+	printf 'bad\nbase\n' >out/.guestbench-variants
+	rm -r out/bad/unfinished
+	gate 4 out
+	expect_json stdout '.base.name == "bad"'
+	for format in text markdown csv benchstat html; do
+		expect_status 0 "$GUESTBENCH" compare out --format "$format"
+	done
+}
+
+test_margins_are_symmetric_on_the_logarithm() {
+	make_up a b c --blocks --scale b mem/memcpy 0.01 --scale c mem/memcpy 0.6
+	edit_results 'metric("control/integer").samples[] *= 2.1' a/1.json a/2.json
+	gate 3 a b --filter mem/memcpy
+	expect_change mem/memcpy '.verdict == "worse" and .margin_percent > 100'
+	gate 4 a c
+	expect_text stderr 'mem/memcpy: it may be worse'
+}
+
+test_what_only_explains_a_workload_trips_no_gate() {
+	make_up a b --scale b 'work/*/wait/*' 2
+	edit_results '.metrics[].name |= sub("/wait/"; "/faults/")' ./*/*.json
+	gate 0 a b --filter 'work/*'
+	expect_change work/checkout/faults/dir=root '.verdict == "worse"'
+	gate 3 a b --filter 'work/*/faults/*'
+}
+
+test_labels_in_one_directory_are_variants() {
+	make_up old new --scale new syscall/basic 1.1
+	for boot in 1 2 3 4 5; do mv "new/$boot.json" "old/new-$boot.json"; done
+	gate 3 old
+	expect_json stdout '[.base.name, .variants[].name] == ["old", "new"]'
+}
+
+test_a_plain_boot_or_a_saved_report_is_no_variant() {
+	make_up out/default out/a out/b
+	edit_results '.plan = {id: "1"}' out/default/*.json
+	edit_results '.plan = {variant: .label[4:]}' out/[ab]/*.json
+	"$GUESTBENCH" compare out --format json >out/report.json
+	cp out/report.json out/a/
+	compare out
+	expect_json stdout '[.base.name, .variants[].name] == ["a", "b"]'
+	cmp stdout out/report.json
+}
+
+test_a_refusal_names_the_kept_image() {
+	make_up before/a after/b
+	: >before/kept.tar.gz
+	edit_results '.plan.image = "kept.tar.gz" | .image.id = "old"' before/a/*.json
+	refused before after
+	expect_text stderr "--image $PWD/before/kept.tar.gz"
 }
 
 test_three_variants_take_five_boots() {

@@ -44,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	for (unsigned i = 0; i < VARIANTS; i++)
 		make_variant(&variants[i], result, i);
 
-	struct comparison *comparison = comparison_new(variants, VARIANTS, DEFAULT_MARGIN_PERCENT);
+	struct comparison *comparison = comparison_new(
+		variants, VARIANTS, &(struct compare_options){.margin = DEFAULT_MARGIN_PERCENT});
 
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		formats[i](comparison, out);

@@ -12,6 +12,10 @@ calibrate() {
 	expect_status 0 /usr/bin/python3 "$TOP/scripts/peers/support/calibrate.py" --directory . "$@"
 }
 
+test_a_thousand_simulated_reports_keep_the_error_rate() {
+	REPORTS=1000 "$BUILD/tests/unit/verdicts_test"
+}
+
 test_one_metric_agrees_with_scipy() {
 	agrees 1 6 6
 }

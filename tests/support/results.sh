@@ -11,16 +11,16 @@ expect_valid_result() {
 
 # make_up VARIANT... [OPTION]...: five results of each variant, in a directory of its name.
 make_up() {
-	/usr/bin/python3 "$TOP/tests/support/made-up-results.py" . "$@"
+	/usr/bin/python3 -S "$TOP/tests/support/made-up-results.py" . "$@"
 }
 
 # edit_results JQ-PROGRAM FILE...: in place. `metric(NAME)` selects a metric.
 edit_results() {
 	edit_program=$1
 	shift
-	for result_file; do
-		jq "def metric(\$name): .metrics[] | select(.name == \$name); $edit_program" \
-			"$result_file" >edited.tmp
-		mv edited.tmp "$result_file"
-	done
+	# One jq for all, since it is slow to start. Each result ends with a brace in column 1.
+	jq "def metric(\$name): .metrics[] | select(.name == \$name); $edit_program" "$@" >edited.tmp
+	awk 'BEGIN { for (i = 2; i < ARGC; i++) files[i] = ARGV[i]; ARGC = 2; at = 2 }
+		{ print >files[at] } /^}/ { close(files[at++]) }' edited.tmp "$@"
+	rm edited.tmp
 }

@@ -8,12 +8,8 @@
 #include "lib/base/random.h"
 #include "lib/base/text.h"
 
-/* The sanitizers look for bad memory use, which a few reports show as well as many. */
-#ifdef __clang__
-#define REPORTS 60
-#else
-#define REPORTS 1000
-#endif
+/* The quick tier shows a gross error; tests/slow/statistics.sh asks for many more. */
+#define REPORTS (getenv("REPORTS") ? atoi(getenv("REPORTS")) : 20)
 #define METRICS 50
 #define SIGMA 0.01
 #define CONTROL 0
@@ -152,7 +148,8 @@ static struct rates simulate(struct world world)
 		for (size_t i = 0; i < count; i++)
 			redraw(&variants[i], &world, i, &state);
 
-		struct comparison *comparison = comparison_new(variants, count, world.margin);
+		struct comparison *comparison = comparison_new(
+			variants, count, &(struct compare_options){.margin = world.margin});
 
 		score(&rates, &world, comparison);
 		comparison_free(comparison);

@@ -7,6 +7,7 @@
 #include "host/compare/sources.h"
 #include "host/report/formats.h"
 #include "lib/base/text.h"
+#include "lib/os/file.h"
 #include "lib/os/log.h"
 
 #define FORMAT_NAMES "text|markdown|json|csv|benchstat|html"
@@ -24,62 +25,103 @@ static const struct format formats[] = {
 	{report_csv, true},   {report_benchstat, true}, {report_html, false},
 };
 
-struct options {
-	int format;
-	double margin;
-	bool allow_mismatch;
-	bool fail_if_worse;
-};
-
-static bool refuse_mismatch(const struct sources *variants)
+/* An "after" can always be measured with the userland of the "before". */
+static bool refuse_mismatch(const struct sources *sources)
 {
+	const struct compared_variant *base = sources->items;
 	AUTO_LIST lines = {0};
 
-	facts_mismatched(variants->items, variants->count, &lines);
+	facts_mismatched(sources->items, sources->count, &lines);
+	if (!lines.count)
+		return false;
 	for (size_t i = 0; i < lines.count; i++)
 		log_error("%s", lines.items[i]);
-	if (lines.count)
-		log_note("Such results do not measure the same work. `guestbench compare "
-			 "--allow-mismatch` compares them anyway.");
-	return lines.count > 0;
+	log_note("Such results do not measure the same work. `guestbench compare "
+		 "--allow-mismatch` compares them anyway.");
+
+	AUTO_FREE char *dir = os_absolute_path(base->path);
+	AUTO_FREE char *out = path_parent(dir);
+	AUTO_FREE char *image = base->image ? path_join(out, path_name(base->image)) : NULL;
+
+	if (image && os_path_kind(image) == PATH_FILE && text_after(lines.items[0], "the images"))
+		log_note("To measure the same work as %s, boot with --image %s", base->name, image);
+	return true;
 }
 
-static int compare_variants(const struct sources *variants, const struct options *options)
+static bool refuse_idle_filter(const struct comparison *comparison,
+			       const struct string_list *filters)
 {
-	if (!options->allow_mismatch && refuse_mismatch(variants))
-		return EXIT_BAD_INPUT;
+	for (size_t i = 0; i < filters->count; i++) {
+		bool selects = false;
 
-	const struct format *format = &formats[options->format];
-	struct comparison *comparison =
-		comparison_new(variants->items, variants->count, options->margin);
-	bool worse = comparison_count(comparison, VERDICT_WORSE) > 0;
+		for (size_t name = 0; name < comparison->names.count; name++)
+			selects |= text_matches(filters->items[i], comparison->names.items[name]);
+		if (!selects) {
+			log_error("--filter %s: no metric of these results has such a name",
+				  filters->items[i]);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int print_comparison(const struct comparison *comparison, const struct format *format,
+			    bool gated)
+{
+	enum gate gate = gated ? comparison_gate(comparison) : GATE_PASSES;
 
 	format->write(comparison, stdout);
+	fflush(stdout);
 	for (size_t i = 0; format->bare && i < comparison->warnings.count; i++)
 		log_warning("%s", comparison->warnings.items[i]);
-	if (options->fail_if_worse && comparison_count(comparison, VERDICT_TOO_FEW_BOOTS))
-		log_warning("--fail-if-worse cannot judge the metrics that have too few boots");
-	comparison_free(comparison);
-	return worse && options->fail_if_worse ? EXIT_REGRESSION : EXIT_DONE;
+	for (size_t i = 0; gated && i < comparison->pair_count; i++) {
+		const struct pair *pair = &comparison->pairs[i];
+
+		if (pair->gate_reason)
+			log_warning("--fail-if-worse %s %s: %s",
+				    pair->lost ? "fails" : "cannot judge", pair->other->name,
+				    pair->gate_reason);
+	}
+	return gate == GATE_FAILS ? EXIT_REGRESSION : gate == GATE_PASSES ? EXIT_DONE : 4;
 }
 
-static bool load(struct sources *variants, const struct string_list *paths)
+static int compare_paths(const struct string_list *paths, const struct compare_options *options,
+			 const struct format *format)
 {
+	AUTO_SOURCES sources = {0};
 	struct error error;
-	bool loaded = sources_load(variants, paths, &error);
 
-	if (!loaded)
+	if (!sources_load(&sources, paths, &error) ||
+	    (sources.count < 2 &&
+	     !error_set(&error,
+			"%s is one variant, and compare needs two; `guestbench show` prints one",
+			paths->items[0]))) {
 		log_error("%s", error.message);
-	return loaded;
+		return EXIT_BAD_INPUT;
+	}
+	/* They come last. `boot` never compares them with named variants either. */
+	while (paths->count == 1 && !sources.items[1].plain &&
+	       sources.items[sources.count - 1].plain) {
+		log_note("%s holds plain boots, which are left out",
+			 sources.items[--sources.count].path);
+		compared_variant_free(&sources.items[sources.count]);
+	}
+	if (!options->allow_mismatch && refuse_mismatch(&sources))
+		return EXIT_BAD_INPUT;
+
+	struct comparison *comparison = comparison_new(sources.items, sources.count, options);
+	int status = refuse_idle_filter(comparison, &options->filters)
+			     ? EXIT_BAD_INPUT
+			     : print_comparison(comparison, format, options->fail_if_worse);
+
+	comparison_free(comparison);
+	return status;
 }
 
-int compare_and_print(const struct string_list *paths, bool json)
+int compare_and_gate(const struct string_list *paths, const struct compare_options *options,
+		     bool json)
 {
-	struct options options = {.format = json ? FORMAT_JSON : FORMAT_TEXT,
-				  .margin = DEFAULT_MARGIN_PERCENT};
-	AUTO_SOURCES variants = {0};
-
-	return load(&variants, paths) ? compare_variants(&variants, &options) : EXIT_BAD_INPUT;
+	return compare_paths(paths, options, &formats[json ? FORMAT_JSON : FORMAT_TEXT]);
 }
 
 static bool take_margin(struct arguments *arguments, double *margin)
@@ -100,33 +142,32 @@ static bool take_margin(struct arguments *arguments, double *margin)
 
 static int run_compare(struct arguments *arguments)
 {
-	struct options options = {.margin = DEFAULT_MARGIN_PERCENT};
+	struct compare_options options = {.margin = DEFAULT_MARGIN_PERCENT};
 	AUTO_LIST paths = {0};
-	AUTO_SOURCES variants = {0};
-	const char *path;
+	int format = FORMAT_TEXT;
+	const char *text;
 
 	while (arguments_remain(arguments)) {
 		if (take_flag(arguments, "--fail-if-worse"))
 			options.fail_if_worse = true;
 		else if (take_flag(arguments, "--allow-mismatch"))
 			options.allow_mismatch = true;
-		else if (take_operand(arguments, &path))
-			list_add(&paths, path);
-		else if (!take_choice(arguments, "--format", FORMAT_NAMES, &options.format) &&
+		else if (take_value(arguments, "--filter", &text))
+			list_add(&options.filters, text);
+		else if (take_operand(arguments, &text))
+			list_add(&paths, text);
+		else if (!take_choice(arguments, "--format", FORMAT_NAMES, &format) &&
 			 !take_margin(arguments, &options.margin))
 			reject_argument(arguments);
 	}
 	if (!paths.count)
 		usage_error(arguments,
 			    "compare needs two result files or directories, the base first");
-	if (!load(&variants, &paths))
-		return EXIT_BAD_INPUT;
-	if (variants.count < 2)
-		usage_error(
-			arguments,
-			"%s is one variant, and compare needs two; `guestbench show` prints one",
-			paths.items[0]);
-	return compare_variants(&variants, &options);
+
+	int status = compare_paths(&paths, &options, &formats[format]);
+
+	list_free(&options.filters);
+	return status;
 }
 
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",

@@ -1,7 +1,10 @@
 /* The end of `guestbench boot`: what `guestbench compare` prints by default. */
 #pragma once
 
-#include "lib/base/list.h"
+#include "host/compare/comparison.h"
 
 /* Takes two paths or more, the base first. Returns an exit status. */
-int compare_and_print(const struct string_list *paths, bool json);
+int compare_and_gate(const struct string_list *paths, const struct compare_options *options,
+		     bool json);
+#define compare_and_print(paths, json)                                                             \
+	compare_and_gate(paths, &(struct compare_options){.margin = DEFAULT_MARGIN_PERCENT}, json)

@@ -1,18 +1,19 @@
 #include "host/compare/comparison.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "host/compare/facts.h"
 #include "host/compare/names.h"
-#include "host/compare/order.h"
 #include "host/compare/traces.h"
 #include "host/compare/warnings.h"
 #include "host/stats/stats.h"
-#include "lib/base/numbers.h"
 #include "lib/base/text.h"
+#include "lib/request/request.h"
 
 /* Keeps a change of exactly the margin within it, and a p of exactly the level significant. */
 #define ROUNDING 1e-9
+#define CONTROL_GROUP "control/"
 
 /* Values are tested as logarithms; if any is zero, as shares of the largest. */
 struct scale {
@@ -64,6 +65,8 @@ static double shift_of(const struct scale *scale, double percent)
 
 static char *why_unusable(const struct compared_variant *variant, const struct series *series)
 {
+	if (!variant->boot_count)
+		return xformat("no boot of %s gave a result", variant->name);
 	if (!series)
 		return xformat("not in %s", variant->name);
 	if (!series->count)
@@ -143,41 +146,44 @@ static struct change start_change(const struct comparison *comparison, const str
 	return change;
 }
 
-/* A host that is slower by a fifth lowers a rate by a sixth: the larger figure covers both. */
-static double size_either_way(double percent)
+double percent_size(double percent)
 {
 	return percent < 0 ? -100 * percent / (100 + percent) : percent;
 }
 
-/* The most that the host can have drifted, going by the intervals of the controls. */
-static double drift_of(const struct pair *pair, size_t count)
+/* The most that the host can have drifted, going by the intervals of the controls, selected or not.
+ */
+static double drift_of(const struct comparison *comparison, const struct pair *pair)
 {
 	double drift = NAN;
 
-	for (const struct change *change = pair->changes; change < pair->changes + count;
-	     change++) {
-		double ends[] = {change->percent, change->low, change->high};
+	for (size_t i = 0; i < pair->base->series_count; i++) {
+		if (!text_after(pair->base->series[i].name, CONTROL_GROUP))
+			continue;
 
-		for (size_t i = 0; i < COUNT_OF(ends) && change_is_of_control(change); i++)
-			if (isfinite(size_either_way(ends[i])))
-				drift = fmax(drift, size_either_way(ends[i]));
+		struct change change = start_change(comparison, pair, pair->base->series[i].name);
+		double ends[] = {change.percent, change.low, change.high};
+
+		for (size_t end = 0; end < COUNT_OF(ends); end++)
+			if (isfinite(percent_size(ends[end])))
+				drift = fmax(drift, percent_size(ends[end]));
+		free(change.reason);
 	}
 	return drift;
 }
 
-static void add_outside_scatter(struct tested_metric *tested, const struct scale *scale,
-				const struct series *series)
+static void add_outside_variance(struct tested_metric *tested, const struct scale *scale,
+				 const struct series *series)
 {
-	double mean = 0;
-	double squares = 0;
+	AUTO_FREE double *values = xcalloc(series->count, sizeof(double));
 
-	for (size_t i = 0; i < series->count; i++)
-		mean += scaled(scale, series->values[i]) / (double)series->count;
-	for (size_t i = 0; i < series->count; i++)
-		squares += pow(scaled(scale, series->values[i]) - mean, 2);
-	if (isfinite(squares)) {
-		tested->outside_squares += squares;
-		tested->outside_freedom += (double)series->count - 1;
+	scale_all(scale, values, series->values, series->count);
+
+	struct moments moments = moments_of(values, series->count);
+
+	if (isfinite(moments.squares)) {
+		tested->outside_squares += moments.squares;
+		tested->outside_freedom += moments.count - 1;
 	}
 }
 
@@ -196,7 +202,7 @@ static struct tested_metric prepare_test(const struct comparison *comparison,
 
 		if (series && series != change->other && series->count > 1 && !series->conflict &&
 		    text_equal(series->definition, change->base->definition))
-			add_outside_scatter(&tested, &scale, series);
+			add_outside_variance(&tested, &scale, series);
 	}
 	return tested;
 }
@@ -215,12 +221,12 @@ static void judge(const struct comparison *comparison, struct change *change,
 	if (!isfinite(change->detectable) || (!scale.logarithmic && scale.base == 0))
 		change->detectable = NAN;
 	if (change->p <= REPORT_ERROR_RATE + ROUNDING &&
-	    fabs(change->percent) > change->margin + ROUNDING &&
+	    percent_size(change->percent) > change->margin + ROUNDING &&
 	    change->rose == (tested->difference > 0))
 		change->verdict = change->rose == (change->base->better == BETTER_HIGHER)
 					  ? VERDICT_BETTER
 					  : VERDICT_WORSE;
-	else if (change->low >= -within && change->high <= within)
+	else if (percent_size(change->low) <= within && percent_size(change->high) <= within)
 		change->verdict = VERDICT_EQUIVALENT;
 }
 
@@ -247,40 +253,51 @@ static void test_pair(const struct comparison *comparison, struct pair *pair)
 	for (struct change *change = pair->changes; change < end; change++) {
 		if (change->verdict == VERDICT_NOT_COMPARED)
 			continue;
-		change->margin = comparison->margin + fmax(pair->drift, 0);
+		change->margin =
+			comparison->margin + fmax(pair->drift, 0) * (1 + comparison->margin / 100);
 		if (change->verdict != VERDICT_TOO_FEW_BOOTS)
 			judge(comparison, change, &tested[count]);
 		count++;
 	}
 }
 
-static void sum_up(struct pair *pair, size_t count)
+/* A filter names an explanatory figure if it does not select the workload's time as well. */
+static bool is_explanatory(const char *name, const struct string_list *filters)
 {
-	AUTO_FREE double *detectable = xcalloc(count + 1, sizeof(double));
-	size_t known = 0;
+	static const char *const figures[] = {"/faults", "/context-switches", "/peak-memory"};
+	AUTO_FREE char *stem = name_without_dir(name);
+	const char *figure = text_after(stem, "work/") ? strrchr(stem, '/') : "";
+	bool explains = false;
 
-	for (size_t i = 0; i < count; i++) {
-		pair->verdicts[pair->changes[i].verdict]++;
-		if (!isnan(pair->changes[i].detectable))
-			detectable[known++] = pair->changes[i].detectable;
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		explains |= text_equal(figure, figures[i]);
+	for (size_t i = 0; explains && i < filters->count; i++) {
+		AUTO_FREE char *wall =
+			xformat("%.*s/wall%s", (int)(figure - stem), stem, name + strlen(stem));
+
+		explains = !text_matches(filters->items[i], name) ||
+			   text_matches(filters->items[i], wall);
 	}
-	pair->median_detectable = known ? numbers_median(detectable, known) : NAN;
+	return explains;
 }
 
-static void compare_pair(const struct comparison *comparison, struct pair *pair)
+static void compare_pair(const struct comparison *comparison, struct pair *pair,
+			 const struct string_list *filters)
 {
 	size_t count = comparison->names.count;
 
 	pair->interleaved = variants_are_interleaved(pair->base, pair->other);
 	pair->changes = xcalloc(count + 1, sizeof(*pair->changes));
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		pair->changes[i] = start_change(comparison, pair, comparison->names.items[i]);
-	pair->drift = pair->interleaved ? 0 : drift_of(pair, count);
+		pair->changes[i].explanatory = is_explanatory(comparison->names.items[i], filters);
+	}
+	pair->drift = pair->interleaved ? 0 : drift_of(comparison, pair);
 	test_pair(comparison, pair);
-	sum_up(pair, count);
+	gate_judge(comparison, pair);
 }
 
-static void gather_names(struct comparison *comparison)
+static void gather_names(struct comparison *comparison, const struct string_list *filters)
 {
 	json_auto_t *seen = json_object();
 	const char *name;
@@ -289,14 +306,15 @@ static void gather_names(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->variant_count; i++)
 		json_object_update(seen, comparison->variants[i].positions);
 	json_object_foreach(seen, name, position)
-		list_add(&comparison->names, name);
+		if (request_selects(&(struct request){.filters = *filters}, name))
+			list_add(&comparison->names, name);
 	if (comparison->names.count)
 		qsort(comparison->names.items, comparison->names.count, sizeof(char *),
 		      name_order_of_items);
 }
 
 struct comparison *comparison_new(const struct compared_variant *variants, size_t count,
-				  double margin)
+				  const struct compare_options *options)
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
 
@@ -304,15 +322,15 @@ struct comparison *comparison_new(const struct compared_variant *variants, size_
 					  .variant_count = count,
 					  .pairs = xcalloc(count - 1, sizeof(struct pair)),
 					  .pair_count = count - 1,
-					  .margin = margin};
-	gather_names(comparison);
+					  .margin = options->margin};
+	gather_names(comparison, &options->filters);
 	facts_that_differ(variants, count, &comparison->differences);
 	for (size_t i = 0; i < count; i++)
 		comparison->emulated |= variant_has_fact(&variants[i], "emulated", "true");
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		comparison->pairs[i] =
 			(struct pair){.base = &variants[0], .other = &variants[i + 1]};
-		compare_pair(comparison, &comparison->pairs[i]);
+		compare_pair(comparison, &comparison->pairs[i], &options->filters);
 	}
 	warnings_gather(comparison, &comparison->warnings);
 	return comparison;
@@ -324,21 +342,13 @@ void comparison_free(struct comparison *comparison)
 		for (size_t name = 0; name < comparison->names.count; name++)
 			free(comparison->pairs[i].changes[name].reason);
 		free(comparison->pairs[i].changes);
+		free(comparison->pairs[i].gate_reason);
 	}
 	free(comparison->pairs);
 	list_free(&comparison->names);
 	list_free(&comparison->differences);
 	list_free(&comparison->warnings);
 	free(comparison);
-}
-
-size_t comparison_count(const struct comparison *comparison, enum verdict verdict)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		count += comparison->pairs[i].verdicts[verdict];
-	return count;
 }
 
 size_t comparison_boots_lacking(const struct comparison *comparison,
@@ -364,7 +374,7 @@ double pair_traced_difference(const struct pair *pair, const char *workload, con
 
 bool change_is_of_control(const struct change *change)
 {
-	return text_after(change->name, "control/") != NULL;
+	return text_after(change->name, CONTROL_GROUP) != NULL;
 }
 
 const char *verdict_name(enum verdict verdict)

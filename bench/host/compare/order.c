@@ -1,8 +1,8 @@
-#include "host/compare/order.h"
-
+/* Whether two variants were interleaved, so that a drift of the host touched both alike. */
 #include <math.h>
 #include <string.h>
 
+#include "host/compare/comparison.h"
 #include "lib/base/text.h"
 
 /* How far one variant may run ahead of the other: two boots, and never two fifths of them all. */

@@ -9,109 +9,127 @@
 #include "lib/os/system.h"
 #include "lib/result/reader.h"
 
-struct contents {
-	struct string_list results;
-	struct string_list dirs;
-};
+/* `boot` lists its variants in this file, the base first, and keeps rejected results apart. */
+#define ORDER_FILE ".guestbench-variants"
+#define ORDER_BYTE_LIMIT (1U << 20)
+#define REJECTED_DIR "unfinished"
 
-static void contents_free(struct contents *contents)
+static void read_order(const char *dir, struct string_list *names)
 {
-	list_free(&contents->results);
-	list_free(&contents->dirs);
+	AUTO_FREE char *path = path_join(dir, ORDER_FILE);
+	AUTO_FREE char *text = os_read_text(path, ORDER_BYTE_LIMIT, NULL);
+
+	if (text)
+		list_split(names, text, "\n");
 }
 
-#define AUTO_CONTENTS __attribute__((cleanup(contents_free))) struct contents
-
-static bool list_contents(const char *dir, struct contents *contents, struct error *error)
+static struct compared_variant *add_variant(struct sources *sources, const char *path)
 {
-	AUTO_LIST names = {0};
-
-	if (!os_list_dir(dir, &names, error))
-		return false;
-	for (size_t i = 0; i < names.count; i++) {
-		const char *extension = strrchr(names.items[i], '.');
-		AUTO_FREE char *path = path_join(dir, names.items[i]);
-
-		if (names.items[i][0] == '.')
-			continue;
-		if (os_path_kind(path) == PATH_DIR)
-			list_add(&contents->dirs, path);
-		else if (extension && text_equal_nocase(extension, ".json"))
-			list_add(&contents->results, path);
-	}
-	return true;
+	sources->items = xreallocarray(sources->items, sources->count + 1, sizeof(*sources->items));
+	sources->items[sources->count] = (struct compared_variant){.path = xstrdup(path)};
+	return &sources->items[sources->count++];
 }
 
-/* Adds the path itself, or the directories in it that hold results. */
-static bool expand(const char *path, struct string_list *found, struct error *error)
+/* A report that was saved among the results, or the empty file into which this one is going. */
+static bool is_report(const char *path, bool may_be_empty)
 {
-	AUTO_CONTENTS contents = {0};
-	bool is_dir = os_path_kind(path) == PATH_DIR;
-	size_t before = found->count;
+	AUTO_FREE char *text = os_read_text(path, RESULT_BYTE_LIMIT, NULL);
+	json_auto_t *root = text ? json_loads(text, 0, NULL) : NULL;
 
-	if (is_dir && !list_contents(path, &contents, error))
-		return false;
-	if (!is_dir || contents.results.count) {
-		list_add(found, path);
-		return true;
-	}
-	for (size_t i = 0; i < contents.dirs.count; i++) {
-		AUTO_CONTENTS inner = {0};
-
-		if (list_contents(contents.dirs.items[i], &inner, NULL) && inner.results.count)
-			list_add(found, contents.dirs.items[i]);
-	}
-	return found->count > before ||
-	       error_set(error,
-			 "%s: holds no result (*.json), and nor does any directory directly in it",
-			 path);
+	return json_object_get(root, "comparisons") || (may_be_empty && text && !*text);
 }
 
-static bool expand_all(const struct string_list *paths, struct string_list *found,
-		       struct error *error)
-{
-	for (size_t i = 0; i < paths->count; i++) {
-		if (!expand(paths->items[i], found, error))
-			return false;
-		if (paths->count > 1 && found->count > i + 1)
-			return error_set(error,
-					 "%s: holds several variants, such as %s and %s: name one, "
-					 "or give this directory alone",
-					 paths->items[i], found->items[i], found->items[i + 1]);
-	}
-	return found->count <= COMPARED_VARIANT_LIMIT ||
-	       error_set(error, "there are more than the limit of %u variants",
-			 COMPARED_VARIANT_LIMIT);
-}
-
-static bool load_file(struct compared_variant *variant, const char *path, struct error *error)
+/* The variants from `first` on come from `source`. With `by_label`, each label makes one. */
+static bool add_file(struct sources *sources, size_t first, const char *source, const char *path,
+		     bool by_label, struct error *error)
 {
 	struct result *result = result_load(path, error);
-	bool added = result && (variant_add(variant, result, error) ||
-				error_set(error, "%s: %s", path, error->message));
+	size_t at = first;
+
+	if (!result)
+		return source != path && is_report(path, by_label);
+
+	AUTO_FREE char *label = variant_label(result);
+
+	while (by_label && at < sources->count && !list_contains(&sources->items[at].labels, label))
+		at++;
+
+	struct compared_variant *variant =
+		at < sources->count ? &sources->items[at] : add_variant(sources, source);
+	bool added = variant_add(variant, result, error) ||
+		     error_set(error, "%s: %s", source, error->message);
 
 	result_free(result);
 	return added;
 }
 
-static bool load_variant(struct compared_variant *variant, const char *path, struct error *error)
+static bool add_results(struct sources *sources, const char *dir, bool by_label,
+			struct error *error)
 {
-	AUTO_CONTENTS contents = {0};
+	size_t first = sources->count;
+	AUTO_LIST names = {0};
 
-	if (os_path_kind(path) != PATH_DIR)
-		list_add(&contents.results, path);
-	else if (!list_contents(path, &contents, error))
+	if (!os_list_dir(dir, &names, error))
 		return false;
-	if (!contents.results.count)
-		return error_set(error, "%s: holds no result (*.json)", path);
-	if (contents.results.count > VARIANT_RESULT_LIMIT)
-		return error_set(error, "%s: holds more than the limit of %u results", path,
-				 VARIANT_RESULT_LIMIT);
-	for (size_t i = 0; i < contents.results.count; i++)
-		if (!load_file(variant, contents.results.items[i], error))
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
+		const char *extension = strrchr(names.items[i], '.');
+
+		if (names.items[i][0] != '.' && extension &&
+		    text_equal_nocase(extension, ".json") && os_path_kind(path) != PATH_DIR &&
+		    !add_file(sources, first, dir, path, by_label, error))
 			return false;
-	variant_finish(variant);
+	}
 	return true;
+}
+
+/* Adds the directory's results; or a variant without any, if `boot` tried it in vain. */
+static bool add_dir(struct sources *sources, const char *dir, bool by_label, struct error *error)
+{
+	size_t before = sources->count;
+	AUTO_FREE char *parent = path_parent(dir);
+	AUTO_FREE char *rejected = path_join(dir, REJECTED_DIR);
+	AUTO_LIST planned = {0};
+
+	read_order(parent, &planned);
+
+	bool tried = list_contains(&planned, path_name(dir)) || os_path_kind(rejected) == PATH_DIR;
+
+	if ((!tried || os_path_kind(dir) == PATH_DIR) &&
+	    !add_results(sources, dir, by_label, error))
+		return false;
+	if (tried && sources->count == before)
+		list_add(&add_variant(sources, dir)->labels, path_name(dir));
+	return true;
+}
+
+/* A result file, a directory of them, or else the directories in it. */
+static bool add_path(struct sources *sources, const char *path, bool alone, struct error *error)
+{
+	size_t before = sources->count;
+	AUTO_LIST order = {0};
+	AUTO_LIST found = {0};
+
+	if (os_path_kind(path) != PATH_DIR && os_path_kind(path) != PATH_MISSING)
+		return add_file(sources, before, path, path, false, error);
+	read_order(path, &order);
+	if (!order.count && !add_dir(sources, path, alone, error))
+		return false;
+	if (sources->count > before)
+		return true;
+	os_list_dir(path, &found, NULL);
+	for (size_t i = 0; i < found.count; i++) {
+		AUTO_FREE char *dir = path_join(path, found.items[i]);
+		AUTO_LIST readable = {0};
+
+		if (found.items[i][0] != '.' && os_list_dir(dir, &readable, NULL) &&
+		    !add_dir(sources, dir, alone, error))
+			return false;
+	}
+	return sources->count > before ||
+	       error_set(error,
+			 "%s: holds no result (*.json), and nor does any directory directly in it",
+			 path);
 }
 
 /* The part of the path `skipped` places from its end, without ".json". */
@@ -133,48 +151,42 @@ static char *part_of_path(const char *path, size_t skipped)
 	return xstrdup("");
 }
 
-enum naming {
-	BY_LABEL,
-	BY_OWN_NAME,
-	BY_PARENT,
-	BY_GRANDPARENT,
-	BY_POSITION,
-};
+/* The rules in turn: its label, three parts of its path from the end, and its position. */
+#define NAMING_RULES 5U
 
-static char *name_for(const struct compared_variant *variant, const char *path, size_t position,
-		      enum naming rule)
+static char *name_for(const struct compared_variant *variant, size_t position, size_t rule)
 {
-	if (rule == BY_LABEL)
+	if (rule == 0)
 		return xstrdup(variant->labels.count == 1 ? variant->labels.items[0] : "");
-	if (rule != BY_POSITION)
-		return part_of_path(path, (size_t)(rule - BY_OWN_NAME));
+	if (rule < NAMING_RULES - 1)
+		return part_of_path(variant->path, rule - 1);
 
-	AUTO_FREE char *own = part_of_path(path, 0);
+	AUTO_FREE char *own = part_of_path(variant->path, 0);
 
 	return xformat("%s#%u", own, (unsigned)position + 1);
 }
 
 /* By the first rule that tells all the variants apart. */
-static void name_variants(struct sources *variants, const struct string_list *paths)
+static void name_variants(struct sources *sources)
 {
-	for (enum naming rule = BY_LABEL; rule <= BY_POSITION; rule++) {
+	for (size_t rule = 0; rule < NAMING_RULES; rule++) {
 		AUTO_LIST names = {0};
 
-		for (size_t i = 0; i < paths->count; i++) {
-			struct compared_variant *variant = &variants->items[i];
+		for (size_t i = 0; i < sources->count; i++) {
+			struct compared_variant *variant = &sources->items[i];
 
 			free(variant->name);
-			variant->name = name_for(variant, paths->items[i], i, rule);
+			variant->name = name_for(variant, i, rule);
 			if (*variant->name && !list_contains(&names, variant->name))
 				list_add(&names, variant->name);
 		}
-		if (names.count == variants->count)
+		if (names.count == sources->count)
 			return;
 	}
 }
 
-/* Where the variant's plan named it among its variants; 0 if it did not. */
-static size_t place_in_plan(const struct compared_variant *variant)
+/* 0.1.0 wrote no list: where its command named the variant, or 0 if it did not. */
+static size_t place_in_command(const struct compared_variant *variant)
 {
 	AUTO_FREE char *quoted = text_shell_quote(variant->labels.items[0]);
 	AUTO_FREE char *command =
@@ -189,48 +201,69 @@ static size_t place_in_plan(const struct compared_variant *variant)
 	return found ? (size_t)(found - command) : 0;
 }
 
-static bool comes_before(const struct compared_variant *variant,
-			 const struct compared_variant *rival)
+/* Listed variants come first, then others with results, then those without, then plain boots. */
+static size_t rank_of(const struct compared_variant *variant, const struct string_list *order)
 {
-	size_t place = place_in_plan(variant);
-	size_t rivals_place = place_in_plan(rival);
+	for (size_t i = 0; i < order->count; i++)
+		if (text_equal(order->items[i], path_name(variant->path)))
+			return i;
+	return order->count + (variant->plain ? 2 : !variant->boot_count);
+}
 
+static bool comes_before(const struct compared_variant *variant,
+			 const struct compared_variant *rival, const struct string_list *order)
+{
+	size_t place = place_in_command(variant);
+	size_t rivals_place = place_in_command(rival);
+
+	if (rank_of(variant, order) != rank_of(rival, order) || !variant->boot_count)
+		return rank_of(variant, order) < rank_of(rival, order);
 	if (place && rivals_place && list_contains(&rival->commands, variant->commands.items[0]))
 		return place < rivals_place;
 	return strcmp(variant->boots[0].started, rival->boots[0].started) < 0;
 }
 
-static void put_in_order(struct sources *variants)
+static void put_in_order(struct sources *sources, const char *dir)
 {
-	for (size_t sorted = 1; sorted < variants->count; sorted++) {
-		struct compared_variant variant = variants->items[sorted];
+	AUTO_LIST order = {0};
+
+	read_order(dir, &order);
+	for (size_t sorted = 1; sorted < sources->count; sorted++) {
+		struct compared_variant variant = sources->items[sorted];
 		size_t at = sorted;
 
-		for (; at > 0 && comes_before(&variant, &variants->items[at - 1]); at--)
-			variants->items[at] = variants->items[at - 1];
-		variants->items[at] = variant;
+		for (; at > 0 && comes_before(&variant, &sources->items[at - 1], &order); at--)
+			sources->items[at] = sources->items[at - 1];
+		sources->items[at] = variant;
 	}
 }
 
-bool sources_load(struct sources *variants, const struct string_list *paths, struct error *error)
+bool sources_load(struct sources *sources, const struct string_list *paths, struct error *error)
 {
-	AUTO_LIST found = {0};
-
-	if (!expand_all(paths, &found, error))
-		return false;
-	variants->items = xcalloc(found.count + 1, sizeof(*variants->items));
-	for (size_t i = 0; i < found.count; i++)
-		if (!load_variant(&variants->items[variants->count++], found.items[i], error))
+	for (size_t i = 0; i < paths->count; i++) {
+		if (!add_path(sources, paths->items[i], paths->count == 1, error))
 			return false;
-	name_variants(variants, &found);
+		if (paths->count > 1 && sources->count > i + 1)
+			return error_set(error,
+					 "%s: holds several variants, such as %s and %s: name one, "
+					 "or give this directory alone",
+					 paths->items[i], sources->items[i].path,
+					 sources->items[i + 1].path);
+	}
+	if (sources->count > COMPARED_VARIANT_LIMIT)
+		return error_set(error, "there are more than the limit of %u variants",
+				 COMPARED_VARIANT_LIMIT);
+	for (size_t i = 0; i < sources->count; i++)
+		variant_finish(&sources->items[i]);
+	name_variants(sources);
 	if (paths->count == 1)
-		put_in_order(variants);
+		put_in_order(sources, paths->items[0]);
 	return true;
 }
 
-void sources_free(struct sources *variants)
+void sources_free(struct sources *sources)
 {
-	for (size_t i = 0; i < variants->count; i++)
-		compared_variant_free(&variants->items[i]);
-	free(variants->items);
+	for (size_t i = 0; i < sources->count; i++)
+		compared_variant_free(&sources->items[i]);
+	free(sources->items);
 }

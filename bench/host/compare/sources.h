@@ -10,8 +10,8 @@ struct sources {
 
 /*
  * Each path is a result file, or a directory of them. A directory with none stands for the one
- * directory in it that has some; if it is the only path, for all such directories, the plan's first
- * variant first.
+ * directory in it that has some. If it is the only path, it stands for all such directories, and
+ * each label is a variant; the base comes first. A variant whose boots all failed has no boots.
  */
 bool sources_load(struct sources *variants, const struct string_list *paths, struct error *error);
 void sources_free(struct sources *variants);

@@ -155,7 +155,7 @@ static bool add_metric(struct compared_variant *variant, const struct metric *me
 	struct series *series = find_series(variant, metric->name);
 
 	if (!series && variant->series_count == RESULT_METRIC_LIMIT)
-		return error_set(error, "its variant has more than the limit of %u metrics",
+		return error_set(error, "holds more than the limit of %u metrics",
 				 RESULT_METRIC_LIMIT);
 	if (!series)
 		series = add_series(variant, metric);
@@ -169,10 +169,17 @@ static bool add_metric(struct compared_variant *variant, const struct metric *me
 	return true;
 }
 
+char *variant_label(const struct result *result)
+{
+	const char *named = plan_text(result, "variant");
+
+	return without_user_names(named ? named : result->label);
+}
+
 bool variant_add(struct compared_variant *variant, const struct result *result, struct error *error)
 {
 	if (variant->result_count == VARIANT_RESULT_LIMIT)
-		return error_set(error, "its variant has more than the limit of %u results",
+		return error_set(error, "holds more than the limit of %u results",
 				 VARIANT_RESULT_LIMIT);
 	if (!variant->result_count++) {
 		variant->positions = json_object();
@@ -180,12 +187,15 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	}
 
 	size_t boot = find_or_add_boot(variant, result);
-	const char *named = plan_text(result, "variant");
+	AUTO_FREE char *label = variant_label(result);
 
+	variant->plain = plan_text(result, "id") && !plan_text(result, "variant");
+	if (plan_text(result, "image"))
+		result_set_text(&variant->image, plan_text(result, "image"));
 	variant->partial_count += result->partial;
 	add_facts(variant, result);
 	traces_add(&variant->traces, result);
-	add_once(&variant->labels, named ? named : result->label);
+	add_once(&variant->labels, label);
 	add_once(&variant->plans, plan_text(result, "id"));
 	add_once(&variant->commands, plan_text(result, "command"));
 	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
@@ -257,6 +267,8 @@ void compared_variant_free(struct compared_variant *variant)
 		free(variant->boots[i].session);
 	}
 	free(variant->name);
+	free(variant->path);
+	free(variant->image);
 	free(variant->boots);
 	free(variant->series);
 	json_decref(variant->positions);

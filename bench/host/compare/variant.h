@@ -44,6 +44,9 @@ struct series {
 /* Start from {0}, add each result, then finish. */
 struct compared_variant {
 	char *name;
+	char *path;  /* that it was read from */
+	char *image; /* the name of the copy that `boot` kept beside that directory, or NULL */
+	bool plain;  /* booted without --variant */
 	struct variant_boot *boots;
 	size_t boot_count;
 	size_t result_count;
@@ -60,6 +63,8 @@ struct compared_variant {
 	struct warnings warnings;
 };
 
+/* The name that its plan gave the result's variant, or else its label. */
+NEVER_NULL char *variant_label(const struct result *result);
 /* Keeps only copies, without user names in their paths. False past a limit. */
 bool variant_add(struct compared_variant *variant, const struct result *result,
 		 struct error *error);

@@ -231,7 +231,7 @@ static void warn_of_pair(const struct comparison *comparison, const struct pair 
 
 	AUTO_FREE char *things = list_join(&changed, ", ");
 
-	if (pair->verdicts[VERDICT_NOT_COMPARED] == comparison->names.count)
+	if (!pair->compared)
 		list_addf(warnings, "%s and %s have no metric that can be compared",
 			  pair->base->name, pair->other->name);
 	warn_of_order(pair, warnings);

@@ -42,33 +42,26 @@ struct short_text gaps_text(const struct pair *pair, const struct change *change
 			    (unsigned)pair->other->boot_count);
 }
 
-static size_t count_compared(const struct comparison *comparison, const struct pair *pair)
+static bool has_verdicts(const struct pair *pair)
 {
-	return comparison->names.count - pair->verdicts[VERDICT_NOT_COMPARED];
+	return pair->compared > pair->verdicts[VERDICT_TOO_FEW_BOOTS];
 }
 
-static bool has_verdicts(const struct comparison *comparison, const struct pair *pair)
-{
-	return count_compared(comparison, pair) > pair->verdicts[VERDICT_TOO_FEW_BOOTS];
-}
-
-char *pair_headline(const struct comparison *comparison, const struct pair *pair)
+char *pair_headline(const struct pair *pair)
 {
 	unsigned worse = (unsigned)pair->verdicts[VERDICT_WORSE];
 	unsigned better = (unsigned)pair->verdicts[VERDICT_BETTER];
-	struct short_text metrics = count_text(count_compared(comparison, pair), "metric");
+	struct short_text metrics = count_text(pair->compared, "metric");
 	struct buffer line = {0};
 
 	buffer_printf(&line, "%s against %s: ", pair->other->name, pair->base->name);
-	if (!count_compared(comparison, pair))
-		buffer_add(&line, "no metric can be compared");
-	else if (!has_verdicts(comparison, pair))
-		buffer_add(&line, "too few boots for a verdict");
-	else if (worse || better)
+	if (worse || better)
 		buffer_printf(&line, "%u worse and %u better, of %s", worse, better, metrics.text);
-	else
+	else if (pair->gate == GATE_PASSES)
 		buffer_printf(&line, "no change found in %s", metrics.text);
-	if (has_verdicts(comparison, pair) && !pair->interleaved)
+	if (pair->gate_reason)
+		buffer_printf(&line, "%s%s", worse || better ? "; " : "", pair->gate_reason);
+	if (has_verdicts(pair) && !pair->interleaved)
 		buffer_add(&line, " (confounded)");
 	return buffer_take(&line);
 }
@@ -105,8 +98,8 @@ void tell_method(const struct page *page, const struct comparison *comparison,
 	struct short_text equivalent = short_format("stayed within %g%%", comparison->margin);
 	AUTO_BUFFER text = {0};
 
-	if (!has_verdicts(comparison, pair)) {
-		if (count_compared(comparison, pair))
+	if (!has_verdicts(pair)) {
+		if (pair->compared)
 			explain_lack_of_boots(page, comparison, pair);
 		return;
 	}
@@ -152,7 +145,7 @@ static void add_largest(struct string_list *items, const struct comparison *comp
 	size_t count = 0;
 
 	for (size_t i = 0; i < comparison->names.count; i++)
-		if (pair->changes[i].verdict == verdict)
+		if (pair->changes[i].verdict == verdict && !pair->changes[i].explanatory)
 			found[count++] = pair->changes[i];
 	qsort(found, count, sizeof(*found), larger_change_first);
 	for (size_t i = 0; i < count && i < CHANGES_IN_LEAD; i++)
@@ -168,7 +161,7 @@ static void add_largest(struct string_list *items, const struct comparison *comp
 static void tell_answer(const struct page *page, const struct comparison *comparison,
 			const struct pair *pair)
 {
-	AUTO_FREE char *headline = pair_headline(comparison, pair);
+	AUTO_FREE char *headline = pair_headline(pair);
 	AUTO_LIST largest = {0};
 
 	add_largest(&largest, comparison, pair, VERDICT_WORSE);
@@ -286,7 +279,7 @@ static void tell_metrics(const struct page *page, const struct comparison *compa
 	AUTO_FREE char *title =
 		xformat("Metrics: %s against %s", pair->other->name, pair->base->name);
 	AUTO_GRID grid = {.alignment = "lrrlrrl"};
-	bool judged = has_verdicts(comparison, pair);
+	bool judged = has_verdicts(pair);
 	const char *previous = NULL;
 
 	list_add_many(grid_add_row(&grid), "metric", pair->base->name, pair->other->name, "unit",

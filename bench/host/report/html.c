@@ -188,7 +188,7 @@ void report_html(const struct comparison *comparison, FILE *out)
 
 	fputs(head, out);
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		AUTO_FREE char *headline = pair_headline(comparison, &comparison->pairs[i]);
+		AUTO_FREE char *headline = pair_headline(&comparison->pairs[i]);
 
 		if (i == 0)
 			print_between(out, "<title>guestbench: ", headline, "</title>\n<main>\n");
@@ -199,7 +199,7 @@ void report_html(const struct comparison *comparison, FILE *out)
 		print_between(out, "<p class='notice'>", EMULATED_NOTICE, "</p>\n");
 	tell_context(&page, comparison);
 	for (size_t i = 0; i < comparison->pair_count; i++)
-		if (comparison->pairs[i].verdicts[VERDICT_NOT_COMPARED] < comparison->names.count)
+		if (comparison->pairs[i].compared)
 			print_forest(out, comparison, &comparison->pairs[i]);
 	tell_details(&page, comparison);
 	fputs("</main>\n</html>\n", out);

@@ -5,7 +5,7 @@
 #include "host/report/page.h"
 
 /* "on against off: 3 worse, 1 better, of 50 metrics". */
-NEVER_NULL char *pair_headline(const struct comparison *comparison, const struct pair *pair);
+NEVER_NULL char *pair_headline(const struct pair *pair);
 /* The sentences under the headline: what the counts mean, and what the data could have shown. */
 void tell_method(const struct page *page, const struct comparison *comparison,
 		 const struct pair *pair);

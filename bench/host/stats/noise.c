@@ -6,7 +6,7 @@
 
 /* A low bar: a needless second test costs a little power, a missed one false verdicts. */
 #define TELLING_DEVIATIONS 2
-/* Keeps one metric with next to no scatter on a side from deciding for all. */
+/* Keeps one metric with next to no variance on a variant from deciding for all. */
 #define LARGEST_LOG_RATIO 4
 
 struct sample {
@@ -25,19 +25,9 @@ struct trial {
 
 static struct sample sample_of(const double *values, size_t boots)
 {
-	double count = 0;
-	double mean = 0;
-	double squares = 0;
+	struct moments all = moments_of(values, boots);
 
-	for (const double *value = values; value < values + boots; value++) {
-		double step = *value - mean;
-
-		if (isnan(step))
-			continue;
-		mean += step / ++count;
-		squares += step * (*value - mean);
-	}
-	return (struct sample){count, count > 1 ? squares / (count - 1) : 0};
+	return (struct sample){all.count, all.count > 1 ? all.squares / (all.count - 1) : 0};
 }
 
 /* Few boots give too low a logarithm. This, and its variance, are series for normal boots. */
@@ -55,7 +45,7 @@ static double variance_of_log_variance(struct sample sample)
 	return x + x * x / 2 + x * x * x / 6;
 }
 
-/* Of the other side's variance to the base's, over all metrics; 1 if chance explains it. */
+/* Of the other variant's variance to the base's, over all metrics; 1 if chance explains it. */
 static double typical_ratio(const struct trial *trials, size_t count)
 {
 	double sum = 0;
@@ -86,8 +76,8 @@ static double freedom_at(const struct trial *trial, double base_variance, double
 }
 
 /*
- * A false verdict comes when the noisy side's boots happen to lie close, and just then the metric's
- * own variances claim too much freedom. The typical ratio caps it.
+ * A false verdict comes when the noisy variant's boots happen to lie close, and just then the
+ * metric's own variances claim too much freedom. The typical ratio caps it.
  */
 static void run_welch(struct trial *trial, double ratio)
 {

@@ -20,7 +20,7 @@ struct sets {
 /* How many of the smallest, and of the largest, differences reach the ends of the interval. */
 static size_t critical_rank(size_t n, size_t m)
 {
-	double orderings = boots_relabellings(n, m);
+	double orderings = permutation_count(n, m);
 	double pairs = (double)n * (double)m;
 
 	if (orderings > MOST_COUNTED)
@@ -46,7 +46,7 @@ static size_t critical_rank(size_t n, size_t m)
 	return rank;
 }
 
-/* Counts the differences up to `limit`, and finds the nearest on each side of it. */
+/* Counts the differences up to `limit`, and finds the nearest below and above it. */
 static size_t count_up_to(const struct sets *sets, double limit, double *below, double *above)
 {
 	size_t count = 0;

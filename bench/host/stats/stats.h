@@ -7,57 +7,65 @@
 /* The chance that a whole report holds any false "better" or "worse". */
 #define REPORT_ERROR_RATE 0.05
 #define LEAST_BOOTS 4U
-
-/* `variants` counts the base too. */
-bool boots_can_give_verdict(size_t base_boots, size_t other_boots, size_t variants);
-/* The fewest boots of each variant that can give a verdict. */
-size_t boots_needed(size_t variants);
-/* In how many ways the boots can be dealt to two sides of these sizes. */
-double boots_relabellings(size_t base_boots, size_t other_boots);
-
 /* Four times in five, a normal variable lies below its mean plus this many deviations. */
 #define POWER_DEVIATIONS 0.8416
 
-/* The chance of a t this far from 0, either way. */
+/* Of the values that are not NAN. `squares` is the sum of their squared distances from the mean. */
+struct moments {
+	double count;
+	double mean;
+	double squares;
+};
+
+struct moments moments_of(const double *values, size_t count);
+
+/* The chance of a t this far from 0, either way. `freedom` is at least 1. */
 double student_p(double t, unsigned freedom);
 /* The t whose chance is `p`. */
 double student_critical(double p, unsigned freedom);
 /* The true difference, in standard errors, whose t passes `critical` four times in five. */
 double student_detectable(double critical, double freedom);
 
+/* How far one set of values lies above another, and an interval of at least 95%, or NAN. */
 struct shift {
 	double estimate;
-	/* An interval of at least 95%; NAN if there are too few values for one. */
 	double low;
 	double high;
 };
 
-/* Sorts both arrays. Each holds at least one value. */
+/* Hodges and Lehmann's. Sorts both arrays. Each holds at least one value. */
 struct shift shift_between(double *base, size_t base_count, double *other, size_t other_count);
 
 struct tested_metric {
-	/* The base's boots, then the other side's. NAN where a boot lacks the metric. */
+	/* The base's boots, then the other variant's. NAN where a boot lacks the metric. */
 	const double *values;
-	/* The scatter within any further sides: a sum of squares, and its degrees of freedom. */
+	/* The variance within any further variants: a sum of squares, and its degrees of freedom.
+	 */
 	double outside_squares;
 	double outside_freedom;
 
-	/* Adjusted for all the metrics that were tested together. */
-	double p;
-	/* The other side's mean less the base's. */
-	double difference;
+	double p;	   /* adjusted for all the metrics that were tested together */
+	double difference; /* the other variant's mean less the base's */
 	double standard_error;
 	/* The true difference that a test at the given level would find four times in five. */
 	double detectable;
 };
 
+/* The step-down max-T test, which permutes whole boots. */
 void permutation_test(struct tested_metric *metrics, size_t count, size_t base_boots,
 		      size_t other_boots, double level);
+/* In how many ways the boots can be split into two variants of these sizes. */
+double permutation_count(size_t base_boots, size_t other_boots);
+/* Whether the test could reach its level. `variants` counts the base too. */
+bool boots_can_give_verdict(size_t base_boots, size_t other_boots, size_t variants);
+/* The fewest boots of each variant that can. */
+size_t boots_needed(size_t variants);
 
 /*
- * Follows permutation_test(). If one side is the noisier, raises each p and detectable difference
- * to what Welch's test gives with Holm's correction. Returns how many times as widely the other
- * side typically scatters as the base, or 1 if the boots show no difference.
+ * Follows permutation_test(), which takes both variants to be equally noisy. If one is the noisier,
+ * raises each p and detectable difference to what Welch's test gives with Holm's correction.
+ * Returns the typical ratio of the other's deviation to the base's, or 1 if the boots show no
+ * difference.
  */
 double noise_allow_for(struct tested_metric *metrics, size_t count, size_t base_boots,
 		       size_t other_boots, double level);

@@ -6,6 +6,22 @@
 #define RIGHT_ANGLE 1.5707963267948966
 #define HALVINGS 40U
 
+/* By Welford's update, which gives equal values no variance at all. */
+struct moments moments_of(const double *values, size_t count)
+{
+	struct moments all = {0};
+
+	for (const double *value = values; value < values + count; value++) {
+		double step = *value - all.mean;
+
+		if (isnan(step))
+			continue;
+		all.mean += step / ++all.count;
+		all.squares += step * (*value - all.mean);
+	}
+	return all;
+}
+
 /* Abramowitz and Stegun, 26.7.3 and 26.7.4. The angle's tangent is t over the freedom's root. */
 static double p_of_angle(double angle, unsigned freedom)
 {
