@@ -1,8 +1,8 @@
-#include "machine.h"
-
+/* Init as the owner of a machine, from its first mount to its power-off. */
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -12,17 +12,110 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "command.h"
+#include "init.h"
 #include "lib/message.h"
-#include "say.h"
-#include "shutdown.h"
-#include "supervise.h"
-#include "util.h"
-#include "volumes.h"
 
 #define MODULE_DIR "/machine/modules/"
+#define GRACE_MS 2000
+
+size_t read_file(const char *path, char *text, size_t size)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	size_t length = 0;
+	ssize_t count;
+
+	if (file >= 0) {
+		while ((count = read(file, text + length, size - 1 - length)) > 0)
+			length += (size_t)count;
+		close(file);
+	}
+	text[length] = '\0';
+	return length;
+}
+
+size_t split_words(char *line, const char *separator, char **words, size_t limit)
+{
+	size_t count = 0;
+
+	for (char *word; count < limit && (word = strsep(&line, separator));)
+		if (*word)
+			words[count++] = word;
+	return count;
+}
+
+int64_t now_ms(void)
+{
+	struct timespec now = {0};
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void pause_briefly(void)
+{
+	nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+}
+
+/* The wait is bounded even after SIGKILL: a process stuck in the kernel never ends. */
+static void end_all_processes(int signal)
+{
+	int64_t deadline_ms = now_ms() + GRACE_MS;
+	pid_t reaped;
+
+	kill(-1, signal);
+	kill(-1, SIGCONT);
+	while ((reaped = waitpid(-1, NULL, WNOHANG)) >= 0 && now_ms() < deadline_ms)
+		if (reaped == 0)
+			pause_briefly();
+}
+
+/* A read-only file system is a clean one, with no journal to replay. */
+static void make_disks_read_only(void)
+{
+	enum {
+		SOURCE,
+		TARGET,
+		COLUMNS
+	};
+	static char mounts[65536];
+	char *rest = mounts;
+
+	read_file("/proc/mounts", mounts, sizeof(mounts));
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		char *words[COLUMNS];
+
+		if (split_words(line, " ", words, COLUMNS) < COLUMNS || words[SOURCE][0] != '/')
+			continue;
+		if (mount(NULL, words[TARGET], NULL, MS_REMOUNT | MS_RDONLY, NULL) != 0)
+			say_failure("remount", words[TARGET]);
+		/* FAT clears its dirty flag for certain only here. */
+		if (strcmp(words[TARGET], "/") != 0)
+			umount(words[TARGET]);
+	}
+}
+
+static _Noreturn void shut_down(void)
+{
+	end_all_processes(SIGTERM);
+	end_all_processes(SIGKILL);
+	sync();
+	make_disks_read_only();
+	message_send(MESSAGE_POWERING_OFF, 0, NULL);
+	say("powering off", NULL);
+	tcdrain(STDERR_FILENO);
+	/* A kernel that cannot power off ends the caller, and the end of PID 1 is a panic. */
+	if (fork() <= 0) {
+		reboot(RB_POWER_OFF);
+		say_failure("power off", "the machine");
+	}
+	for (;;)
+		pause();
+}
 
 static bool is_mount_point(const char *path)
 {

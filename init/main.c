@@ -1,10 +1,52 @@
-/* Chooses what to supervise, and whether the machine is ours. docs/init.md describes the modes. */
+/* Chooses what to supervise, and whether the machine is ours. docs/architecture.md has the modes.
+ */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "command.h"
+#include "init.h"
 #include "lib/message.h"
-#include "machine.h"
-#include "supervise.h"
+
+void say(const char *first, ...)
+{
+	char line[512] = "guestbench-init: ";
+	va_list parts;
+
+	va_start(parts, first);
+	for (const char *part = first; part; part = va_arg(parts, const char *))
+		strlcat(line, part, sizeof(line) - 1);
+	va_end(parts);
+	write(STDERR_FILENO, line, strlcat(line, "\n", sizeof(line)));
+}
+
+void say_failure(const char *action, const char *subject)
+{
+	say("cannot ", action, " ", subject, ": ", strerror(errno), NULL);
+}
+
+void command_add(struct command *command, char *word)
+{
+	char **words = realloc(command->words, (command->count + 2) * sizeof(*words));
+
+	/* A command that lacks a word must not run; a machine's init must not exit either. */
+	if (!words) {
+		say_failure("keep the argument", word);
+		if (command->words)
+			command->words[0] = NULL;
+		return;
+	}
+	words[command->count++] = word;
+	words[command->count] = NULL;
+	command->words = words;
+}
+
+void command_add_suite(struct command *command)
+{
+	command_add(command, "/bin/guestbench");
+	command_add(command, "run");
+}
 
 int main(int argc, char **argv)
 {

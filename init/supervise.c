@@ -1,15 +1,13 @@
-#include "supervise.h"
-
+/* The duties of every mode: one child, its signals and its terminal, and all orphans. */
 #include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "say.h"
+#include "init.h"
 
 enum {
 	STILL_RUNNING = -1,

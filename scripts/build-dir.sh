@@ -7,8 +7,8 @@ set -eu
 action=$1 dir=$2
 mark=$dir/.guestbench-build
 PRODUCTS='aarch64 benchmarks busybox calibration dist generated guestbench guestbench.exe
-	guestbench.iso guestbench*.oci.tar guestbench*.tar.gz guestbench*.wsl guestbench-suite
-	image-description init kernels lint manual metrics.md musl objects packs root sanitized sources
+	guestbench.iso guestbench*.oci.tar guestbench*.tar.gz guestbench*.wsl guestbench-in-image
+	image-description init kernels libexec lint manual metrics.md musl objects packs root sanitized sources
 	tests tools windows'
 
 refuse() {

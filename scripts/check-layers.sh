@@ -4,7 +4,7 @@ set -eu
 
 grep -r '^#include "[a-z]*/' bench | awk -F'[/:]' '
 	BEGIN {
-		count = split("cases:cases cases:lib guest:guest guest:lib host:host host:lib host:guest lib:lib", pairs, " ")
+		count = split("cases:cases cases:lib guest:guest guest:lib host:host host:lib lib:lib", pairs, " ")
 		while (count)
 			allowed[pairs[count--]]
 	}

@@ -12,27 +12,31 @@ take() { rm -f "$prefix/$3"; }
 
 each_file() {
 	$1 755 "$build/guestbench" bin/guestbench
+	$1 755 "$build/libexec/guestbench/suite" libexec/guestbench/suite
+	$1 755 "$build/libexec/guestbench/sh" libexec/guestbench/sh
 	$1 644 "$build/guestbench.tar.gz" share/guestbench/guestbench.tar.gz
 	$1 644 "$build/guestbench.oci.tar" share/guestbench/guestbench.oci.tar
 	$1 644 config/wslconfig share/guestbench/wslconfig
 	$1 644 "$manual/guestbench.1" share/man/man1/guestbench.1
 	$1 644 "$manual/guestbench.bash" share/bash-completion/completions/guestbench
+	for page in README.md docs/*; do
+		$1 644 "$page" "share/doc/guestbench/$page"
+	done
+	for name in busybox guestbench jansson libmd musl zlib; do
+		$1 644 "$build/root/usr/share/licenses/$name" "share/doc/guestbench/licenses/$name"
+	done
 }
 
-if [ "$1" = --remove ]; then
-	build='' manual='' prefix=$2
-	each_file take
-	rm -rf "$prefix/share/doc/guestbench"
-	# Images that the user has added keep the directory.
-	[ ! -d "$prefix/share/guestbench" ] || rmdir --ignore-fail-on-non-empty "$prefix/share/guestbench"
+if [ "$1" != --remove ]; then
+	build=$1 manual=$2 prefix=$3
+	each_file put
 	exit
 fi
 
-build=$1 manual=$2 prefix=$3
-each_file put
-find README.md docs -type f | while read -r page; do
-	put 644 "$page" "share/doc/guestbench/$page"
-done
-for licence in "$build"/root/usr/share/licenses/*; do
-	put 644 "$licence" "share/doc/guestbench/licenses/${licence##*/}"
+build='' manual='' prefix=$2
+each_file take
+# Files that the user has added keep their directory.
+for dir in libexec/guestbench share/guestbench share/doc/guestbench/docs share/doc/guestbench/licenses \
+	share/doc/guestbench; do
+	[ ! -d "$prefix/$dir" ] || rmdir --ignore-fail-on-non-empty "$prefix/$dir"
 done

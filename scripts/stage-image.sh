@@ -17,7 +17,12 @@ copy_on_top() { cp -RP --preserve=links --remove-destination "$1/." "$root"; }
 
 add_programs() {
 	install -m 755 "$build/init" "$root/sbin/init"
-	install -m 755 "$build/guestbench" "$build/busybox/busybox" "$root/bin"
+	install -m 755 "$build/guestbench-in-image" "$root/bin/guestbench"
+	install -m 755 "$build/busybox/busybox" "$root/bin"
+	install -D -m 755 "$build/libexec/guestbench/suite" "$root/usr/libexec/guestbench/suite"
+	ln -s ../../../bin/busybox "$root/usr/libexec/guestbench/sh"
+	# For a host that checks its filters before it boots. A cross-built suite cannot be asked.
+	[ -n "${CROSS:-}" ] || "$build/libexec/guestbench/suite" list >"$root/etc/guestbench/cases.json"
 	while read -r applet; do
 		ln -s busybox "$root/bin/$applet"
 	done <"$build/busybox/applets"
@@ -31,6 +36,7 @@ add_licences() {
 	add_licence busybox "$build/sources/busybox/LICENSE"
 	add_licence jansson "$build/sources/jansson/LICENSE"
 	add_licence musl "$build/sources/musl/COPYRIGHT"
+	add_licence zlib "$build/sources/zlib/LICENSE"
 	# Of libmd only SHA-2 is linked, and its terms head its source.
 	sed '/^#include/,$d' "$build/sources/libmd/src/sha2.c" >"$root/usr/share/licenses/libmd"
 }

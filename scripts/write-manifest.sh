@@ -1,5 +1,6 @@
 #!/bin/sh
-# Prints the manifest of a staged tree. Its SHA-256 is the image id.
+# Prints the manifest of a staged tree. Its SHA-256 is the image id. Its line `suite` hashes only
+# the entries that can move a figure.
 # usage: write-manifest.sh ROOT NAME HEADER...
 set -eu
 export LC_ALL=C
@@ -14,8 +15,8 @@ if find "$root" -mindepth 1 \( -name '*[[:cntrl:]\\]*' -o -lname '*[[:cntrl:]]*'
 	exit 1
 fi
 
-hashes=$(mktemp)
-trap 'rm -f "$hashes"' EXIT
+hashes=$(mktemp) entries=$(mktemp)
+trap 'rm -f "$hashes" "$entries"' EXIT
 
 printf 'name\t%s\n' "$name"
 cat "$@"
@@ -27,4 +28,7 @@ find . -mindepth 1 -path ./etc/guestbench/manifest -o -type d -printf 'folder\t/
 		NR == FNR { hash[substr($0, 68)] = substr($0, 1, 64); next }
 		$1 == "file" { $5 = hash[$2] }
 		{ print }' "$hashes" - |
-	sort -t "$tab" -k 2,2
+	sort -t "$tab" -k 2,2 >"$entries"
+grep -vE "^[a-z]+$tab/(bin/guestbench|etc/os-release|usr/share/licenses)[/$tab]" "$entries" |
+	sha256sum | sed "s/^/suite$tab/; s/ .*//"
+cat "$entries"

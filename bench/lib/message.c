@@ -70,12 +70,18 @@ size_t message_format(char line[MESSAGE_LINE_LIMIT], enum message_kind kind, uns
 	return (size_t)(at - line);
 }
 
-bool message_send(enum message_kind kind, unsigned number, const char *text)
+bool messages_are_wanted(void)
 {
 	const char *asked = getenv(MESSAGES_VARIABLE);
+
+	return asked && strcmp(asked, "1") == 0;
+}
+
+bool message_send(enum message_kind kind, unsigned number, const char *text)
+{
 	char line[MESSAGE_LINE_LIMIT];
 
-	if (!asked || strcmp(asked, "1") != 0)
+	if (!messages_are_wanted())
 		return false;
 
 	unsigned length = (unsigned)message_format(line, kind, number, text);

@@ -40,6 +40,7 @@ struct message {
 	char text[MESSAGE_TEXT_LIMIT];
 };
 
+bool messages_are_wanted(void);
 /* False if no messages were asked for. `text` may be NULL; a long one is cut. */
 bool message_send(enum message_kind kind, unsigned number, const char *text);
 /* Writes the line, with its line feed and a NUL. Returns its length. */

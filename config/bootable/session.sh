@@ -4,10 +4,16 @@
 pause_seconds=$(sed -n 's/.*guestbench\.pause=\([0-9][0-9]*\).*/\1/p' /proc/cmdline)
 pause_seconds=${pause_seconds:-600}
 
+# Of two volumes, the later one takes the result.
 out=
 for option; do
-	case $option in --out=*) out=${option#--out=} ;; esac
+	shift
+	case $option in
+	--out=*) out=${option#--out=} ;;
+	*) set -- "$@" "$option" ;;
+	esac
 done
+[ -z "$out" ] || set -- "$@" "--out=$out"
 stored_results() { echo "$out"/*.json; }
 stored_before=$(stored_results)
 

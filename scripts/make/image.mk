@@ -1,17 +1,17 @@
 # The image: BusyBox, the staged tree $(BUILD)/root, and its tarball.
-BUILD_PACKAGES += linux-libc-dev
-SHIPPED_SOURCES := busybox jansson libmd musl
+BUILD_PACKAGES += linux-libc-dev patch
+SHIPPED_SOURCES := busybox jansson libmd musl zlib
 
-$(BUILD)/busybox/busybox: config/busybox scripts/build-busybox.sh $(SOURCES)/busybox/.unpacked $(MUSL)/.built
+$(BUILD)/busybox/busybox: $(wildcard config/busybox*) scripts/build-busybox.sh $(SOURCES)/busybox/.unpacked $(MUSL)/.built
 	@echo "Building BusyBox"
-	@CROSS=$(CROSS) CODE_FLAGS='$(CODE_FLAGS)' scripts/build-busybox.sh $(SOURCES)/busybox $< $(MUSL) $(@D)
+	@CROSS=$(CROSS) CODE_FLAGS='$(CODE_FLAGS)' scripts/build-busybox.sh $(SOURCES)/busybox config/busybox $(MUSL) $(@D)
 
 $(BUILD)/image-description: scripts/describe-build.sh Makefile $(SHIPPED_SOURCES:%=config/sources/%) \
-		$(BUILD)/guestbench
+		$(BUILD)/$(LIBEXEC)/suite
 	@$< $(VERSION) $(CC) $(filter config/%,$^) >$@
 
 # All that scripts/stage-image.sh reads. The directories are listed so that a removed file counts.
-STAGE_INPUTS := $(BUILD)/init $(BUILD)/guestbench $(BUILD)/busybox/busybox $(BUILD)/image-description \
+STAGE_INPUTS := $(addprefix $(BUILD)/,init guestbench-in-image $(LIBEXEC)/suite busybox/busybox image-description) \
 	LICENSE $(shell find rootfs) scripts/stage-image.sh scripts/write-manifest.sh
 STAGED := $(BUILD)/root/etc/guestbench/manifest
 

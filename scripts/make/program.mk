@@ -1,8 +1,9 @@
-# The guestbench program, and the rules that its other builds (Windows, sanitizers) share.
+# The suite, the guestbench program, and the rules that their other builds (Windows, sanitizers) share.
 GENERATED := $(BUILD)/generated
 INCLUDES := -Ibench -isystem $(GENERATED) -isystem $(SOURCES)/jansson/src \
-	-isystem $(SOURCES)/libmd/include
-HEADERS_READY := $(GENERATED)/build_config.h $(GENERATED)/jansson_config.h $(GENERATED)/config.h
+	-isystem $(SOURCES)/libmd/include -isystem $(SOURCES)/zlib
+HEADERS_READY := $(GENERATED)/build_config.h $(GENERATED)/jansson_config.h $(GENERATED)/config.h \
+	$(SOURCES)/zlib/.unpacked
 
 # Directories named win32 belong to guestbench.exe alone.
 ALL_SOURCES := $(sort $(shell find bench -name '*.c'))
@@ -25,11 +26,12 @@ $(GENERATED)/config.h: $(SOURCES)/libmd/.unpacked
 	@mkdir -p $(@D) && echo '#include <sys/param.h>' >$@
 
 JANSSON_PARTS := dump error hashtable hashtable_seed load memory pack_unpack strbuffer strconv utf value
-LIBRARY_DEFINES := -DHAVE_STDINT_H -DHAVE_UNISTD_H -DHAVE_GETPID -DNDEBUG
+ZLIB_PARTS := adler32 crc32 gzlib gzread inffast inflate inftrees zutil
+LIBRARY_DEFINES := -DDYNAMIC_CRC_TABLE -DHAVE_STDINT_H -DHAVE_UNISTD_H -DHAVE_GETPID -DNDEBUG
 
 # $(call objects,DIR,SOURCES) and $(call library_objects,DIR) name what compile_rules makes.
 objects = $(patsubst %.c,$(1)/%.o,$(2))
-library_objects = $(JANSSON_PARTS:%=$(1)/jansson/%.o) $(1)/libmd/sha2.o
+library_objects = $(JANSSON_PARTS:%=$(1)/jansson/%.o) $(ZLIB_PARTS:%=$(1)/zlib/%.o) $(1)/libmd/sha2.o
 
 # $(eval $(call compile_rules,DIR,COMPILER AND FLAGS,PREREQUISITES))
 define compile_rules
@@ -39,6 +41,9 @@ $(1)/%.o: %.c $$(HEADERS_READY) $(3)
 $(1)/jansson/%.o: $$(HEADERS_READY) $(3)
 	@mkdir -p $$(@D)
 	@$(2) $$(INCLUDES) $$(LIBRARY_DEFINES) -w -c $$(SOURCES)/jansson/src/$$*.c -o $$@
+$(1)/zlib/%.o: $$(HEADERS_READY) $(3)
+	@mkdir -p $$(@D)
+	@$(2) $$(LIBRARY_DEFINES) -w -c $$(SOURCES)/zlib/$$*.c -o $$@
 $(1)/libmd/%.o: $$(HEADERS_READY) $(3)
 	@mkdir -p $$(@D)
 	@$(2) $$(INCLUDES) -O2 -w -c $$(SOURCES)/libmd/src/$$*.c -o $$@
@@ -55,7 +60,20 @@ $(eval $(call compile_rules,$(OBJECTS),$$(CC) -Os $$(MUSL_CFLAGS),$(MUSL)/.built
 # depending on where the linker puts it.
 $(OBJECTS)/bench/cases/%.o $(OBJECTS)/bench/host/stats/%.o: EXTRA_CFLAGS := -O2 -falign-loops=64
 
-PROGRAM_OBJECTS := $(call objects,$(OBJECTS),$(LINUX_SOURCES)) $(call library_objects,$(OBJECTS))
+# $(call program_objects,SOURCES)
+program_objects = $(call objects,$(OBJECTS),$(1)) $(call library_objects,$(OBJECTS))
+SUITE_SOURCES := $(filter-out bench/host/%,$(LINUX_SOURCES))
+HOST_SOURCES := $(filter bench/host/% bench/lib/%,$(LINUX_SOURCES))
+LIBEXEC := libexec/guestbench
 
-$(BUILD)/guestbench: $(PROGRAM_OBJECTS)
-	@$(CC) $(MUSL_LDFLAGS) -s $^ -o $@
+$(BUILD)/$(LIBEXEC)/suite: $(call program_objects,$(SUITE_SOURCES))
+$(BUILD)/guestbench: $(call program_objects,$(HOST_SOURCES)) | $(BUILD)/$(LIBEXEC)/suite $(BUILD)/$(LIBEXEC)/sh
+# The image can boot nothing. The linker drops what only these commands call.
+$(BUILD)/guestbench-in-image: $(call program_objects,$(filter-out bench/host/backend/% \
+	$(patsubst %,bench/host/cli/%.c,boot bisect initramfs),$(HOST_SOURCES)))
+$(BUILD)/$(LIBEXEC)/suite $(BUILD)/guestbench $(BUILD)/guestbench-in-image:
+	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) -s $^ -o $@
+
+# Workloads run in the same shell on every host.
+$(BUILD)/$(LIBEXEC)/sh: $(BUILD)/busybox/busybox
+	@install -D $< $@

@@ -7,7 +7,7 @@ TEST_INCLUDES := -Itests -isystem $(SOURCES)/cmocka/include
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT_SOURCES := $(sort $(wildcard tests/support/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-TESTED_SOURCES := $(filter-out bench/host/cli/main.c,$(LINUX_SOURCES))
+TESTED_SOURCES := $(filter-out %/main.c,$(LINUX_SOURCES))
 
 TESTS := $(UNIT_TESTS) $(sort $(wildcard tests/cli/*.sh))
 SLOW_TESTS := $(sort $(wildcard tests/slow/*.sh))
@@ -26,8 +26,13 @@ $(BUILD)/tests/programs/%: $(OBJECTS)/tests/programs/%.o
 
 TEST_NEEDS += image $(UNIT_TESTS) $(TEST_PROGRAMS)
 
-# guestbench with the cases of tests/cases in place of the suite.
-$(BUILD)/tests/guestbench-misbehaving: $(filter-out $(OBJECTS)/bench/cases/%,$(PROGRAM_OBJECTS)) \
-		$(call objects,$(OBJECTS),$(wildcard tests/cases/*.c bench/cases/support/*.c))
+# guestbench, beside a suite of the cases in tests/cases.
+MISBEHAVING := $(BUILD)/tests/misbehaving
+$(MISBEHAVING)/$(LIBEXEC)/suite: $(call program_objects,$(filter-out bench/cases/%,$(SUITE_SOURCES)) \
+		$(wildcard tests/cases/*.c bench/cases/support/*.c))
 	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
+$(MISBEHAVING)/guestbench $(MISBEHAVING)/$(LIBEXEC)/sh: $(MISBEHAVING)/%: $(BUILD)/%
+	@install -D $< $@
+$(BUILD)/tests/guestbench-misbehaving: $(addprefix $(MISBEHAVING)/,guestbench $(LIBEXEC)/suite $(LIBEXEC)/sh)
+	@ln -sf misbehaving/guestbench $@
 TEST_NEEDS += $(BUILD)/tests/guestbench-misbehaving

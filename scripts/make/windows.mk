@@ -11,8 +11,9 @@ $(eval $(call compile_rules,$(WINDOWS),$(MINGW) $(MINGW_FLAGS)))
 $(WINDOWS)/%.o: EXTRA_CFLAGS := -Wno-float-conversion
 
 LINUX_HOST_SOURCES := $(foreach name,sandbox container qemu,bench/host/backend/$(name)/%) bench/host/plan/hosted/% \
+	bench/host/backend/linux.c \
 	$(patsubst %,bench/host/kernel/%.c,kernel modules modinfo initramfs) \
-	$(patsubst %,bench/host/cli/%.c,run list initramfs)
+	$(patsubst %,bench/host/cli/%.c,run initramfs)
 WINDOWS_SYSTEM_SOURCES := $(wildcard bench/lib/*.c bench/lib/base/*.c bench/lib/os/*.c bench/lib/os/win32/*.c)
 WINDOWS_SOURCES := $(filter-out bench/cases/% bench/guest/% bench/lib/os/posix/% $(LINUX_HOST_SOURCES),$(ALL_SOURCES))
 

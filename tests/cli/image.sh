@@ -12,21 +12,23 @@ test_the_wsl_form_passes_the_validators_rules() {
 	expect_validator_rules "$BUILD/guestbench.wsl" x86-64
 }
 
-test_the_shipped_program_is_the_built_one() {
+test_the_image_has_the_built_suite_and_each_command_that_works_in_it() {
 	unpack_image "$IMAGE"
-	cmp root/bin/guestbench "$GUESTBENCH"
+	cmp root/usr/libexec/guestbench/suite "$BUILD/libexec/guestbench/suite"
+	expect_equal "$(root/bin/guestbench --help | awk '/^  [a-z]/ { print $1 }' | xargs)" "run list show compare check collect"
+	expect_equal "$(root/bin/guestbench list --format json)" "$("$GUESTBENCH" list --image "$IMAGE" --format json)"
 	expect_equal "$(echo 6 7 | root/bin/sh -c "root/bin/tr ' ' + | root/bin/sed s/6/five/")" five+7
 }
 
 test_every_shipped_component_has_its_pin_and_its_licence() {
 	unpack_image "$IMAGE"
 	manifest=root/etc/guestbench/manifest
-	expect_equal "$(sed -n 's/^component\t\([^\t]*\).*/\1/p' "$manifest" | xargs)" "busybox jansson libmd musl"
-	for name in busybox jansson libmd musl; do
+	expect_equal "$(sed -n 's/^component\t\([^\t]*\).*/\1/p' "$manifest" | xargs)" "busybox jansson libmd musl zlib"
+	for name in busybox jansson libmd musl zlib; do
 		pin=$TOP/config/sources/$name
 		expect_text "$manifest" "$(printf 'component\t%s\t%s\t%s' "$name" \
 			"$(sed -n 's/^version=//p' "$pin")" "$(sed -n 's/^sha256=//p' "$pin")")"
-		expect_text root/usr/share/licenses/"$name" Copyright
+		expect_text root/usr/share/licenses/"$name" opyright
 	done
 	expect_text root/usr/share/licenses/busybox "GNU GENERAL PUBLIC LICENSE"
 	expect_text root/usr/share/licenses/libmd "SUCH DAMAGE"

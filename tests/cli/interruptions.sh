@@ -39,7 +39,7 @@ test_sigkill_leaves_a_partial_result_too() {
 test_the_next_run_recovers_what_a_power_cut_left() {
 	start_long_run
 	# shellcheck disable=SC2046 # a list of this test's own processes
-	set -- $(find /proc/[0-9]*/exe -maxdepth 0 -lname "$PROGRAM" 2>/dev/null | cut -d/ -f3)
+	set -- $(find /proc/[0-9]*/exe -maxdepth 0 \( -lname "$PROGRAM" -o -lname "$PWD/libexec/*" \) 2>/dev/null | cut -d/ -f3)
 	kill -STOP "$@" 2>/dev/null || true
 	kill -KILL "$@" 2>/dev/null || true
 	wait_until 30 no_process_left

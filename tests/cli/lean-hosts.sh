@@ -5,7 +5,7 @@
 
 # Runs every quick case once, behind the given command.
 run_behind() {
-	cp "$GUESTBENCH" guestbench
+	cp -R "$GUESTBENCH" "$BUILD/libexec" .
 	PROGRAM=$PWD/guestbench
 	expect_status 0 "$@" "$PROGRAM" run --profile quick --smoke --format json
 	expect_json stdout '.status == "complete" and ([.metrics[] | select(.status == "measured")] | length > 30)'

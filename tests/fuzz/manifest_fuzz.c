@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "guest/system/manifest.h"
+#include "guest/system/image.h"
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length)
 {

@@ -4,7 +4,7 @@
 
 boot_with() {
 	mkdir -p c/Users/Public
-	cp "$BUILD/tests/guestbench-misbehaving" c/guestbench
+	cp -R "$BUILD/tests/misbehaving/." c
 	expect_status 0 "$TOP/tests/support/wsl-boot.sh" --features "$1" --drive c \
 		-e /mnt/c/guestbench run --filter fs/inodes-moved/dir=root --out /mnt/c/out
 }

@@ -2,12 +2,12 @@
 
 # A copy under a path of this test's own, so that its processes can be told from all others.
 use_misbehaving_cases() {
-	cp "$BUILD/tests/guestbench-misbehaving" guestbench
+	cp -R "$BUILD/tests/misbehaving/." .
 	PROGRAM=$PWD/guestbench
 }
 
 no_process_left() {
-	[ -z "$(find /proc/[0-9]*/exe -maxdepth 0 -lname "$PROGRAM" 2>/dev/null)" ]
+	[ -z "$(find /proc/[0-9]*/exe -maxdepth 0 \( -lname "$PROGRAM" -o -lname "${PROGRAM%/*}/libexec/*" \) 2>/dev/null)" ]
 }
 
 expect_no_scratch() {

@@ -23,7 +23,9 @@ expect_mode() { expect_equal "$1 $(stat -L -c %a "root/$1")" "$1 $2"; }
 # expect_tarball_rules TARBALL MACHINE
 expect_tarball_rules() {
 	size=$(wc -c <"$1")
-	[ "$size" -le $((512 * 1024)) ] || fail "$1 has $size bytes, which is over 512 KiB"
+	[ "$size" -le $((640 * 1024)) ] || fail "$1 has $size bytes, which is over 640 KiB"
+	size=$(tar -xzOf "$1" sbin/init usr/libexec/guestbench/suite | gzip --best | wc -c)
+	[ "$size" -le $((200 * 1024)) ] || fail "init and the suite gzip to $size bytes, which is over 200 KiB"
 	# The gzip header has neither a name nor a time.
 	expect_equal "$(od -An -tx1 -N8 "$1" | tr -d ' ')" 1f8b080000000000
 	unpack_image "$1"
@@ -35,7 +37,7 @@ expect_tarball_rules() {
 	expect_equal "$(find root -xtype l -o -lname '/*')" ""
 	expect_mode tmp 1777
 	expect_mode var/tmp 1777
-	for program in sbin/init bin/guestbench bin/sh bin/mount; do
+	for program in sbin/init bin/guestbench usr/libexec/guestbench/suite bin/sh bin/mount; do
 		expect_static_program root/$program "$2"
 		expect_mode $program 755
 	done

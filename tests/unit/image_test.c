@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "guest/system/image.h"
-#include "guest/system/manifest.h"
 #include "lib/os/file.h"
 
 #define BUILT_ID "as built"
@@ -35,6 +34,8 @@ static int make_image(void **state)
 		   "name\tguestbench\nversion\t1.2.3\ncompiler\tgcc\nfolder\t/bin\t755\n");
 	ship(&manifest, "bin/busybox", "shell");
 	ship(&manifest, "bin/guestbench", "program");
+	assert_true(os_make_dirs("usr/libexec/guestbench", NULL));
+	ship(&manifest, "usr/libexec/guestbench/suite", "suite");
 	ship(&manifest, "etc/hosts", "127.0.0.1 localhost\n");
 	ship(&manifest, "etc/passwd", "root:x:0:0\n");
 	ship(&manifest, "etc/two words", "text");
@@ -59,10 +60,13 @@ static struct hash verify(const char *program, const char *change)
 	struct hash id = {0};
 
 	result_set_text(&result->image_id, BUILT_ID);
+	result_set_text(&result->image_suite, BUILT_ID);
 	image_verify_at(result, root, program);
 	assert_int_equal(result->warnings.count, change != NULL);
 	assert_int_equal(result_fact_flag(result, "image.changed"), change != NULL);
 	assert_int_equal(strcmp(result->image_id, BUILT_ID) != 0, change != NULL);
+	assert_int_equal(strcmp(result->image_suite, BUILT_ID) != 0,
+			 change && strcmp(change, "(/bin/guestbench)") != 0);
 	if (change)
 		assert_contains(result->warnings.items[0].text, change);
 	snprintf(id.hex, sizeof(id.hex), "%s", result->image_id);
@@ -72,13 +76,13 @@ static struct hash verify(const char *program, const char *change)
 
 static void what_hosts_add_or_rewrite_is_no_change(void **state)
 {
-	verify("bin/guestbench", NULL);
+	verify("usr/libexec/guestbench/suite", NULL);
 	put("init", "");
 	put("etc/hostname", "name");
 	put("etc/hosts", "10.0.0.2 name\n");
 	put("etc/passwd", "root:x:0:0\nuser:x:1000:1000\n");
 	assert_int_equal(symlink("/init", "bin/wslpath"), 0);
-	verify("bin/guestbench", NULL);
+	verify("usr/libexec/guestbench/suite", NULL);
 }
 
 static void the_id_follows_the_changed_content(void **state)
@@ -93,6 +97,12 @@ static void the_id_follows_the_changed_content(void **state)
 	again = verify(NULL, "(/bin/busybox)");
 	assert_string_not_equal(first.hex, other.hex);
 	assert_string_equal(first.hex, again.hex);
+}
+
+static void another_host_program_leaves_the_suite_alone(void **state)
+{
+	put("bin/guestbench", "newer");
+	verify(NULL, "(/bin/guestbench)");
 }
 
 static void a_link_must_stay_the_same_link(void **state)
@@ -165,6 +175,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		IN_IMAGE(what_hosts_add_or_rewrite_is_no_change),
 		IN_IMAGE(the_id_follows_the_changed_content),
+		IN_IMAGE(another_host_program_leaves_the_suite_alone),
 		IN_IMAGE(a_link_must_stay_the_same_link),
 		IN_IMAGE(a_changed_account_counts),
 		IN_IMAGE(a_pipe_in_place_of_a_file_is_not_waited_for),

@@ -34,7 +34,7 @@ static void a_line_cut_anywhere_is_made_up_for_by_its_copy(void **state)
 	char line[MESSAGE_LINE_LIMIT];
 	size_t length = message_format(line, MESSAGE_STATUS, 130, NULL);
 
-	for (int cut = 0; cut < length; cut++) {
+	for (int cut = 0; cut < (int)length; cut++) {
 		AUTO_FREE char *output =
 			xformat("%.*s[1.5] oops\r\n%s%s", cut, line, line + cut, line);
 		AUTO_BUFFER heard = {0};

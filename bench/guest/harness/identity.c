@@ -30,7 +30,7 @@ static void set_boot_id(struct result *result)
 	result_set_fact_flag(result, "boot.new_kernel", of_kernel != NULL);
 }
 
-struct result *identity_start_result(const char *label, enum profile profile)
+struct result *identity_start_result(const char *label, enum profile profile, const char *version)
 {
 	struct result *result = result_new();
 	time_t now = time(NULL);
@@ -43,6 +43,7 @@ struct result *identity_start_result(const char *label, enum profile profile)
 	result->partial = true;
 	environment_record(result);
 	set_boot_id(result);
+	result_set_text(&result->image_version, version);
 	image_identify(result);
 	if (!label)
 		label = result_fact(result, "kernel.release");
@@ -69,10 +70,13 @@ void identity_check_resources(struct result *result, uint64_t cpus, uint64_t mem
 	double found_cpus = result_fact_number(result, "cpu.count");
 	double found_bytes = result_fact_number(result, "memory.total_bytes");
 	double wanted_bytes = (double)memory_bytes;
+	double quota = result_fact_number(result, "cgroup.cpus");
 	AUTO_LIST differences = {0};
 
+	if (quota > 0 && quota < found_cpus)
+		found_cpus = quota;
 	if (cpus && found_cpus != (double)cpus)
-		list_addf(&differences, "%.0f CPU%s, not %" PRIu64, found_cpus,
+		list_addf(&differences, "%g CPU%s, not %" PRIu64, found_cpus,
 			  found_cpus == 1 ? "" : "s", cpus);
 	if (memory_bytes && found_bytes > 0 &&
 	    (found_bytes > wanted_bytes || found_bytes < LEAST_MEMORY_SHARE * wanted_bytes))

@@ -4,12 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "build_config.h"
-#include "guest/system/manifest.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 
-#define PROGRAM_IN_IMAGE "/bin/guestbench"
+#define MANIFEST_PATH "/etc/guestbench/manifest"
+#define MANIFEST_SIZE_LIMIT (32U << 20)
+#define MOST_FIELDS 5
+#define PROGRAM_IN_IMAGE "/usr/libexec/guestbench/suite"
 #define ACCOUNT_FILE_LIMIT (1U << 20)
 #define CHANGES_NAMED 3
 
@@ -23,7 +24,54 @@ struct changes {
 	struct string_list paths;
 	/* The manifest, then what stands in place of each changed file: the new id is its hash. */
 	struct buffer identity;
+	/* The same for the suite's hash and the changed files that it covers. */
+	struct buffer suite;
 };
+
+/* As scripts/write-manifest.sh prints it. Lines of other kinds are for people, and for the id. */
+static bool parse_line(char *line, struct manifest *manifest)
+{
+	char *fields[MOST_FIELDS] = {0};
+	size_t count = 0;
+
+	while (line && count < MOST_FIELDS)
+		fields[count++] = strsep(&line, "\t");
+	if (text_equal(fields[0], "name"))
+		manifest->name = fields[1];
+	if (text_equal(fields[0], "version"))
+		manifest->version = fields[1];
+	if (text_equal(fields[0], "suite"))
+		manifest->suite = fields[1];
+	if (!text_equal(fields[0], "file") && !text_equal(fields[0], "link"))
+		return true;
+
+	struct manifest_entry *entry = &manifest->entries[manifest->entry_count++];
+
+	*entry = (struct manifest_entry){text_equal(fields[0], "link"), fields[1],
+					 fields[count - 1], 0};
+	return (entry->is_link ? count == 3 : count == 5 && text_to_u64(fields[3], &entry->size)) &&
+	       entry->path[0] == '/';
+}
+
+bool manifest_parse(char *text, struct manifest *manifest, struct error *error)
+{
+	size_t lines = 1;
+	size_t number = 1;
+
+	for (const char *at = text; *at; at++)
+		lines += *at == '\n';
+	manifest->entries = xcalloc(lines, sizeof(*manifest->entries));
+	for (char *line; (line = text_next_line(&text)); number++)
+		if (!parse_line(line, manifest))
+			return error_set(error, "line %zu is damaged", number);
+	return (manifest->name && manifest->version && manifest->entry_count) ||
+	       error_set(error, "it lacks a name, a version or files");
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	free(manifest->entries);
+}
 
 static bool is_rewritten_by_hosts(const char *path)
 {
@@ -54,7 +102,7 @@ static char *read_content(const struct manifest_entry *entry, const char *path)
 {
 	struct hash hash;
 
-	if (entry->kind == MANIFEST_LINK) {
+	if (entry->is_link) {
 		char target[PATH_MAX];
 		ssize_t length = readlink(path, target, sizeof(target));
 
@@ -72,6 +120,9 @@ static void add_change(struct changes *changes, const char *what, const char *co
 {
 	list_add(&changes->paths, what);
 	buffer_printf(&changes->identity, "changed\t%s\t%s\n", what, content);
+	if (!text_equal(what, "/bin/guestbench") && !text_after(what, "/usr/share/licenses/") &&
+	    !text_equal(what, "/etc/os-release"))
+		buffer_printf(&changes->suite, "%s\t%s\n", what, content);
 }
 
 static bool check_entry(const struct manifest_entry *entry, const char *path, const char *what,
@@ -111,11 +162,14 @@ static void report_changes(struct result *result, const struct changes *changes)
 	if (paths->count > CHANGES_NAMED)
 		buffer_printf(&names, " and %zu more", paths->count - CHANGES_NAMED);
 	result_warn(result,
-		    "The image has changed since it was built (%s), so this result has another "
-		    "image id. Import the image again to restore it.",
+		    "the image has changed since it was built (%s), so this result has another "
+		    "image id; import the image again to restore it",
 		    buffer_text(&names));
 	result_set_fact_flag(result, "image.changed", true);
 	result_set_text(&result->image_id, id.hex);
+	if (changes->suite.length > strlen(result->image_suite))
+		result_set_text(&result->image_suite,
+				hash_bytes(changes->suite.data, changes->suite.length).hex);
 }
 
 void image_verify_at(struct result *result, const char *root, const char *program)
@@ -127,6 +181,7 @@ void image_verify_at(struct result *result, const char *root, const char *progra
 	bool readable = os_read_file(path, MANIFEST_SIZE_LIMIT, &changes.identity, &error);
 	AUTO_FREE char *text = xstrdup(buffer_text(&changes.identity));
 
+	buffer_add(&changes.suite, result->image_suite);
 	if (readable && manifest_parse(text, &manifest, &error)) {
 		check_entries(&manifest, root, program, &changes);
 	} else {
@@ -138,6 +193,7 @@ void image_verify_at(struct result *result, const char *root, const char *progra
 		report_changes(result, &changes);
 	list_free(&changes.paths);
 	buffer_free(&changes.identity);
+	buffer_free(&changes.suite);
 }
 
 bool image_is_current_root(void)
@@ -160,6 +216,7 @@ static void identify_by_program(struct result *result)
 
 	result_set_text(&result->image_id,
 			program && os_hash_file(program, &id, NULL) ? id.hex : "unknown");
+	result_set_text(&result->image_suite, result->image_id);
 	result_set_fact(result, "image.name", "none");
 }
 
@@ -169,7 +226,6 @@ void image_identify(struct result *result)
 	AUTO_MANIFEST manifest = {0};
 	struct hash id;
 
-	result_set_text(&result->image_version, GUESTBENCH_VERSION);
 	if (!image_is_current_root() ||
 	    !os_read_file(MANIFEST_PATH, MANIFEST_SIZE_LIMIT, &text, NULL)) {
 		identify_by_program(result);
@@ -179,6 +235,7 @@ void image_identify(struct result *result)
 	result_set_text(&result->image_id, id.hex);
 	if (text.length && manifest_parse(text.data, &manifest, NULL)) {
 		result_set_text(&result->image_version, manifest.version);
+		result_set_text(&result->image_suite, manifest.suite ? manifest.suite : "");
 		result_set_fact(result, "image.name", manifest.name);
 	}
 }

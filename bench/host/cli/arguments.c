@@ -11,7 +11,7 @@
 bool arguments_remain(struct arguments *arguments)
 {
 	if (take_flag(arguments, "--help") || take_flag(arguments, "-h")) {
-		fputs(arguments->help, stdout);
+		fputs(arguments->command->help, stdout);
 		exit(EXIT_DONE);
 	}
 	if (take_flag(arguments, "--"))
@@ -95,7 +95,7 @@ bool take_request_option(struct arguments *arguments, struct request *request)
 		list_add(&request->workload_files, value);
 	} else if (take_value(arguments, "--dir", &value)) {
 		if (!request_add_dir(request, value, &error))
-			usage_error(arguments, "%s", error.message);
+			usage_error(arguments, "--dir %s: %s", value, error.message);
 	} else if (take_flag(arguments, "--trace")) {
 		request->trace = true;
 	} else {
@@ -110,16 +110,4 @@ void reject_argument(const struct arguments *arguments)
 
 	usage_error(arguments, "%s: %s", text[0] == '-' ? "unknown option" : "unexpected argument",
 		    text);
-}
-
-void usage_error(const struct arguments *arguments, const char *format, ...)
-{
-	va_list details;
-
-	va_start(details, format);
-	AUTO_FREE char *message = xvformat(format, details);
-	va_end(details);
-	message_send(MESSAGE_REFUSED, 0, message);
-	log_error("%s\nSee `guestbench %s --help`.", message, arguments->command);
-	exit(EXIT_BAD_INPUT);
 }

@@ -11,13 +11,7 @@
 #include "lib/base/alloc.h"
 #include "lib/request/request.h"
 
-struct arguments {
-	const char *command;
-	const char *help;
-	char **all;	    /* the whole command line, ending with NULL */
-	char **next;	    /* what is left of it */
-	bool only_operands; /* after `--` */
-};
+struct arguments;
 
 /* True while any argument is left. Also handles `--` and `--help`. */
 bool arguments_remain(struct arguments *arguments);
@@ -32,8 +26,6 @@ bool take_operand(struct arguments *arguments, const char **operand);
 bool take_request_option(struct arguments *arguments, struct request *request);
 
 _Noreturn void reject_argument(const struct arguments *arguments);
-_Noreturn void usage_error(const struct arguments *arguments, const char *format, ...)
-	PRINTF_LIKE(2, 3);
 
 #define REQUEST_HELP                                                                               \
 	"  --profile full|quick  quick leaves the heavy cases out and takes shorter samples\n"     \

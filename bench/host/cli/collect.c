@@ -9,13 +9,6 @@
 
 #define LOG_BYTE_LIMIT (256U << 20)
 
-static const char help[] =
-	"usage: guestbench collect LOG... --out DIR\n"
-	"\n"
-	"Finds the results that `run --format console` printed in saved serial consoles or\n"
-	"container logs, writes each to a file in DIR, and prints its path. A result that DIR\n"
-	"already holds is not written twice. A damaged one is reported and left out.\n";
-
 /* The path of a file in the directory that holds this very result, or NULL. */
 static char *find_saved(const struct result *result, const char *dir)
 {
@@ -64,10 +57,8 @@ static int collect_log(const char *log, const char *out)
 	struct error error = {"cannot write to standard output"};
 	int status = EXIT_DONE;
 
-	if (!os_read_file(log, LOG_BYTE_LIMIT, &bytes, &error)) {
-		log_error("%s", error.message);
-		return EXIT_BAD_INPUT;
-	}
+	if (!os_read_file(log, LOG_BYTE_LIMIT, &bytes, &error))
+		return bad_input(&error);
 
 	AUTO_FRAMES frames = console_decode(buffer_text(&bytes), bytes.length);
 
@@ -75,36 +66,42 @@ static int collect_log(const char *log, const char *out)
 		log_error("%s: holds no result; the run must end, with --format console", log);
 		return EXIT_BAD_INPUT;
 	}
-	for (size_t i = 0; i < frames.count; i++) {
-		if (!collect_frame(&frames.items[i], log, out, &error)) {
-			log_error("%s", error.message);
-			status = EXIT_BAD_INPUT;
-		}
-	}
+	for (size_t i = 0; i < frames.count; i++)
+		if (!collect_frame(&frames.items[i], log, out, &error))
+			status = bad_input(&error);
 	return status;
 }
+
+struct options {
+	const char *out;
+};
 
 static int run_collect(struct arguments *arguments)
 {
-	AUTO_LIST logs = {0};
-	const char *out = NULL;
-	const char *log;
+	const struct string_list *logs = &arguments->operands;
+	struct options options = {""};
 	int status = EXIT_DONE;
 
-	while (arguments_remain(arguments)) {
-		if (take_value(arguments, "--out", &out))
-			continue;
-		if (!take_operand(arguments, &log))
-			reject_argument(arguments);
-		list_add(&logs, log);
-	}
-	if (logs.count == 0 || !out || !*out)
+	arguments_read(arguments, (void *[]){&options});
+	if (!logs->count || !*options.out)
 		usage_error(arguments, "it needs at least one log, and --out DIR");
-	for (size_t i = 0; i < logs.count; i++)
-		if (collect_log(logs.items[i], out) != EXIT_DONE)
+	for (size_t i = 0; i < logs->count; i++)
+		if (collect_log(logs->items[i], options.out) != EXIT_DONE)
 			status = EXIT_BAD_INPUT;
 	return status;
 }
 
-COMMAND(.name = "collect", .summary = "Turn saved console logs into result files", .help = help,
-	.run = run_collect, .rank = 70)
+static const struct option rows[] = {
+	{"--out", "DIR", "where the files go", INTO(struct options, out)},
+	{0},
+};
+static const struct option_group collect_options = {.rows = rows};
+
+COMMAND(.name = "collect", .summary = "Turn saved console logs into result files",
+	.run = run_collect, .rank = 70, .usage = "LOG... --out DIR", .most_operands = SIZE_MAX,
+	.groups = {&collect_options},
+	.about =
+		"Finds the results that `run --format console` printed in saved serial consoles or "
+		"container logs, writes each to a file in DIR, and prints its path. A result that "
+		"DIR "
+		"already holds is not written twice. A damaged one is reported and left out.")

@@ -1,93 +1,101 @@
 #include <stdio.h>
 
-#include "guest/harness/registry.h"
-#include "guest/workload/workload.h"
 #include "host/cli/command.h"
-#include "lib/os/log.h"
+#include "host/image.h"
+#include "lib/os/process.h"
 
-static char *listed_name(const struct bench_case *bench_case)
+struct options {
+	const char *image;
+	struct request request;
+	int as_json;
+};
+
+static const struct option rows[] = {
+	{"--workload", "FILE", "also check this file, and list its metrics; repeatable",
+	 INTO(struct options, request.workload_files)},
+	{"--image", "FILE", "list what this image measures, with its packs",
+	 INTO(struct options, image)},
+	{"--format", "text|json", "json gives an array with one object for each metric",
+	 INTO(struct options, as_json)},
+	{0},
+};
+
+static json_t *ask_suite(const char *suite, const struct request *request, struct error *error)
 {
-	return xformat("%s%s", bench_case->name, case_runs_in_dirs(bench_case) ? "/dir=LABEL" : "");
+	AUTO_OUTCOME outcome = {0};
+	AUTO_LIST words = {0};
+
+	list_add_many(&words, suite, "list", NULL);
+	for (size_t i = 0; i < request->workload_files.count; i++)
+		list_addf(&words, "--workload=%s", request->workload_files.items[i]);
+	if (!os_run(&(struct process){.arguments = words.items, .share_errors = true}, &outcome,
+		    error))
+		return NULL;
+	if (outcome.status)
+		exit(outcome.status);
+	error_format(error, "%s gave no list", suite);
+	return json_loads(buffer_text(&outcome.output), 0, NULL);
 }
 
-static json_t *describe_cases(const struct registry *registry)
+/* Windows has only the image. */
+static json_t *find_catalogue(const struct options *options, struct error *error)
 {
-	json_t *cases = json_array();
+	AUTO_FREE char *suite = options->image ? NULL : suite_path(error);
 
-	for (size_t i = 0; i < registry->count; i++) {
-		const struct bench_case *bench_case = registry->cases[i];
-		AUTO_FREE char *name = listed_name(bench_case);
+	if (suite)
+		return ask_suite(suite, &options->request, error);
 
-		json_array_append_new(
-			cases, json_pack("{ss ss ss ss ss? so? sb}", "name", name, "unit",
-					 case_unit(bench_case), "better",
-					 better_name(case_better(bench_case)), "summary",
-					 bench_case->summary, "peer", bench_case->peer, "params",
-					 case_params(bench_case), "heavy", bench_case->heavy));
+	AUTO_FREE char *image =
+		options->image ? xstrdup(options->image) : image_default_path(error);
+	json_auto_t *catalogue = image ? image_catalogue(image, &options->request, error) : NULL;
+
+	if (catalogue && !catalogue_has_cases(catalogue)) {
+		error_format(error, "%s does not list its cases; run `guestbench list` inside it",
+			     image);
+		return NULL;
 	}
-	return cases;
+	return json_incref(catalogue);
 }
 
-static const char *field(const json_t *entry, const char *key)
+static void print_entry(json_t *entry)
 {
-	return json_string_value(json_object_get(entry, key));
-}
+	const char *name = "";
+	const char *unit = "";
+	const char *summary = "";
+	const char *peer = json_string_value(json_object_get(entry, "peer"));
+	int heavy = 0;
 
-static void print_text(const json_t *entries)
-{
-	const json_t *entry;
-	size_t index;
-
-	json_array_foreach(entries, index, entry) {
-		const json_t *heavy = json_object_get(entry, "heavy");
-
-		printf("%s (%s%s)\n    %s\n", field(entry, "name"), field(entry, "unit"),
-		       json_is_true(heavy) ? ", full profile only" : "", field(entry, "summary"));
-		if (field(entry, "peer"))
-			printf("    matches: %s\n", field(entry, "peer"));
-	}
-}
-
-static void print_json(const json_t *entries)
-{
-	json_dumpf(entries, stdout, JSON_INDENT(1));
-	putchar('\n');
+	json_unpack(entry, "{ss ss ss s?b}", "name", &name, "unit", &unit, "summary", &summary,
+		    "heavy", &heavy);
+	printf("%s (%s%s)\n    %s\n", name, unit, heavy ? ", full profile only" : "", summary);
+	if (peer)
+		printf("    matches: %s\n", peer);
 }
 
 static int list(struct arguments *arguments)
 {
-	struct request request = {0};
+	struct options options = {0};
 	struct error error;
-	const char *path;
-	int as_json = 0;
 
-	while (arguments_remain(arguments)) {
-		if (take_value(arguments, "--workload", &path))
-			list_add(&request.workload_files, path);
-		else if (!take_choice(arguments, "--format", "text|json", &as_json))
-			reject_argument(arguments);
+	arguments_read(arguments, (void *[]){&options});
+
+	json_auto_t *catalogue = find_catalogue(&options, &error);
+
+	request_free(&options.request);
+	if (!catalogue)
+		return bad_input(&error);
+	if (options.as_json) {
+		json_dumpf(catalogue, stdout, JSON_INDENT(1));
+		putchar('\n');
 	}
-
-	struct workloads *workloads = workloads_load(&request, &error);
-
-	request_free(&request);
-	if (!workloads) {
-		log_error("%s", error.message);
-		return EXIT_BAD_INPUT;
-	}
-
-	json_auto_t *entries = describe_cases(registry_get());
-	json_auto_t *workload_entries = workloads_describe(workloads);
-
-	workloads_free(workloads);
-	json_array_extend(entries, workload_entries);
-	(as_json ? print_json : print_text)(entries);
+	for (size_t i = 0; !options.as_json && i < json_array_size(catalogue); i++)
+		print_entry(json_array_get(catalogue, i));
 	return EXIT_DONE;
 }
 
+static const struct option_group list_options = {.rows = rows};
+
 COMMAND(.name = "list", .summary = "Say what each case measures", .rank = 20, .run = list,
-	.help = "usage: guestbench list [--workload FILE]... [--format text|json]\n\n"
-		"Lists the cases: what each measures, and which other suite's test it matches.\n"
-		"The metrics of the image's workloads follow them.\n\n"
-		"  --workload FILE       also check this file, and list its metrics; repeatable\n"
-		"  --format text|json    json gives an array with one object a case\n")
+	.usage = "[OPTION]...", .groups = {&list_options},
+	.about = "Lists the cases: what each measures, and which other suite's test it matches. "
+		 "The metrics of the image's workloads follow them.")

@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
+#include "lib/request/definition.h"
 
 #define LABEL_BYTE_LIMIT 40U
 #define DIR_LIMIT 16U
@@ -18,7 +19,7 @@ bool request_add_dir(struct request *request, const char *text, struct error *er
 	const char *equals = strchr(text, '=');
 
 	if (!equals || equals == text || !equals[1])
-		return error_set(error, "--dir %s: write it as LABEL=PATH", text);
+		return error_set(error, "write it as LABEL=PATH");
 
 	AUTO_FREE char *label = xstrndup(text, (size_t)(equals - text));
 	AUTO_FREE char *printable = utf8_printable(label);
@@ -26,15 +27,31 @@ bool request_add_dir(struct request *request, const char *text, struct error *er
 	/* A label ends a metric's name, where these characters have a meaning. */
 	if (strlen(label) > LABEL_BYTE_LIMIT || strpbrk(label, "/*?") ||
 	    !text_equal(label, printable))
-		return error_set(error,
-				 "--dir %s: a label is up to %u bytes of text without /, * or ?",
-				 text, LABEL_BYTE_LIMIT);
+		return error_set(error, "a label is up to %u bytes of text without /, * or ?",
+				 LABEL_BYTE_LIMIT);
 	if (request_dir(request, label))
-		return error_set(error, "--dir %s: the label %s is given twice", text, label);
+		return error_set(error, "the label %s is given twice", label);
 	if (request->dir_labels.count == DIR_LIMIT)
-		return error_set(error, "--dir %s: the limit is %u directories", text, DIR_LIMIT);
+		return error_set(error, "the limit is %u directories", DIR_LIMIT);
 	list_add(&request->dir_labels, label);
 	list_add(&request->dir_paths, equals + 1);
+	return true;
+}
+
+bool request_set(struct request *request, const char *name, const char *value, struct error *error)
+{
+	if (text_equal(name, "--dir"))
+		return request_add_dir(request, value, error);
+	if (text_equal(name, "--profile"))
+		request->profile = text_equal_nocase(value, "quick") ? PROFILE_QUICK : PROFILE_FULL;
+	else if (text_equal(name, "--filter"))
+		list_add(&request->filters, value);
+	else if (text_equal(name, "--workload"))
+		list_add(&request->workload_files, value);
+	else if (text_equal(name, "--trace"))
+		request->trace = true;
+	else
+		return error_set(error, "unknown option");
 	return true;
 }
 
@@ -52,6 +69,124 @@ bool request_selects(const struct request *request, const char *metric_name)
 		if (text_matches(request->filters.items[i], metric_name))
 			return true;
 	return request->filters.count == 0;
+}
+
+static const char *entry_name(const json_t *catalogue, size_t index)
+{
+	const char *name =
+		json_string_value(json_object_get(json_array_get(catalogue, index), "name"));
+
+	return name ? name : "";
+}
+
+bool catalogue_has_cases(const json_t *catalogue)
+{
+	for (size_t i = 0; i < json_array_size(catalogue); i++)
+		if (!text_after(entry_name(catalogue, i), "work/"))
+			return true;
+	return false;
+}
+
+/* Metrics by their whole names. */
+struct offer {
+	struct string_list in_profile;
+	struct string_list in_full_only;
+	bool lacks_cases;
+};
+
+static void add_names(struct string_list *names, const char *name, const struct string_list *labels)
+{
+	if (!text_ends_with(name, "/dir=LABEL"))
+		list_add(names, name);
+	for (size_t i = 0; text_ends_with(name, "/dir=LABEL") && i < labels->count; i++)
+		list_addf(names, "%.*s%s", (int)(strlen(name) - strlen("LABEL")), name,
+			  labels->items[i]);
+}
+
+static bool matches_any(const char *filter, const struct string_list *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (text_matches(filter, names->items[i]))
+			return true;
+	return false;
+}
+
+static bool check_filter(const char *filter, const struct offer *offer,
+			 const struct string_list *labels, struct error *error)
+{
+	const char *dir = strstr(filter, "dir=");
+	AUTO_FREE char *wider = xformat("%s*", filter);
+	AUTO_FREE char *in_any_dir = dir ? xformat("%.*sdir=*", (int)(dir - filter), filter) : NULL;
+	AUTO_FREE char *dirs = list_join(labels, ", ");
+
+	if (matches_any(filter, &offer->in_profile) ||
+	    (offer->lacks_cases && !text_after(filter, "work/")))
+		return true;
+	if (matches_any(filter, &offer->in_full_only))
+		return error_set(error, "those cases run only with --profile full");
+	if (*filter && matches_any(wider, &offer->in_profile))
+		return error_set(error, "it must match a whole name, as '%s' does", wider);
+	if (dir && matches_any(in_any_dir, &offer->in_profile))
+		return error_set(error, "the directories are %s; --dir adds one", dirs);
+	if (text_after(filter, "work/"))
+		return error_set(error,
+				 "that workload needs an image with its pack, or --workload FILE");
+	if (text_after(filter, "boot/"))
+		return error_set(error,
+				 "only `boot` measures those, and each back end has its own");
+	return error_set(error, "no metric has such a name; `guestbench list` shows them");
+}
+
+static bool check_workloads(const struct request *request, const struct offer *offer,
+			    struct error *error)
+{
+	struct definitions set = {0};
+	bool selected = definitions_read(&set, &request->workload_files, error);
+
+	for (size_t i = 0; selected && i < set.count; i++) {
+		AUTO_FREE char *prefix = xformat("work/%s/", set.items[i].name);
+
+		selected = false;
+		for (char **name = offer->in_profile.items; name && *name && !selected; name++)
+			selected = text_after(*name, prefix) && request_selects(request, *name);
+		if (!selected)
+			error_format(error,
+				     "--workload %s: no --filter selects it; add --filter '%s*'",
+				     request->workload_files.items[i], prefix);
+	}
+	definitions_free(&set);
+	return selected;
+}
+
+bool request_check_selection(const struct request *request, const json_t *catalogue,
+			     const struct string_list *dir_labels,
+			     const struct string_list *more_names, struct error *error)
+{
+	struct offer offer = {.lacks_cases = !catalogue_has_cases(catalogue)};
+	AUTO_LIST labels = {0};
+	bool selects = true;
+
+	list_extend(&labels, dir_labels);
+	for (size_t i = 0; i < request->dir_labels.count; i++)
+		if (!list_contains(&labels, request->dir_labels.items[i]))
+			list_add(&labels, request->dir_labels.items[i]);
+	if (more_names)
+		list_extend(&offer.in_profile, more_names);
+	for (size_t i = 0; i < json_array_size(catalogue); i++) {
+		const json_t *heavy = json_object_get(json_array_get(catalogue, i), "heavy");
+		bool is_left_out = json_is_true(heavy) && request->profile == PROFILE_QUICK;
+
+		add_names(is_left_out ? &offer.in_full_only : &offer.in_profile,
+			  entry_name(catalogue, i), &labels);
+	}
+	for (char **filter = request->filters.items; filter && *filter && selects; filter++)
+		selects = check_filter(*filter, &offer, &labels, error) ||
+			  error_set(error, "--filter '%s' selects nothing: %s", *filter,
+				    error->message);
+	selects = selects && check_workloads(request, &offer, error);
+	list_free(&offer.in_profile);
+	list_free(&offer.in_full_only);
+	return selects;
 }
 
 void request_to_arguments(const struct request *request, struct string_list *arguments)

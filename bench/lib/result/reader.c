@@ -153,7 +153,9 @@ static bool take_image(json_t *root, struct result *result, struct error *error)
 	json_t *image = json_object_get(root, "image");
 
 	if (!take_text(image, "id", &result->image_id, error) ||
-	    !take_text(image, "version", &result->image_version, error))
+	    !take_text(image, "version", &result->image_version, error) ||
+	    (json_object_get(image, "suite") &&
+	     !take_text(image, "suite", &result->image_suite, error)))
 		return error_set(error, "in \"image\", %s", error->message);
 	json_object_del(root, "image");
 	return true;

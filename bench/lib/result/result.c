@@ -13,6 +13,7 @@ struct result *result_new(void)
 	result->started = xstrdup("");
 	result->profile = xstrdup("");
 	result->image_id = xstrdup("");
+	result->image_suite = xstrdup("");
 	result->image_version = xstrdup("");
 	result->environment = json_object();
 	result->extra = json_object();
@@ -39,6 +40,7 @@ void result_free(struct result *result)
 	free(result->started);
 	free(result->profile);
 	free(result->image_id);
+	free(result->image_suite);
 	free(result->image_version);
 	json_decref(result->environment);
 	json_decref(result->extra);
@@ -52,6 +54,11 @@ void result_set_text(char **field, const char *text)
 
 	free(*field);
 	*field = copy;
+}
+
+const char *result_suite(const struct result *result)
+{
+	return *result->image_suite ? result->image_suite : result->image_id;
 }
 
 /* Room doubles at each power of two, so the count alone tells the capacity. */

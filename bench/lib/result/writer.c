@@ -54,6 +54,8 @@ char *result_to_text(const struct result *result)
 				 "environment", result->environment, "warnings", warnings,
 				 "warning_kinds", kinds, "metrics", metrics);
 
+	if (*result->image_suite)
+		json_object_set_new(image, "suite", json_text(result->image_suite));
 	json_object_update_missing(root, result->extra);
 
 	AUTO_FREE char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(10));

@@ -1,0 +1,151 @@
+#include "host/image.h"
+
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "lib/base/text.h"
+#include "lib/base/unicode.h"
+#include "lib/os/file.h"
+#include "lib/request/definition.h"
+
+#define SUITE "libexec/guestbench/suite"
+#define SETTINGS_DIR "etc/guestbench/"
+#define SETTING_BYTE_LIMIT (1U << 20)
+
+/* A tar header's fields. A GNU entry of type L holds the next entry's long name. */
+enum {
+	BLOCK_BYTES = 512,
+	NAME_BYTES = 100,
+	SIZE_AT = 124,
+	TYPE_AT = 156,
+	MAGIC_AT = 257,
+};
+
+/* The first of the paths that is a file. One that starts with ../ is under the prefix. */
+static char *find_installed(const char *what, const char *const paths[], struct error *error)
+{
+	AUTO_FREE char *program = os_program_path();
+	AUTO_FREE char *dir = path_parent(program ? program : "");
+	AUTO_FREE char *prefix = path_parent(dir);
+	AUTO_BUFFER tried = {0};
+
+	for (; *paths; paths++) {
+		const char *in_prefix = text_after(*paths, "../");
+		AUTO_FREE char *path =
+			in_prefix ? path_join(prefix, in_prefix) : path_join(dir, *paths);
+
+		if (os_path_kind(path) == PATH_FILE)
+			return xstrdup(path);
+		buffer_printf(&tried, "%s%s", tried.length ? " or " : "", path);
+	}
+	error_format(error, "there is no %s at %s", what, buffer_text(&tried));
+	return NULL;
+}
+
+char *image_default_path(struct error *error)
+{
+	static const char *const paths[] = {"guestbench.tar.gz",
+					    "../share/guestbench/guestbench.tar.gz", NULL};
+	char *path = find_installed("image", paths, error);
+
+	if (!path)
+		error_format(error, "%s; name one with --image", error->message);
+	return path;
+}
+
+char *suite_path(struct error *error)
+{
+	static const char *const paths[] = {SUITE, "../" SUITE, "../usr/" SUITE, NULL};
+	char *path = find_installed("suite", paths, error);
+
+	if (!path)
+		error_format(error, "%s; copy libexec/ with the program, or use `make install`",
+			     error->message);
+	return path;
+}
+
+static void describe_definition(const struct definition *definition, json_t *metrics)
+{
+	static const char *const quantities[] = {"wall",	"user",	  "system",	     "wait",
+						 "peak-memory", "faults", "context-switches"};
+
+	for (size_t i = 0; i < COUNT_OF(quantities); i++)
+		json_array_append_new(metrics,
+				      json_pack("{so ss ss}", "name",
+						json_sprintf("work/%s/%s/dir=LABEL",
+							     definition->name, quantities[i]),
+						"unit",
+						i < 4	 ? "s"
+						: i == 4 ? "MiB"
+							 : "count",
+						"summary", ""));
+}
+
+static void add_setting(const char *name, const char *bytes, size_t size, json_t *catalogue)
+{
+	AUTO_BUFFER text = {0};
+	struct definition definition;
+
+	if (text_equal(name, "cases.json")) {
+		json_auto_t *cases = json_loadb(bytes, size, 0, NULL);
+
+		json_array_extend(catalogue, cases);
+	} else if (text_after(name, "workloads/") && text_ends_with(name, ".ini")) {
+		unicode_decode(&text, bytes, size);
+		if (definition_parse(buffer_text(&text), name, &definition, &(struct error){0})) {
+			describe_definition(&definition, catalogue);
+			definition_free(&definition);
+		}
+	}
+}
+
+/* Stops after the settings, which come before a pack's many files. */
+static void read_settings(gzFile tarball, json_t *catalogue)
+{
+	AUTO_FREE char *bytes = xcalloc(SETTING_BYTE_LIMIT + 1, 1);
+	char header[BLOCK_BYTES + 1] = "";
+	bool has_long_name = false;
+	bool reached = false;
+
+	while (gzread(tarball, header, BLOCK_BYTES) == BLOCK_BYTES &&
+	       text_after(header + MAGIC_AT, "ustar")) {
+		AUTO_FREE char *path =
+			has_long_name ? xstrdup(bytes) : xstrndup(header, NAME_BYTES);
+		const char *name =
+			text_after(path + (text_after(path, "./") ? 2 : 0), SETTINGS_DIR);
+		size_t size = strtoul(header + SIZE_AT, NULL, 8);
+		size_t kept = size <= SETTING_BYTE_LIMIT ? size : 0;
+
+		has_long_name = header[TYPE_AT] == 'L';
+		if ((reached && !name && !has_long_name) ||
+		    gzfread(bytes, 1, kept, tarball) != kept ||
+		    gzseek(tarball, (z_off_t)(size - kept + -size % BLOCK_BYTES), SEEK_CUR) < 0)
+			return;
+		bytes[kept] = '\0';
+		reached |= name != NULL;
+		if (name)
+			add_setting(name, bytes, kept, catalogue);
+	}
+}
+
+json_t *image_catalogue(const char *path, const struct request *request, struct error *error)
+{
+	FILE *file = os_open(path, "r", error);
+	struct definitions own = {0};
+
+	if (!file)
+		return NULL;
+
+	json_auto_t *catalogue = json_array();
+	gzFile tarball = gzdopen(dup(fileno(file)), "rb");
+	bool is_read = definitions_read(&own, &request->workload_files, error);
+
+	read_settings(tarball, catalogue);
+	gzclose_r(tarball);
+	fclose(file);
+	for (size_t i = 0; i < own.count; i++)
+		describe_definition(&own.items[i], catalogue);
+	definitions_free(&own);
+	return is_read ? json_incref(catalogue) : NULL;
+}

@@ -1,0 +1,33 @@
+#!/bin/sh
+# Which edits change image.suite, in a copy of the project that starts from what is built.
+. tests/support/test.sh
+
+# Prints the image's id, then its suite.
+build_and_hash() {
+	make -s -C project BUILD=build MAKELEVEL=1 build/guestbench.tar.gz >&2
+	tar -xzOf project/build/guestbench.tar.gz etc/guestbench/manifest >manifest
+	echo "$(sha256sum <manifest | cut -c 1-64) $(sed -n 's/^suite\t//p' manifest)"
+}
+
+test_only_an_edit_to_what_measures_changes_the_suite() {
+	mkdir -p project/build
+	(cd "$TOP" && tar -cf - --format=posix Makefile LICENSE bench config init rootfs scripts tests) | tar -xf - -C project
+	cp -a "$BUILD"/.[!.]* "$BUILD/generated" "$BUILD/objects" project/build
+	ln -s "$BUILD/sources" "$BUILD/musl" project/build
+	cp -a "$BUILD/busybox" project/build
+	# The lists of headers name the first build's directory.
+	find project/build/objects -name '*.d' -delete
+	before=$(build_and_hash)
+
+	sed -i 's/Say what each case measures/Say what the cases measure/' project/bench/host/cli/list.c
+	echo "One more line." >>project/LICENSE
+	after_host=$(build_and_hash)
+	[ "${after_host% *}" != "${before% *}" ] || fail "the edit did not reach the image"
+	expect_equal "${after_host#* }" "${before#* }"
+
+	sed -i 's/getppid()/getpid()/' project/bench/cases/syscall/basic.c
+	after_case=$(build_and_hash)
+	[ "${after_case#* }" != "${before#* }" ] || fail "an edited case left the suite's hash alone"
+}
+
+run_tests
