@@ -11,7 +11,7 @@ mock() {
 		#!/bin/sh
 		[ "\$1" != --version ] || exec echo "QEMU emulator version 0.0"
 		replay() { cat "\$DATA/consoles/qemu.log"; }
-		echo "\$*" >>"$PWD/launches"
+		echo "\$*" >>"$PWD/boots"
 		echo \$\$ >"$PWD/pid"
 		$1
 	END
@@ -34,8 +34,8 @@ test_takes_the_result_from_the_console_and_adds_no_network() {
 	mock replay
 	boot_qemu 0 --kernel vmlinuz
 	expect_metric out/default/2*.json syscall/basic measured
-	expect_text launches "-nic none"
-	expect_text launches "-smp 2 -m 4096M"
+	expect_text boots "-nic none"
+	expect_text boots "-smp 2 -m 4096M"
 }
 
 test_refuses_a_guest_that_is_not_the_one_asked_for() {
@@ -48,7 +48,7 @@ test_refuses_a_guest_that_is_not_the_one_asked_for() {
 		expect_text stderr "$reason"
 		expect_equal "$(find out/default -maxdepth 1 -name '2*.json')" ""
 	}
-	refused "the kernel's command line is" --cmdline pti=on
+	refused "the kernel's command line lacks pti=on" --cmdline pti=on
 	refused "could use 2 CPUs, not 4" --set wsl2.processors=4
 	refused "of memory, not 8192" --set wsl2.memory=8GB
 	refused "of memory, not 2048" --set wsl2.memory=2GB
@@ -63,10 +63,28 @@ test_a_repeated_boot_id_does_not_count() {
 }
 
 test_a_kernel_rebuilt_during_the_plan_is_not_booted() {
-	mock 'echo rebuilt >>"$(dirname "$TMPDIR")/vmlinuz"; replay'
+	mock 'until [ "$1" = -kernel ]; do shift; done
+		cksum <"$2" >>"$TMPDIR/../booted"; echo rebuilt >>"$TMPDIR/../vmlinuz"; replay'
+	original=$(cksum <vmlinuz)
 	boot_qemu 1 --kernel vmlinuz --boots 2
-	expect_text stderr "vmlinuz has changed since the plan began"
-	expect_equal "$(wc -l <launches)" 1
+	expect_equal "$(uniq -c booted | xargs)" "2 $original"
+}
+
+test_a_kernel_that_does_not_reach_init_gets_one_more_boot() {
+	mock '[ "$(wc -l <"$TMPDIR/../boots")" = 1 ] || { replay; exit; }
+		echo "Kernel panic - not syncing: by chance"'
+	boot_qemu 0 --kernel vmlinuz
+	expect_text stderr "again: Kernel panic - not syncing: by chance"
+	rm -r out boots
+	mock 'exec sleep 600'
+	boot_qemu 1 --kernel vmlinuz --deadline 1
+	expect_equal "$(wc -l <boots)" 2
+}
+
+test_a_filter_may_select_only_the_metrics_of_the_boot() {
+	mock replay
+	boot_qemu 0 --kernel vmlinuz --filter 'boot/*'
+	expect_metric out/default/2*.json boot/to-init measured
 }
 
 test_a_damaged_frame_is_no_result() {
@@ -76,7 +94,7 @@ test_a_damaged_frame_is_no_result() {
 }
 
 test_stops_a_hang_at_the_deadline_and_keeps_its_console() {
-	mock 'case $* in *stuck*) echo last words; exec sleep 600 ;; esac; replay'
+	mock 'case $* in *stuck*) replay | head -n 1; echo last words; exec sleep 600 ;; esac; replay'
 	boot_qemu 1 --kernel vmlinuz --boots 1 --deadline 3 --variant good --variant bad --cmdline stuck
 	expect_text stderr "did not finish within the deadline of 3 s"
 	grep -rq "last words" out/bad/unfinished || fail "the console was not kept"
@@ -131,7 +149,7 @@ test_auto_uses_a_kvm_that_boots_and_kvm_never_falls_back() {
 	mock 'echo "no KVM here" >&2; exit 1'
 	boot_qemu 1 --kernel vmlinuz --accel kvm
 	expect_text stderr "QEMU ended with status 1: no KVM here"
-	expect_no_text launches tcg
+	expect_no_text boots tcg
 }
 
 test_refuses_bad_input_before_any_boot() {
@@ -155,7 +173,7 @@ test_refuses_bad_input_before_any_boot() {
 	bad "text" --kernel vmlinuz --workload text
 	fake_kernel 6.6.0
 	bad "vmlinuz is 6.6.0" --kernel vmlinuz --modules "$BUILD/kernels/6.1"
-	if [ -e launches ] || [ -e out ]; then fail "bad input was acted on"; fi
+	if [ -e boots ] || [ -e out ]; then fail "bad input was acted on"; fi
 	expect_equal "$(ls -A temporary)" ""
 }
 
@@ -164,7 +182,7 @@ test_dry_run_prints_the_command_and_boots_nothing() {
 	boot_qemu 0 --kernel "$KERNEL" --dry-run
 	expect_text stdout "with modules from $BUILD/kernels/6.1/lib/modules/6.1."
 	expect_text stdout "virtio-9p-pci,fsdev=share0"
-	[ ! -e launches ]
+	[ ! -e boots ]
 }
 
 test_unpacks_each_kind_of_module_after_those_it_needs() {

@@ -1,7 +1,7 @@
 /* The image with a kernel's drivers, for a boot loader: what `make iso` is built from. */
+#include "host/backend/linux.h"
 #include "host/cli/command.h"
 #include "host/kernel/kernel.h"
-#include "host/plan/hosted/workspace.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
@@ -29,13 +29,12 @@ static bool build(const struct options *options, const struct kernel *kernel, co
 	AUTO_FREE char *archive = path_join(workspace, "initramfs");
 	AUTO_FREE char *root = path_join(workspace, "root");
 	AUTO_FREE char *overlay = path_join(workspace, "overlay");
-	AUTO_FREE char *modules = path_join(overlay, "machine/modules");
 	enum architecture architecture;
 	struct hash hash;
 
 	return initramfs_from_image(options->image, root, archive, &architecture, error) &&
 	       initramfs_suits(options->image, architecture, kernel, error) &&
-	       modules_stage(kernel, HARDWARE_MODULES, modules, &hash, error) &&
+	       modules_stage(kernel, HARDWARE_MODULES, overlay, &hash, error) &&
 	       initramfs_append(overlay, archive, error) &&
 	       os_rename(archive, options->out, REPLACE_EXISTING, error);
 }
@@ -44,20 +43,21 @@ static bool write_initramfs(const struct options *options, struct error *error)
 {
 	AUTO_FREE char *dir = path_parent(options->out);
 	enum path_kind kind = os_path_kind(options->out);
-	struct workspace workspace = {0};
-	struct kernel kernel;
+	struct os_scratch workspace = {0};
+	struct kernel kernel = {0};
 
 	if (kind != PATH_MISSING && kind != PATH_FILE)
 		return error_set(error, "%s: not a regular file", options->out);
 
-	bool written = kernel_open(options->kernel, options->modules, &kernel, error) &&
-		       workspace_make_in(&workspace, dir, "initramfs", error) &&
-		       build(options, &kernel, workspace.path, error);
+	bool written =
+		workspace_make_in(&workspace, dir, "initramfs", error) &&
+		kernel_open(options->kernel, options->modules, workspace.path, &kernel, error) &&
+		build(options, &kernel, workspace.path, error);
 
 	if (written && !kernel.modules)
 		log_warning("%s has no modules beside it, so only its built-in drivers will work",
 			    options->kernel);
-	workspace_remove(&workspace, NULL);
+	os_scratch_remove(&workspace, NULL, NULL, NULL);
 	kernel_free(&kernel);
 	return written;
 }

@@ -3,8 +3,8 @@
 
 #include <elf.h>
 
-#include "host/backend/qemu/tool.h"
 #include "lib/os/file.h"
+#include "lib/os/process.h"
 
 static bool read_architecture(const char *root, enum architecture *architecture)
 {
@@ -25,7 +25,7 @@ static bool read_architecture(const char *root, enum architecture *architecture)
 
 bool initramfs_append(const char *dir, const char *archive, struct error *error)
 {
-	return tool_run(
+	return tool_script(
 		error, archive,
 		"exec >>\"$2\" && cd \"$1\" && find . -mindepth 1 -print0 | LC_ALL=C sort -z | "
 		"cpio --quiet --create --null --format=newc --owner=+0:+0 --reproducible",
@@ -36,10 +36,10 @@ bool initramfs_from_image(const char *image, const char *scratch, const char *ar
 			  enum architecture *architecture, struct error *error)
 {
 	if (!os_make_dirs(scratch, error) ||
-	    !tool_run(error, image,
-		      "tar --extract --force-local --file \"$1\" --no-same-owner "
-		      "--preserve-permissions --directory \"$2\"",
-		      image, scratch, NULL))
+	    !tool_script(error, image,
+			 "tar --extract --force-local --file \"$1\" --no-same-owner "
+			 "--preserve-permissions --directory \"$2\"",
+			 image, scratch, NULL))
 		return false;
 	if (!read_architecture(scratch, architecture))
 		return error_set(

@@ -86,7 +86,8 @@ static char *host_kernel(struct error *error)
 	return NULL;
 }
 
-bool kernel_open(const char *path, const char *modules, struct kernel *kernel, struct error *error)
+bool kernel_open(const char *path, const char *modules, const char *scratch, struct kernel *kernel,
+		 struct error *error)
 {
 	AUTO_BUFFER bytes = {0};
 
@@ -100,12 +101,15 @@ bool kernel_open(const char *path, const char *modules, struct kernel *kernel, s
 			"compressed as a whole, unpack it first",
 			kernel->path);
 	kernel->hash = hash_bytes(bytes.data, bytes.length);
-	return find_modules(kernel, modules, error);
+	kernel->image = path_join(scratch, "kernel");
+	return os_write_file(kernel->image, bytes.data, bytes.length, KEEP_EXISTING, error) &&
+	       find_modules(kernel, modules, error);
 }
 
 void kernel_free(struct kernel *kernel)
 {
 	free(kernel->path);
+	free(kernel->image);
 	free(kernel->release);
 	free(kernel->modules);
 	*kernel = (struct kernel){0};

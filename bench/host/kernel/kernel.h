@@ -13,6 +13,7 @@ enum architecture {
 
 struct kernel {
 	char *path;
+	char *image; /* the copy to boot, since a build may replace the file */
 	enum architecture architecture;
 	char *release; /* NULL if the file does not say */
 	char *modules; /* the directory of this release's modules, or NULL */
@@ -24,9 +25,10 @@ struct kernel {
 bool kernel_identify(const char *bytes, size_t length, struct kernel *kernel);
 /*
  * A NULL `path` means the host's own kernel, and NULL `modules` those beside it, if there are any.
- * The caller frees the kernel, after a failure too.
+ * Copies go to the empty directory `scratch`. The caller frees the kernel, after a failure too.
  */
-bool kernel_open(const char *path, const char *modules, struct kernel *kernel, struct error *error);
+bool kernel_open(const char *path, const char *modules, const char *scratch, struct kernel *kernel,
+		 struct error *error);
 void kernel_free(struct kernel *kernel);
 
 /* What the QEMU back end's disk and shares need. Old kernels ask for crc32c only when mounting. */
@@ -41,10 +43,11 @@ void kernel_free(struct kernel *kernel);
 	"usbhid crc32c_generic crc32c_intel ext4 nls_cp437 nls_ascii nls_iso8859_1 nls_utf8 vfat"
 
 /*
- * Unpacks into `dir` those of the `wanted` names that the kernel has as modules, with all that
- * they depend on, and lists them in its file `order`. `hash` covers their contents.
+ * Unpacks into machine/modules under `overlay` those of the `wanted` names that the kernel has as
+ * modules, with all that they depend on, and lists them in its file `order`. `hash` covers their
+ * contents.
  */
-bool modules_stage(const struct kernel *kernel, const char *wanted, const char *dir,
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *overlay,
 		   struct hash *hash, struct error *error);
 /* A copy of a .modinfo field; NULL if it is absent, or the bytes are no 64-bit module. */
 char *modinfo_field(const char *bytes, size_t length, const char *name);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "host/backend/qemu/tool.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
+#include "lib/os/process.h"
 
 #define MODULE_BYTE_LIMIT (512U << 20)
 #define DEPTH_LIMIT 16U
@@ -166,7 +166,7 @@ static bool unpack(struct staging *staging, const char *path, const char *file_n
 	AUTO_FREE char *copy = path_join(staging->dir, file_name);
 	AUTO_BUFFER bytes = {0};
 
-	if (!tool_run(error, path, packing_of(path)->script, path, copy, NULL) ||
+	if (!tool_script(error, path, packing_of(path)->script, path, copy, NULL) ||
 	    !os_read_file(copy, MODULE_BYTE_LIMIT, &bytes, error) ||
 	    !check_release(staging->kernel, path, &bytes, error))
 		return false;
@@ -223,9 +223,10 @@ static bool stage_all(struct staging *staging, const char *wanted, struct error 
 			     REPLACE_EXISTING, error);
 }
 
-bool modules_stage(const struct kernel *kernel, const char *wanted, const char *dir,
+bool modules_stage(const struct kernel *kernel, const char *wanted, const char *overlay,
 		   struct hash *hash, struct error *error)
 {
+	AUTO_FREE char *dir = path_join(overlay, "machine/modules");
 	struct staging staging = {.kernel = kernel, .dir = dir};
 	bool staged = stage_all(&staging, wanted, error);
 

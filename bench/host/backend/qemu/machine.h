@@ -1,0 +1,39 @@
+/* QEMU itself: its command line, and one run of it. */
+#pragma once
+
+#include "host/kernel/kernel.h"
+#include "host/plan/backend.h"
+
+/* The 9p tag of a bind, by its index, and its name under the guest's /mnt. */
+#define SHARE_TAG_FORMAT "share%zu"
+#define RESULTS_TAG "results"
+
+struct qemu_machine {
+	const struct variant *variant;
+	const struct kernel *kernel;
+	enum accelerator accelerator;
+	const char *initramfs;
+	const char *disk;
+	const char *results;
+	struct string_list shares; /* the host's paths of the measured ones */
+};
+
+/* "QEMU 7.2.22 (...)", or NULL. */
+char *qemu_version(enum architecture architecture, struct error *error);
+const char *accelerator_name(enum accelerator accelerator);
+/* The kernel's whole command line: ours, then the variant's. */
+NEVER_NULL char *qemu_cmdline(const struct qemu_machine *machine);
+void qemu_arguments(const struct qemu_machine *machine, struct string_list *arguments);
+/* Whether the machine's kernel starts under KVM. The machine needs no files. */
+bool qemu_try_kvm(const struct qemu_machine *machine, double deadline_seconds, struct error *error);
+
+struct qemu_run {
+	double started; /* in os_seconds() */
+	/* The kernel hung or panicked before init, and neither QEMU nor the image was the cause. */
+	bool stalled;
+	bool saw_oops;
+};
+
+/* Runs the guest to its end. With a deadline of 0 it is stopped only if it seems to hang. */
+bool qemu_run(const struct qemu_machine *machine, double deadline_seconds, struct boot *boot,
+	      struct qemu_run *run);

@@ -1,2 +1,0 @@
-/* OLD */
-#define copy_machine_id(result) ((void)0)
