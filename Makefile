@@ -34,15 +34,19 @@ include $(FIRST_RULES) $(filter-out $(FIRST_RULES),$(sort $(wildcard scripts/mak
 # $(call prepare,PACKAGES,TARGETS) builds in a second make, which sees what was just installed.
 prepare = scripts/install-packages.sh $(sort $(BUILD_PACKAGES) $(1)) && $(MAKE) -s -j$(JOBS) $(2)
 
-.PHONY: run test test-all benchmark clean help
+.PHONY: run test-fast test test-all benchmark clean help
 
 run: ## Build, boot the image in a sandbox, and print the result
 	+@$(call prepare,$(RUN_PACKAGES),image)
 	@$(BUILD)/guestbench boot --on sandbox $(ARGS)
 
-test: ## Run the unit, command-line, init and boot tests
+test-fast: ## Run the unit and command-line tests, which need no QEMU
 	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES),$(TEST_NEEDS))
 	@scripts/run-tests.sh $(TESTS)
+
+test: ## Also boot the image on a real kernel, in QEMU
+	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES) $(BOOT_TEST_PACKAGES),$(TEST_NEEDS) $(BOOT_TEST_NEEDS))
+	@scripts/run-tests.sh $(BOOT_TESTS) $(TESTS)
 
 test-all: ## Also run the slow tiers: Windows, packs, packaging, sanitizers, fuzzers
 	+@$(call prepare,$(RUN_PACKAGES) $(TEST_PACKAGES) $(TEST_ALL_PACKAGES),$(TEST_NEEDS) $(TEST_ALL_NEEDS))

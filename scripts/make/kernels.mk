@@ -6,9 +6,13 @@ KERNEL_PACKAGES := debian-archive-keyring
 $(KERNELS)/%/vmlinuz: scripts/fetch-kernel.sh
 	@scripts/fetch-kernel.sh $* $(@D)
 
-TEST_PACKAGES += $(QEMU_PACKAGES) $(KERNEL_PACKAGES)
-TEST_NEEDS += $(KERNELS)/6.1/vmlinuz
-TEST_ALL_NEEDS += $(KERNELS)/6.12/vmlinuz
+# `make test TESTS=...` runs only those.
+BOOT_TESTS := $(if $(filter file,$(origin TESTS)),tests/slow/qemu.sh tests/slow/wsl-start.sh)
+BOOT_TEST_PACKAGES := $(QEMU_PACKAGES) $(KERNEL_PACKAGES)
+BOOT_TEST_NEEDS := $(KERNELS)/6.1/vmlinuz
+TEST_PACKAGES += cpio e2fsprogs xz-utils zstd
+TEST_ALL_PACKAGES += $(BOOT_TEST_PACKAGES)
+TEST_ALL_NEEDS += $(BOOT_TEST_NEEDS) $(KERNELS)/6.12/vmlinuz
 
 # Emulated unless ARGS says --accel kvm. Run again, it resumes.
 KERNEL_RESULTS := results/kernels
