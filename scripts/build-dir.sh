@@ -6,7 +6,7 @@ set -eu
 
 action=$1 dir=$2
 mark=$dir/.guestbench-build
-PRODUCTS='aarch64 benchmarks busybox calibration dist generated guestbench guestbench.exe
+PRODUCTS='aarch64 benchmarks busybox calibration dist faulty generated guestbench guestbench.exe
 	guestbench.iso guestbench*.oci.tar guestbench*.tar.gz guestbench*.wsl guestbench-in-image
 	image-description init kernels libexec lint manual metrics.md musl objects packs root sanitized sources
 	tests tools windows'

@@ -1,10 +1,11 @@
 #!/bin/sh
-# Lays out an image's root directory from what `make image` built in $BUILD.
+# Lays out an image in the new directory ROOT, from what `make image` built in $BUILD.
 # usage: stage-image.sh ROOT NAME [OVERLAY]...
 # Each OVERLAY directory is copied on top, in order. Its file etc/guestbench/components, with lines
 # of `component NAME VERSION SHA256` between tabs, goes into the manifest.
 set -eu
 umask 022
+. scripts/work-dir.sh
 
 root=$1 name=$2
 shift 2
@@ -47,7 +48,7 @@ add_os_release() {
 		"$version" "$name" "$version" >"$root/etc/os-release"
 }
 
-# Whatever the umask of the checkout was.
+# Of an overlay's modes, only who may run a file counts.
 settle_modes() {
 	chmod -R u+rw,go=u-w,a-st "$root"
 	chmod 1777 "$root/tmp" "$root/var/tmp"
@@ -55,11 +56,12 @@ settle_modes() {
 	chmod 600 "$root/etc/shadow"
 }
 
-rm -rf "$root"
+mkdir "$root"
 for dir in bin dev etc/guestbench mnt proc root run sbin sys tmp usr/bin var/tmp; do
 	mkdir -p "$root/$dir"
 done
 copy_on_top rootfs
+set_modes_by_content "$root"
 add_programs
 add_licences
 add_os_release

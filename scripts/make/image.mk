@@ -1,4 +1,4 @@
-# The image: BusyBox, the staged tree $(BUILD)/root, and its tarball.
+# The image: BusyBox, the tarball, and its content in $(BUILD)/root.
 BUILD_PACKAGES += linux-libc-dev patch
 SHIPPED_SOURCES := busybox jansson libmd musl zlib
 
@@ -12,14 +12,12 @@ $(BUILD)/image-description: scripts/describe-build.sh Makefile $(SHIPPED_SOURCES
 
 # All that scripts/stage-image.sh reads. The directories are listed so that a removed file counts.
 STAGE_INPUTS := $(addprefix $(BUILD)/,init guestbench-in-image $(LIBEXEC)/suite busybox/busybox image-description) \
-	LICENSE $(shell find rootfs) scripts/stage-image.sh scripts/write-manifest.sh
-STAGED := $(BUILD)/root/etc/guestbench/manifest
+	LICENSE $(shell find rootfs) $(addprefix scripts/,make-image.sh stage-image.sh write-manifest.sh pack-image.sh)
 
-$(STAGED): $(STAGE_INPUTS)
-	@scripts/stage-image.sh $(BUILD)/root guestbench
-
-$(BUILD)/guestbench.tar.gz: $(STAGED) scripts/pack-image.sh
-	@scripts/pack-image.sh $(BUILD)/root $@
+$(BUILD)/guestbench.tar.gz: $(STAGE_INPUTS)
+	@scripts/make-image.sh $@ guestbench
+	@rm -rf $(BUILD)/root && mkdir $(BUILD)/root && \
+		tar -xpmzf $@ --force-local --no-same-owner -C $(BUILD)/root
 
 # Typed by hand and alone, it installs the packages first; elsewhere it is a plain prerequisite.
 .PHONY: image

@@ -8,11 +8,10 @@ out=$1
 shift
 build=${BUILD:-build}
 name=$(basename "$out" .tar.gz)
-root=$build/packs/$name.root
-overlay=$build/packs/$name.overlay
+. scripts/work-dir.sh
+make_work_dir
+overlay=$work/overlay
 settings=$overlay/etc/guestbench
-trap 'chmod -R u+w "$overlay"; rm -rf "$overlay" "$root"' EXIT
-trap 'exit 1' HUP INT TERM
 
 refuse() {
 	echo "$*" >&2
@@ -58,12 +57,15 @@ add_pack() {
 	case $pack in
 	*[!A-Za-z0-9_.+-]*) refuse "PACKS: $dir: a pack's name may hold A-Z, a-z, 0-9, _, -, . and +" ;;
 	esac
-	case $(realpath "$overlay") in
-	"$(realpath "$dir")"/*) refuse "PACKS: $dir holds the build directory itself" ;;
-	esac
+	for ours in "$build" "$work"; do
+		case $(realpath "$ours") in
+		"$(realpath "$dir")"/*) refuse "PACKS: $dir holds the build directory itself" ;;
+		esac
+	done
 	[ ! -e "$home" ] || refuse "PACKS: two packs are named $pack"
 	cp -RP "$dir/." "$home"
 	chmod -R u+w "$home"
+	case $dir in "$build"/packs/*) set_modes_by_content "$home" ;; esac
 	link_programs
 	add_definitions
 	[ ! -f "$home/components" ] || cat "$home/components" >>"$settings/components"
@@ -79,12 +81,10 @@ check_definitions() {
 	[ -n "${CROSS:-}" ] || "$build/guestbench" list "$@" >/dev/null
 }
 
-rm -rf "$overlay"
 mkdir -p "$settings/workloads" "$overlay/opt" "$overlay/usr/bin" "$overlay/usr/share"
 : >"$overlay/definitions"
 for dir; do
 	add_pack
 done
 check_definitions
-scripts/stage-image.sh "$root" "$name" "$overlay"
-scripts/pack-image.sh "$root" "$out"
+scripts/make-image.sh "$out" "$name" "$overlay"

@@ -9,7 +9,7 @@ test_an_exported_build_directory_of_another_project_is_left_alone() {
 	mkdir -p theirs/root theirs/init
 	echo work >theirs/root/file
 	export BUILD="$PWD/theirs"
-	for goal in clean "$BUILD/root/etc/guestbench/manifest"; do
+	for goal in clean "$BUILD/guestbench.tar.gz"; do
 		expect_status 2 make_here "$goal"
 		expect_text stderr "guestbench did not make this directory"
 	done

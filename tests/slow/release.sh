@@ -98,4 +98,24 @@ test_an_install_from_git_builds_the_same_bytes_and_runs_the_main_job() {
 	expect_equal "$(find 'staged files' ! -type d)" ""
 }
 
+# shellcheck disable=SC2016 # for the inner shell
+# As on /mnt/c. What was compiled is copied in, so that only the images are made anew.
+test_a_checkout_that_ignores_chmod_gives_the_same_images() {
+	mkdir -p checkout/build/packs drive
+	here=$PWD
+	(cd "$TOP" && scripts/copy-project.sh "$here/checkout")
+	for part in busybox guestbench guestbench-in-image image-description init libexec sources packs/dev; do
+		cp -R "$BUILD/$part" "checkout/build/$part"
+	done
+	unshare -rmpf --kill-child --mount-proc sh -ec '
+		bindfs --no-allow-other --chmod-ignore --perms=0777 checkout drive
+		cd drive
+		[ "$(stat -c %a rootfs/etc/passwd)" = 777 ]
+		export BUILD=build
+		scripts/make-image.sh build/guestbench.tar.gz guestbench
+		scripts/packs/add-packs.sh build/guestbench-dev.tar.gz build/packs/dev'
+	cmp checkout/build/guestbench.tar.gz "$IMAGE"
+	cmp checkout/build/guestbench-dev.tar.gz "$BUILD/guestbench-dev.tar.gz"
+}
+
 run_tests
