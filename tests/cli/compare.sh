@@ -239,6 +239,15 @@ test_other_images_profiles_and_architectures_are_refused() {
 	done
 }
 
+test_images_with_one_suite_compare_without_a_flag() {
+	make_up a b
+	edit_results '.image += {id: .label, suite: "one"}' ./*/*.json
+	compare a b
+	expect_json stdout '.warnings == []'
+	edit_results '.image += {id: "a", suite: "two"}' b/*.json
+	refused a b
+}
+
 test_blocks_are_confounded_and_the_control_widens_the_margin() {
 	make_up a b --blocks --scale b '*' 1.03 --scale b syscall/basic 1.2
 	compare a b

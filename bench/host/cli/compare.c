@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "host/cli/command.h"
 #include "host/compare/facts.h"
 #include "host/compare/sources.h"
 #include "host/report/formats.h"
@@ -10,7 +9,6 @@
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 
-#define FORMAT_NAMES "text|markdown|json|csv|benchstat|html"
 #define FORMAT_TEXT 0
 #define FORMAT_JSON 2
 
@@ -18,6 +16,11 @@ struct format {
 	void (*write)(const struct comparison *comparison, FILE *out);
 	/* Its data has no place for warnings, so they go to standard error. */
 	bool bare;
+};
+
+struct options {
+	int format;
+	struct compare_options compare;
 };
 
 static const struct format formats[] = {
@@ -82,7 +85,9 @@ static int print_comparison(const struct comparison *comparison, const struct fo
 				    pair->lost ? "fails" : "cannot judge", pair->other->name,
 				    pair->gate_reason);
 	}
-	return gate == GATE_FAILS ? EXIT_REGRESSION : gate == GATE_PASSES ? EXIT_DONE : 4;
+	return gate == GATE_FAILS    ? EXIT_REGRESSION
+	       : gate == GATE_PASSES ? EXIT_DONE
+				     : EXIT_CANNOT_JUDGE;
 }
 
 static int compare_paths(const struct string_list *paths, const struct compare_options *options,
@@ -91,12 +96,11 @@ static int compare_paths(const struct string_list *paths, const struct compare_o
 	AUTO_SOURCES sources = {0};
 	struct error error;
 
-	if (!sources_load(&sources, paths, &error) ||
-	    (sources.count < 2 &&
-	     !error_set(&error,
-			"%s is one variant, and compare needs two; `guestbench show` prints one",
-			paths->items[0]))) {
-		log_error("%s", error.message);
+	if (!sources_load(&sources, paths, &error))
+		return bad_input(&error);
+	if (sources.count < 2) {
+		log_error("%s is one variant, and compare needs two; `guestbench show` prints one",
+			  paths->items[0]);
 		return EXIT_BAD_INPUT;
 	}
 	/* They come last. `boot` never compares them with named variants either. */
@@ -124,64 +128,57 @@ int compare_and_gate(const struct string_list *paths, const struct compare_optio
 	return compare_paths(paths, options, &formats[json ? FORMAT_JSON : FORMAT_TEXT]);
 }
 
-static bool take_margin(struct arguments *arguments, double *margin)
+static bool set_margin(void *options, const char *text, struct error *error)
 {
-	const char *text;
-
-	if (!take_value(arguments, "--margin", &text))
-		return false;
-
+	double *margin = &((struct compare_options *)options)->margin;
 	AUTO_FREE char *number = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
 
-	if (!text_to_double(number, margin) || *margin < 0 || *margin >= 100)
-		usage_error(arguments,
-			    "--margin %s: it takes a percentage from 0 to under 100, such as 2.5",
-			    text);
-	return true;
+	return (text_to_double(number, margin) && *margin >= 0 && *margin < 100) ||
+	       error_set(error, "it takes a percentage from 0 to under 100, such as 2.5");
 }
 
 static int run_compare(struct arguments *arguments)
 {
-	struct compare_options options = {.margin = DEFAULT_MARGIN_PERCENT};
-	AUTO_LIST paths = {0};
-	int format = FORMAT_TEXT;
-	const char *text;
+	struct options options = {.compare.margin = DEFAULT_MARGIN_PERCENT};
 
-	while (arguments_remain(arguments)) {
-		if (take_flag(arguments, "--fail-if-worse"))
-			options.fail_if_worse = true;
-		else if (take_flag(arguments, "--allow-mismatch"))
-			options.allow_mismatch = true;
-		else if (take_value(arguments, "--filter", &text))
-			list_add(&options.filters, text);
-		else if (take_operand(arguments, &text))
-			list_add(&paths, text);
-		else if (!take_choice(arguments, "--format", FORMAT_NAMES, &format) &&
-			 !take_margin(arguments, &options.margin))
-			reject_argument(arguments);
-	}
-	if (!paths.count)
+	arguments_read(arguments, (void *[]){&options, &options.compare});
+	if (!arguments->operands.count)
 		usage_error(arguments,
 			    "compare needs two result files or directories, the base first");
 
-	int status = compare_paths(&paths, &options, &formats[format]);
+	int status =
+		compare_paths(&arguments->operands, &options.compare, &formats[options.format]);
 
-	list_free(&options.filters);
+	list_free(&options.compare.filters);
 	return status;
 }
 
+static const struct option gate_rows[] = {
+	{"--margin", "PERCENT", "changes up to this size do not count; the default is 2",
+	 .set = set_margin},
+	{"--fail-if-worse", NULL,
+	 "exit with status 3 if a metric is worse, or fails where the base measured it; with 4 if "
+	 "that cannot be judged",
+	 INTO(struct compare_options, fail_if_worse)},
+	{0},
+};
+
+static const struct option rows[] = {
+	{"--format", "text|markdown|json|csv|benchstat|html", "the default is text",
+	 INTO(struct options, format)},
+	{"--filter", "GLOB", "compare only these metrics; repeatable",
+	 INTO(struct options, compare.filters)},
+	{"--allow-mismatch", NULL, "compare results of different suites, profiles or architectures",
+	 INTO(struct options, compare.allow_mismatch)},
+	{0},
+};
+
+const struct option_group gate_options = {.rows = gate_rows};
+static const struct option_group own_options = {.rows = rows};
+
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",
-	.run = run_compare, .rank = 40,
-	.help = "usage: guestbench compare BASE OTHER... [OPTION]...\n"
-		"       guestbench compare DIR [OPTION]...\n\n"
-		"Sets each OTHER against BASE. Each is a result file or a directory of them, one "
-		"for "
-		"each boot;\n"
-		"a verdict takes at least 4 boots of each variant. DIR is the --out of `guestbench "
-		"boot`, and its\n"
-		"first variant is the base.\n\n"
-		"  --format FORMAT   text (the default), markdown, json, csv, benchstat or html\n"
-		"  --margin PERCENT  changes up to this size do not count (default 2)\n"
-		"  --fail-if-worse   exit with status 3 if any metric is worse\n"
-		"  --allow-mismatch  compare results of different images, profiles or "
-		"architectures\n")
+	.run = run_compare, .rank = 40, .groups = {&own_options, &gate_options},
+	.most_operands = SIZE_MAX, .usage = "BASE OTHER... [OPTION]...\nDIR [OPTION]...",
+	.about = "Sets each OTHER against BASE. Each is a result file or a directory of them, one "
+		 "for each boot; a verdict takes at least 4 boots of each. DIR is the --out of "
+		 "`guestbench boot`, or holds results with different labels.")

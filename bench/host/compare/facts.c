@@ -82,7 +82,7 @@ void facts_mismatched(const struct compared_variant *variants, size_t count,
 		      struct string_list *lines)
 {
 	static const struct topic topics[] = {
-		{"image.id", "images"}, {"profile", "profiles"}, {"arch", "architectures"}};
+		{"image.suite", "images"}, {"profile", "profiles"}, {"arch", "architectures"}};
 
 	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
 		json_auto_t *all = json_object();
@@ -135,7 +135,7 @@ void facts_changed(const struct compared_variant *base, const struct compared_va
 		{"host.power", "the power supply"},
 		{"dir.*.type", "a directory's file system"},
 		{"dir.*.transport", "a directory's file system"},
-		{"image.id", "the image"},
+		{"image.suite", "the image"},
 		{"profile", "the profile"},
 	};
 	const char *key;
