@@ -136,17 +136,23 @@ static int check_file(const char *path, bool may_be_absent, bool json)
 	return config.problem_count ? EXIT_FAILED : EXIT_DONE;
 }
 
+struct options {
+	int json;
+};
+
+static const struct option rows[] = {
+	{"--format", "text|json", "json is for programs", INTO(struct options, json)},
+	{0},
+};
+static const struct option_group check_options = {.rows = rows};
+
 static int check(struct arguments *arguments)
 {
-	const char *path = NULL;
-	int format = 0;
+	struct options options = {0};
 
-	while (arguments_remain(arguments))
-		if (!take_choice(arguments, "--format", "text|json", &format) &&
-		    (path || !take_operand(arguments, &path)))
-			reject_argument(arguments);
-	if (path)
-		return check_file(path, false, format == 1);
+	arguments_read(arguments, (void *[]){&options});
+	if (arguments->operands.count)
+		return check_file(arguments->operands.items[0], false, options.json);
 
 	AUTO_FREE char *profile = os_profile_dir();
 
@@ -157,13 +163,14 @@ static int check(struct arguments *arguments)
 
 	AUTO_FREE char *own = path_join(profile, ".wslconfig");
 
-	return check_file(own, true, format == 1);
+	return check_file(own, true, options.json);
 }
 
 COMMAND(.name = "check", .summary = "Say what WSL would drop or misread in a .wslconfig",
-	.rank = 50, .run = check,
-	.help = "usage: guestbench check [WSLCONFIG] [--format text|json]\n\n"
+	.rank = 50, .run = check, .usage = "[WSLCONFIG] [OPTION]...", .most_operands = 1,
+	.groups = {&check_options},
+	.about =
 		"Reads the file as WSL does. Prints each line that WSL would drop or misread, with "
-		"a\ncorrected line, and then the settings that WSL takes. Changes nothing.\n\n"
-		"Without WSLCONFIG it reads your own, on Windows and under WSL.\n"
-		"The status is 1 if there is a problem.\n")
+		"a corrected line, and then the settings that WSL takes. Changes nothing.\n"
+		"Without WSLCONFIG it reads your own, on Windows and under WSL. "
+		"The status is 1 if there is a problem.")

@@ -2,7 +2,6 @@
 #include "host/compare/sources.h"
 #include "host/report/table.h"
 #include "lib/os/file.h"
-#include "lib/os/log.h"
 #include "lib/result/reader.h"
 
 static bool show_file(const char *path, struct error *error)
@@ -33,23 +32,20 @@ static bool show_dir(const char *path, struct error *error)
 
 static int run_show(struct arguments *arguments)
 {
-	const char *path = NULL;
 	struct error error;
 
-	while (arguments_remain(arguments))
-		if (path || !take_operand(arguments, &path))
-			reject_argument(arguments);
-	if (!path)
+	arguments_read(arguments, NULL);
+	if (!arguments->operands.count)
 		usage_error(arguments, "show needs a result file, or a directory of them");
-	if (os_path_kind(path) == PATH_DIR ? show_dir(path, &error) : show_file(path, &error))
-		return EXIT_DONE;
-	log_error("%s", error.message);
-	return EXIT_BAD_INPUT;
+
+	const char *path = arguments->operands.items[0];
+	bool shown =
+		os_path_kind(path) == PATH_DIR ? show_dir(path, &error) : show_file(path, &error);
+
+	return shown ? EXIT_DONE : bad_input(&error);
 }
 
 COMMAND(.name = "show", .summary = "Print a result as a table", .run = run_show, .rank = 30,
-	.help = "usage: guestbench show RESULT\n\n"
-		"Prints a result file as a table. For a directory of results, prints the median "
-		"and "
-		"the\n"
-		"spread of its boots.\n")
+	.usage = "RESULT", .most_operands = 1,
+	.about = "Prints a result file as a table. For a directory of results, prints the median "
+		 "and the spread of its boots.")
