@@ -35,7 +35,7 @@ test_bad_values_are_named() {
 test_a_filter_that_selects_nothing_is_named_with_its_reason() {
 	set -- run --profile quick --filter syscall/basic --filter
 	refuses "--filter 'sycall/*' selects nothing: no metric has such a name" "$@" 'sycall/*'
-	refuses "only with --profile full" "$@" 'sched/messaging*'
+	refuses "only with --profile full" "$@" sched/messaging
 	refuses "as 'fs/create*' does" "$@" fs/create
 	refuses "the directories are tmpfs, root" "$@" '*/dir=ssd'
 	refuses "needs an image with its pack" "$@" 'work/go-build/*'

@@ -6,22 +6,22 @@
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 
-static const char help[] =
-	"usage: guestbench initramfs --image FILE --kernel FILE [--modules DIR] --out FILE\n"
-	"\n"
-	"Writes the image as an initramfs, with the kernel's drivers for common disks and\n"
-	"keyboards. Boot it with the arguments `rdinit=/sbin/init guestbench=machine`: it runs "
-	"the\n"
-	"suite, prints the result on the console for `guestbench collect`, and powers off.\n"
-	"\n"
-	"  --modules DIR  the kernel's modules, if they are not beside it\n";
-
 struct options {
 	const char *image;
 	const char *kernel;
 	const char *modules;
 	const char *out;
 };
+
+static const struct option rows[] = {
+	{"--image", "FILE", "the image", INTO(struct options, image)},
+	{"--kernel", "FILE", "the kernel that will boot it", INTO(struct options, kernel)},
+	{"--modules", "DIR", "the kernel's modules, if they are not beside it",
+	 INTO(struct options, modules)},
+	{"--out", "FILE", "the initramfs", INTO(struct options, out)},
+	{0},
+};
+static const struct option_group initramfs_options = {.rows = rows};
 
 static bool build(const struct options *options, const struct kernel *kernel, const char *workspace,
 		  struct error *error)
@@ -67,12 +67,7 @@ static int run_initramfs(struct arguments *arguments)
 	struct options options = {0};
 	struct error error;
 
-	while (arguments_remain(arguments))
-		if (!take_value(arguments, "--image", &options.image) &&
-		    !take_value(arguments, "--kernel", &options.kernel) &&
-		    !take_value(arguments, "--modules", &options.modules) &&
-		    !take_value(arguments, "--out", &options.out))
-			reject_argument(arguments);
+	arguments_read(arguments, (void *[]){&options});
 	if (!options.image || !options.kernel || !options.out)
 		usage_error(arguments, "it needs --image, --kernel and --out");
 	os_catch_interruptions();
@@ -83,4 +78,10 @@ static int run_initramfs(struct arguments *arguments)
 }
 
 COMMAND(.name = "initramfs", .summary = "Pack the image and a kernel's drivers for a boot loader",
-	.help = help, .run = run_initramfs, .rank = 80)
+	.run = run_initramfs, .rank = 80, .groups = {&initramfs_options},
+	.usage = "--image FILE --kernel FILE [OPTION] --out FILE",
+	.about =
+		"Writes the image as an initramfs, with the kernel's drivers for common disks and "
+		"keyboards. Boot it with the arguments `rdinit=/sbin/init guestbench=machine`: it "
+		"runs the "
+		"suite, prints the result on the console for `guestbench collect`, and powers off.")
