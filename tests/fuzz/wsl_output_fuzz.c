@@ -10,15 +10,15 @@ static void read_as_probe(const char *text)
 {
 	static const char *const files[] = {"version", "boot_id", "cmdline",
 					    "online",  "meminfo", "mounts"};
-	const struct wanted_guest wanted = {.wsl_version = 2, .cmdline = "a", .drives = "c"};
+	const struct wanted_guest wanted = {.wsl_version = 2};
 	AUTO_BUFFER output = {0};
 	struct probe probe;
 	struct error error;
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
 		buffer_printf(&output, "== /proc/%s\n%s\n", files[i], text);
-	if (probe_parse(output.data, &probe))
-		probe_check(&probe, &wanted, &error);
+	if (probe_parse(output.data, &probe) && probe_check(&probe, &wanted, &error))
+		probe_check_drive(&probe, &wanted, 'c', &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -141,9 +141,9 @@ test_clean_up_stops_at_a_junction_and_takes_any_name_and_depth() {
 	mkdir -p project/src
 	echo mine >project/src/file
 	start_until after "$SUITE"
-	ln -s "$PWD/project" "$STAGING/host/junction"
-	mkdir -p "$STAGING/host/$(printf '%0200d/%0200d' 1 2)" "$STAGING/host/junction."
-	touch "$STAGING/host/junction./ends in a space "
+	ln -s "$PWD/project" "$STAGING/boot/host/junction"
+	mkdir -p "$STAGING/boot/host/$(printf '%0200d/%0200d' 1 2)" "$STAGING/boot/host/junction."
+	touch "$STAGING/boot/host/junction./ends in a space "
 	go_on
 	expect_launcher_status 0
 	expect_equal "$(cat project/src/file)" mine

@@ -4,12 +4,15 @@
 . tests/support/wine.sh
 
 # In the guest: makes each launch that the mock asks for, until the VM is shut down.
-write_guest_agent() {
-	cat >"$WSL/qemu/agent" <<-'END'
-		cd /mnt/c/mock/qemu
+use_qemu_as_guest() {
+	mkdir "$WSL/guest"
+	touch "$WSL/guest/qemu"
+	cat >"$WSL/guest/agent" <<-'END'
+		launch() { shift 2; /init --cd / -e env "$@"; }
+		cd /mnt/c/mock/guest
 		while ls .. | grep -qx vm; do
 			if mv launch taken 2>/dev/null; then
-				sh taken >stdout 2>stderr
+				. ./taken >stdout 2>stderr
 				echo $? >ended && mv ended status
 			fi
 			sleep 0.1
@@ -17,28 +20,24 @@ write_guest_agent() {
 	END
 }
 
-linux_path() {
-	echo "$DRIVE$(printf %s "${1#C:}" | tr '\134' /)"
-}
-
 # Boots the disk that was imported, as the .wslconfig that the mock found describes.
 serve_one_vm() {
-	wait_until 300 test -e "$WSL/qemu/machine"
-	{ read -r disk && read -r kernel && read -r cpus && read -r memory && read -r cmdline; } \
-		<"$WSL/qemu/machine"
+	wait_until 300 test -e "$WSL/guest/machine"
+	{ read -r name && read -r kernel && read -r cpus && read -r memory && read -r cmdline; } \
+		<"$WSL/guest/machine"
 	# Debian's kernel needs its modules, where WSL's has all built in.
 	cp "$(linux_path "$kernel")" vmlinuz
 	ln -s "$BUILD/kernels/6.1/lib" lib
-	"$TOP/tests/support/wsl-boot.sh" --image "$(linux_path "$disk")" --kernel "$PWD/vmlinuz" \
+	"$TOP/tests/support/wsl-boot.sh" --image "$(disk_of "$name")" --kernel "$PWD/vmlinuz" \
 		--cpus "$cpus" --memory "$memory" --cmdline "$cmdline" --drive "$DRIVE" \
-		-e /bin/sh /mnt/c/mock/qemu/agent || echo 1 >"$WSL/qemu/status"
-	rm "$WSL/qemu/machine"
+		-e /bin/sh /mnt/c/mock/guest/agent || echo 1 >"$WSL/guest/status"
+	rm "$WSL/guest/machine"
 }
 
 test_the_imported_tarball_boots_with_the_variants_kernel_and_resources() {
 	new_machine
-	mkdir "$WSL/qemu" 'my földer'
-	write_guest_agent
+	mkdir 'my földer'
+	use_qemu_as_guest
 	cp "$BUILD/kernels/6.1/vmlinuz" 'my földer/bzImage'
 	serve_one_vm &
 	expect_status 0 guestbench boot --out out --boots 1 --profile quick \
@@ -56,12 +55,12 @@ test_the_imported_tarball_boots_with_the_variants_kernel_and_resources() {
 	expect_machine_as_it_was
 }
 
-# Six boots a side, whose metrics span many sizes and differ by more and more.
-write_side() {
+# Six boots a variant, whose metrics span many sizes and differ by more and more.
+write_variant() {
 	mkdir "$1"
 	for boot in 1 2 3 4 5 6; do
-		jq --arg side "$1" --argjson shift "$2" --argjson boot $boot '
-			.label = $side | .boot_id = "\($side)-\($boot)" | .environment."cpu.model" = $side |
+		jq --arg name "$1" --argjson shift "$2" --argjson boot $boot '
+			.label = $name | .boot_id = "\($name)-\($boot)" | .environment."cpu.model" = $name |
 			.metrics += [range(40) as $n | {name: "mem/é<\($n)>", unit: "ns/op",
 				better: "lower", status: "measured", samples: [range(3) as $i |
 				pow(10; $n / 3 - 4) * (1 + $shift * $n / 300 + ($boot * 7 + $n * $shift + $i | sin) / 50)]}]' \
@@ -78,8 +77,8 @@ expect_same_output() {
 
 test_reports_from_the_two_builds_match() {
 	new_machine
-	write_side base 0
-	write_side öther 1
+	write_variant base 0
+	write_variant öther 1
 	expect_same_output show base/1.json
 	for format in text markdown json csv benchstat html; do
 		expect_same_output compare base öther --format $format

@@ -35,7 +35,7 @@ test_one_command_goes_from_tarball_to_verdict() {
 	expect_machine_as_it_was
 }
 
-test_windows_side_facts_and_metrics_are_recorded() {
+test_windows_facts_and_metrics_are_recorded() {
 	new_machine
 	cp "$BUILD/tests/wsl.exe" "$WSL/vmmemWSL"
 	set_state Ubuntu Running
@@ -51,7 +51,7 @@ test_windows_side_facts_and_metrics_are_recorded() {
 	expect_machine_as_it_was
 }
 
-test_a_filter_may_name_only_windows_side_metrics() {
+test_a_filter_may_name_only_windows_metrics() {
 	new_machine
 	touch "$WSL/fault-no-file-server"
 	expect_status 0 guestbench boot --out out --boots 1 --filter 'fs/win-stat/dir=wsl.localhost' --variant a
@@ -67,7 +67,7 @@ test_paths_may_hold_spaces_and_any_letters() {
 	cp "$EXE" "$IMAGE" 'Jürgen 日本'
 	echo '*--exec /sbin/init*' >"$WSL/pause-after"
 	wine 'C:\work\Jürgen 日本\guestbench.exe' boot --boots 1 --out "Jürgen 日本\\out ä\\" \
-		--filter 'a "b" \"c\ *' --dir 'é=C:\work\Jürgen 日本\a b' --dir run=/run \
+		--filter syscall/basic --dir 'é=C:\work\Jürgen 日本\a b' --dir run=/run \
 		--variant mine --kernel 'Jürgen 日本\bz Image' --modules 'Jürgen 日本\m.VHD' \
 		--cmdline 'a="b c" d=#' --set wsl2.processors=4 >stdout 2>stderr &
 	launcher=$!
@@ -76,7 +76,7 @@ test_paths_may_hold_spaces_and_any_letters() {
 	go_on
 	expect_launcher_status 0
 	expect_equal "$(count_results 'Jürgen 日本/out ä/mine')" 1
-	for word in 'é=/mnt/c/work/Jürgen 日本/a b' 'a "b" \"c\ *' run=/run --expect-cpus=4; do
+	for word in '--dir=é=/mnt/c/work/Jürgen 日本/a b' --dir=run=/run --expect-cpus=4; do
 		grep -qxFe "$word" "$WSL/suite-arguments" || fail "the guest did not get: $word"
 	done
 	expect_text config 'guestbench-staging\\modules-1.vhd'
@@ -139,7 +139,7 @@ test_a_kernel_or_argument_that_policy_drops_fails_the_boot() {
 
 test_clamped_resources_fail_the_boot() {
 	new_machine
-	expect_failed_boot 'has 8 CPUs, not 9' --set wsl2.processors=9
+	expect_failed_boot '8 CPUs, not 9' --set wsl2.processors=9
 	expect_failed_boot 'of memory, not 32768' --set wsl2.memory=32GB
 }
 
@@ -165,7 +165,7 @@ test_a_vm_that_is_not_new_or_not_the_checked_one_fails_the_boot() {
 	expect_failed_boot 'started again after it was checked'
 	mv "$WSL/fault-vm-restarts" "$WSL/fault-same-boot-id"
 	expect_status 1 boot_once --variant a --variant b
-	expect_text stderr "an earlier boot's"
+	expect_text stderr "an earlier result"
 	expect_equal "$(count_results out)" 1
 }
 
@@ -194,6 +194,16 @@ test_a_guest_that_hangs_meets_the_deadline() {
 	expect_failed_boot 'raise --deadline' --deadline 8
 }
 
+test_it_lists_metrics_and_offers_only_what_it_can_do() {
+	new_machine
+	expect_status 0 guestbench list
+	expect_text stdout syscall/basic
+	expect_status 0 guestbench boot --help
+	expect_text stdout --wsl-version
+	expect_no_text stdout --accel
+	expect_no_text stdout --engine
+}
+
 test_a_missing_wsl_is_named() {
 	new_machine
 	cp "$DATA/wsl-version/not-installed.txt" "$WSL/version"
@@ -212,7 +222,10 @@ test_bad_options_are_refused_before_any_change() {
 	expect_refusal 'WSL1 has no Linux kernel' --wsl-version 1 --kernel bzImage
 	expect_refusal 4GB --set wsl2.memory=4gb
 	expect_refusal 'no such directory' --dir 'x=C:\missing'
-	expect_status 2 boot_once --filter matches/nothing
+	expect_refusal matches/nothing --filter matches/nothing
+	expect_refusal matches/nothing --filter matches/nothing --dry-run
+	touch "$WSL/fault-refuses"
+	expect_status 2 boot_once
 	expect_machine_as_it_was
 }
 

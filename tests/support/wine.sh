@@ -46,6 +46,43 @@ new_machine() {
 	remember_machine
 }
 
+# The Linux path of the tarball that a distribution was imported from.
+disk_of() {
+	linux_path "$(cat "$WSL/disk-of-$1")"
+}
+
+linux_path() {
+	echo "$DRIVE$(printf %s "${1#C:}" | tr '\134' /)"
+}
+
+# What the mock asks for: launch DISTRIBUTION root|default VARIABLE=VALUE... COMMAND...
+launch() {
+	root=$WSL/roots/$1 id=0 home=/root
+	[ -e "$root/etc" ] || tar -xf "$(disk_of "$1")" -C "$root"
+	[ "$2" = root ] || id=1000 home=/home/me
+	name=$1
+	shift 2
+	bwrap --unshare-user --unshare-pid --die-with-parent --uid $id --gid $id --bind "$root" / \
+		--dev /dev --proc /proc --ro-bind /sys /sys --bind "$DRIVE" /mnt/c --tmpfs /run \
+		--bind "$WSL/guest/shm" /dev/shm --clearenv --setenv PATH /usr/sbin:/usr/bin:/sbin:/bin \
+		--setenv WSL_DISTRO_NAME "$name" --setenv HOME $home --setenv SHELL /bin/sh env "$@"
+}
+
+# From here to the test's end, commands really run in the imported image: on this kernel, in a sandbox.
+use_sandbox_as_guest() {
+	mkdir -p "$WSL/guest/shm"
+	(
+		set +e
+		while cd "$WSL/guest"; do
+			# shellcheck disable=SC1091 # the mock writes it
+			mv launch taken && { . ./taken >stdout 2>stderr </dev/null; echo $? >ended; mv ended status; }
+			sleep 0.05
+		done
+	) 2>/dev/null &
+	agent=$!
+	trap 'kill $agent' EXIT
+}
+
 set_state() {
 	echo "$2 2" >"$WSL/distributions/$1"
 }
@@ -108,5 +145,5 @@ fake_kernel() {
 }
 
 count_results() {
-	find "$1" -name '*.json' 2>/dev/null | wc -l
+	find "$1" -name '*.json' ! -path '*/unfinished/*' 2>/dev/null | wc -l
 }

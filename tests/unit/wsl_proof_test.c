@@ -19,12 +19,7 @@ static const char probe_output[] =
 	"tag /mnt/d virtiofs rw 0 0\n";
 
 static const struct string_list no_settings;
-static const struct wanted_guest usual = {.wsl_version = 2,
-					  .cmdline = "pti=on",
-					  .settings = &no_settings,
-					  .cpus = 3,
-					  .memory_bytes = 4ULL << 30,
-					  .drives = "c"};
+static const struct wanted_guest usual = {.wsl_version = 2, .settings = &no_settings};
 
 static void assert_mismatch(struct wanted_guest wanted, const char *cause)
 {
@@ -52,13 +47,25 @@ static void each_difference_fails_with_its_cause(void **state)
 	assert_true(kernel_banner_parse("6.6.1-mine (me@home) #4 SMP later", &rebuilt));
 	assert_mismatch_of(wanted.kernel = &rebuilt, "#4 SMP later");
 	assert_mismatch_of(wanted.wsl_version = 1, "not WSL1");
-	assert_mismatch_of(wanted.cmdline = "mitigations=off", "lacks mitigations=off");
-	assert_mismatch_of(wanted.cpus = 2, "3 CPUs");
-	assert_mismatch_of(wanted.memory_bytes = 3ULL << 30, "not 3072");
-	assert_mismatch_of(wanted.memory_bytes = 5ULL << 30, "not 5120");
-	assert_mismatch_of(wanted.virtiofs = true, "9p, not virtiofs");
-	assert_mismatch_of(wanted.drives[1] = 'd', "/mnt/d is mounted by virtiofs");
-	assert_mismatch_of(wanted.drives[1] = 'w', "did not mount /mnt/w");
+}
+
+static void the_probe_gives_the_machine_and_its_drives(void **state)
+{
+	struct wanted_guest wanted = usual;
+	struct probe probe;
+	struct error error;
+
+	assert_true(probe_parse(probe_output, &probe));
+	assert_int_equal(probe.cpus, 3);
+	assert_int_equal(probe.memory_bytes, 4010000ULL << 10);
+	assert_contains(probe.cmdline, "pti=on");
+	assert_true(probe_check_drive(&probe, &wanted, 'c', &error));
+	assert_false(probe_check_drive(&probe, &wanted, 'w', &error));
+	assert_contains(error.message, "did not mount /mnt/w");
+	wanted.virtiofs = true;
+	assert_true(probe_check_drive(&probe, &wanted, 'd', &error));
+	assert_false(probe_check_drive(&probe, &wanted, 'c', &error));
+	assert_contains(error.message, "9p, not virtiofs");
 }
 
 static void check_release(const char *path, const char *key, const char *value)
@@ -144,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_difference_fails_with_its_cause),
+		cmocka_unit_test(the_probe_gives_the_machine_and_its_drives),
 		cmocka_unit_test(real_banners_are_read),
 		cmocka_unit_test(a_bzimage_and_a_vmlinux_give_the_running_banner),
 		cmocka_unit_test(only_a_warning_about_the_variant_fails),

@@ -117,40 +117,67 @@ void stop_vm(void)
 {
 	erase("vm");
 	wait_for("vm-process", false);
-	wait_for("qemu\\machine", false);
+	wait_for("guest\\machine", false);
 }
 
-static void copy_out(const char *path, FILE *stream)
+/* Returns how much of the file has been copied by now. */
+static size_t copy_rest(const char *path, size_t copied, FILE *stream)
 {
 	AUTO_BUFFER bytes = {0};
 
-	os_read_file(path, 1U << 24, &bytes, NULL);
-	fwrite(bytes.data, 1, bytes.length, stream);
+	if (!os_read_file(path, 1U << 24, &bytes, NULL) || bytes.length < copied)
+		return copied;
+	fwrite(bytes.data + copied, 1, bytes.length - copied, stream);
+	fflush(stream);
+	return bytes.length;
 }
 
-static int run_in_qemu(const char *name, const struct vm *vm, const struct string_list *command)
+static void add_quoted(struct buffer *script, const char *word)
 {
-	AUTO_FREE char *entry = xformat("disk-of-%s", name);
-	AUTO_FREE char *disk = load(entry);
-	AUTO_FREE char *machine = xformat("%s\n%s\n%lld\n%lld\n%s\n", disk, vm->kernel, vm->cpus,
-					  vm->memory_bytes >> 20, vm->cmdline);
-	AUTO_BUFFER script = {0};
+	AUTO_FREE char *quoted = text_shell_quote(word);
 
-	buffer_add(&script, "/init --cd / -e");
-	for (size_t i = 0; i < command->count; i++) {
-		AUTO_FREE char *word = text_shell_quote(command->items[i]);
+	buffer_printf(script, "%s ", quoted);
+}
 
-		buffer_printf(&script, " %s", word);
+/* A line of shell, `launch NAME USER VARIABLE=VALUE... COMMAND...`, with what WSLENV names. */
+static char *launch_script(const struct launch *launch)
+{
+	AUTO_FREE char *shared = os_environment("WSLENV");
+	AUTO_LIST names = {0};
+	struct buffer script = {0};
+
+	buffer_printf(&script, "launch %s %s ", launch->name, launch->as_root ? "root" : "default");
+	list_split(&names, shared ? shared : "", ":");
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *value = os_environment(names.items[i]);
+
+		buffer_printf(&script, "%s=", names.items[i]);
+		add_quoted(&script, value ? value : "");
 	}
-	erase("qemu\\status");
-	store("qemu\\launch", script.data);
-	if (!exists("qemu\\machine"))
-		store("qemu\\machine", machine);
-	wait_for("qemu\\status", true);
-	copy_out(STATE "qemu\\stdout", stdout);
-	copy_out(STATE "qemu\\stderr", stderr);
+	for (size_t i = 0; i < launch->command.count; i++)
+		add_quoted(&script, launch->command.items[i]);
+	return buffer_take(&script);
+}
 
-	AUTO_FREE char *status = load("qemu\\status");
+static int run_for_real(const struct launch *launch, const struct vm *vm)
+{
+	AUTO_FREE char *script = launch_script(launch);
+	AUTO_FREE char *machine =
+		xformat("%s\n%s\n%lld\n%lld\n%s\n", launch->name, vm->kernel ? vm->kernel : "",
+			vm->cpus, vm->memory_bytes >> 20, vm->cmdline);
+	size_t copied = 0;
+
+	erase("guest\\status");
+	erase("guest\\stderr");
+	store("guest\\launch", script);
+	if (exists("guest\\qemu") && !exists("guest\\machine"))
+		store("guest\\machine", machine);
+	for (; !exists("guest\\status"); Sleep(50))
+		copied = copy_rest(STATE "guest\\stderr", copied, stderr);
+	copy_rest(STATE "guest\\stderr", copied, stderr);
+	copy_rest(STATE "guest\\stdout", 0, stdout);
+
+	AUTO_FREE char *status = load("guest\\status");
 
 	return atoi(status);
 }
@@ -178,58 +205,81 @@ static int answer_probe(unsigned version, const struct vm *vm)
 	return 0;
 }
 
-static char *windows_path_after(const struct string_list *command, const char *option)
-{
-	for (size_t i = 0; i + 1 < command->count; i++)
-		if (text_equal(command->items[i], option))
-			return xformat("C:%s", text_after(command->items[i + 1], "/mnt/c"));
-	abort();
-}
-
 /* Its one metric is a third quicker with mitigations=off. */
-static int run_suite(unsigned version, const struct vm *vm, const struct string_list *command)
+static int make_up_result(const char *dir, const struct vm *vm)
 {
-	AUTO_FREE char *dir = windows_path_after(command, "--out");
 	AUTO_FREE char *path = path_join(dir, "result.json");
-	AUTO_FREE char *words = list_join(command, "\n");
-	AUTO_FREE char *config = config_path();
-
-	store("suite-arguments", words);
-	os_copy_file(config, STATE "config-during-suite", NULL);
-	fputs("round 1 of 1\n", stderr);
-	if (has_fault("vm-dies") || list_contains(command, "matches/nothing"))
-		return has_fault("vm-dies") ? 1 : 2;
-	if (version == 1 || has_fault("vm-restarts"))
-		new_boot_id();
-
-	AUTO_FREE char *boot_id = load("boot-id");
 	AUTO_FREE char *text = xformat(
-		"{\"format\": 1, \"label\": \"run\", \"status\": \"complete\", \"boot_id\": \"%s\","
+		"{\"format\": 1, \"label\": \"run\", \"status\": \"complete\","
 		" \"started\": \"2026-01-01T00:00:00Z\", \"profile\": \"quick\", \"warnings\": [],"
 		" \"image\": {\"id\": \"9f2c\", \"version\": \"0.1.0\"},"
-		" \"environment\": {\"platform\": \"wsl%u\", \"run.elapsed_s\": %s},"
+		" \"environment\": {\"run.elapsed_s\": %s},"
 		" \"metrics\": [{\"name\": \"syscall/basic\", \"unit\": \"ns/op\","
 		" \"better\": \"lower\", \"status\": \"measured\", \"samples\": [%u.%02u]}%s]}\n",
-		boot_id, version, has_fault("fast-clock") ? "1000" : "0.001",
+		has_fault("fast-clock") ? "1000" : "0.001",
 		strstr(vm->cmdline, "mitigations=off") ? 200 : 300, (unsigned)(os_random() % 100),
 		has_fault("case-fails") ? ", {\"name\": \"io/x\", \"unit\": \"s\", \"better\": "
 					  "\"lower\", \"status\": \"failed\", \"reason\": \"EIO\"}"
 					: "");
 
+	if (has_fault("vm-dies") || has_fault("refuses"))
+		return has_fault("vm-dies") ? 1 : 2;
 	os_write_file(path, text, strlen(text), KEEP_EXISTING, NULL);
-	fputs(text, stdout);
 	return has_fault("case-fails");
 }
 
-int run_in_guest(const char *name, unsigned version, const struct string_list *command)
+/* With no kernel of its own, a guest cannot find these facts. */
+static void describe_vm_in_result(const char *dir, unsigned version, const struct vm *vm)
 {
+	AUTO_FREE char *boot_id = load("boot-id");
+	AUTO_LIST names = {0};
+
+	os_list_dir(dir, &names, NULL);
+
+	AUTO_FREE char *path = path_join(dir, names.count ? names.items[0] : "none");
+	json_auto_t *result = json_load_file(path, 0, NULL);
+	json_t *facts = json_object_get(result, "environment");
+
+	if (!result)
+		return;
+	json_object_set_new(result, "boot_id", json_string(boot_id));
+	json_object_del(facts, "cgroup.memory_bytes");
+	json_object_update_new(facts, json_pack("{ss ss sI sf sI}", "platform",
+						version == 1 ? "wsl1" : "wsl2", "kernel.cmdline",
+						vm->cmdline, "cpu.count", vm->cpus, "cgroup.cpus",
+						(double)vm->cpus - 0.01, "memory.total_bytes",
+						vm->memory_bytes / 100 * 97));
+	json_dump_file(result, path, 0);
+}
+
+static int run_suite(const struct launch *launch, const struct vm *vm, const char *out)
+{
+	AUTO_FREE char *dir = xformat("C:%s", strstr(out, "/c/") + 2);
+	AUTO_FREE char *words = list_join(&launch->command, "\n");
+	AUTO_FREE char *config = config_path();
+
+	store("suite-arguments", words);
+	os_copy_file(config, STATE "config-during-suite", NULL);
+	if (launch->version == 1 || has_fault("vm-restarts"))
+		new_boot_id();
+
+	int status = exists("guest") ? run_for_real(launch, vm) : make_up_result(dir, vm);
+
+	describe_vm_in_result(dir, launch->version, vm);
+	return status;
+}
+
+int run_in_guest(const struct launch *launch)
+{
+	const struct string_list *command = &launch->command;
 	struct vm vm = vm_from(STATE "vm");
 
-	if (exists("qemu"))
-		return run_in_qemu(name, &vm, command);
-	if (text_equal(command->items[0], "/bin/sh"))
-		return answer_probe(version, &vm);
-	if (text_equal(command->items[0], "/sbin/init"))
-		return run_suite(version, &vm, command);
-	return 1;
+	if (exists("guest\\qemu"))
+		return run_for_real(launch, &vm);
+	for (size_t i = 0; i < command->count; i++)
+		if (text_after(command->items[i], "--out="))
+			return run_suite(launch, &vm, command->items[i]);
+	if (command->count == 3 && strstr(command->items[2], "/proc/"))
+		return answer_probe(launch->version, &vm);
+	return exists("guest") ? run_for_real(launch, &vm) : 1;
 }

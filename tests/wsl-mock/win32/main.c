@@ -146,34 +146,30 @@ static int shut_down(void)
 	return 0;
 }
 
-static int launch(const char *line)
+static int start_command(const char *line)
 {
-	AUTO_FREE char *name = xstrdup("");
-	AUTO_LIST command = {0};
+	static struct launch launch = {.name = ""};
 
-	while (!command.count) {
+	while (!launch.command.count) {
 		AUTO_FREE char *option = next_raw_word(&line);
 
-		if (text_equal(option, "-d")) {
-			free(name);
-			name = next_raw_word(&line);
-		} else if (text_equal(option, "-u") || text_equal(option, "--cd")) {
+		if (text_equal(option, "-d"))
+			launch.name = next_raw_word(&line);
+		else if (text_equal(option, "-u") || text_equal(option, "--cd"))
 			free(next_raw_word(&line));
-		} else if (text_equal(option, "--exec")) {
-			split_as_windows_does(line, &command);
-		} else {
+		else if (text_equal(option, "--exec"))
+			split_as_windows_does(line, &launch.command);
+		else
 			return fail(NULL);
-		}
+		launch.as_root |= text_equal(option, "-u");
 	}
-
-	unsigned version = version_of(name);
-
-	if (!version)
+	launch.version = version_of(launch.name);
+	if (!launch.version)
 		return fail("WSL_E_DISTRO_NOT_FOUND");
-	if (version == 2 && start_vm() != 0)
+	if (launch.version == 2 && start_vm() != 0)
 		return FAILURE;
-	set_state(name, "Running", version);
-	return run_in_guest(name, version, &command);
+	set_state(launch.name, "Running", launch.version);
+	return run_in_guest(&launch);
 }
 
 /* What a WSL shell does with a Windows program: wsl.exe becomes its parent. */
@@ -208,7 +204,7 @@ static int dispatch(const char *line)
 		return stop_one(rest, text_equal(command, "--unregister"));
 	if (text_equal(command, "--shutdown"))
 		return shut_down();
-	return launch(line);
+	return start_command(line);
 }
 
 /* Wine has no window to close. Windows delivers the event just so: by a thread in CtrlRoutine. */

@@ -8,13 +8,16 @@
  *
  * A test steers it with more files there:
  *
- *   version             what --version prints     fault-WORD  see each use of has_fault
- *   fail-import         an error code             fail-start  an error code for a VM's start
- *   pause-before        a pattern for "NUMBER COMMAND LINE": write a name in `paused`, await that
- * file pause-after         the same, once the command has had its effect close-console       while
- * paused, tell the caller that its console is closing vmmemWSL            a copy of this program,
- * to be the VM's process qemu/               launches go to a real kernel, through
- * tests/support/wine.sh
+ *   version        what --version prints
+ *   fault-WORD     see each use of has_fault
+ *   fail-import    an error code
+ *   fail-start     an error code for a VM's start
+ *   pause-before   a pattern for "NUMBER COMMAND LINE": write a name in `paused`, await that file
+ *   pause-after    the same, once the command has had its effect
+ *   close-console  while paused, tell the caller that its console is closing
+ *   vmmemWSL       a copy of this program, to be the VM's process
+ *   guest/         commands really run, through tests/support/wine.sh: in a sandbox,
+ *   guest/qemu     or on a real kernel, which then answers for the VM too
  */
 #pragma once
 
@@ -44,4 +47,12 @@ int fail(const char *code);
 int start_vm(void);
 void stop_vm(void);
 int be_the_vm(void);
-int run_in_guest(const char *name, unsigned version, const struct string_list *command);
+
+struct launch {
+	char *name;
+	unsigned version;
+	bool as_root;
+	struct string_list command;
+};
+
+int run_in_guest(const struct launch *launch);

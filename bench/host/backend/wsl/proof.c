@@ -5,14 +5,9 @@
 
 #include "lib/base/text.h"
 
-#define MIB (1024.0 * 1024.0)
-/* The kernel keeps a share of the memory for itself, and a fixed amount that small VMs feel. */
-#define LEAST_MEMORY_SHARE 0.85
-#define KERNEL_RESERVE_BYTES (96 * MIB)
-
 #define CLOCK_TOLERANCE 0.02
 /* The host's time also holds the start and the end of wsl.exe. */
-#define LAUNCH_ALLOWANCE_SECONDS 2.0
+#define START_ALLOWANCE_SECONDS 2.0
 
 #define NOT_APPLIED "WSL did not apply the configuration; group policy may forbid it"
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -104,61 +99,22 @@ static bool check_kernel(const struct kernel_banner *found, const struct kernel_
 			 found->release, found->version, wanted->release, wanted->version);
 }
 
-static bool check_arguments(const char *cmdline, const char *wanted_text, struct error *error)
-{
-	AUTO_LIST found = {0};
-	AUTO_LIST wanted = {0};
-
-	list_split(&found, cmdline, " \t");
-	list_split(&wanted, wanted_text, " \t");
-	for (size_t i = 0; i < wanted.count; i++)
-		if (!list_contains(&found, wanted.items[i]))
-			return error_set(error, "the kernel's command line lacks %s: " NOT_APPLIED,
-					 wanted.items[i]);
-	return true;
-}
-
-static bool check_resources(const struct probe *probe, const struct wanted_guest *wanted,
-			    struct error *error)
-{
-	double found_bytes = (double)probe->memory_bytes;
-	double wanted_bytes = (double)wanted->memory_bytes;
-
-	if (probe->cpus != wanted->cpus)
-		return error_set(
-			error,
-			"the guest has %llu CPUs, not %u. If this machine has too few, use "
-			"--set wsl2.processors=N",
-			(unsigned long long)probe->cpus, wanted->cpus);
-	if (found_bytes > wanted_bytes ||
-	    found_bytes < LEAST_MEMORY_SHARE * wanted_bytes - KERNEL_RESERVE_BYTES)
-		return error_set(error,
-				 "the guest has %.0f MiB of memory, not %.0f. If this machine has "
-				 "too little, use --set wsl2.memory=SIZE",
-				 found_bytes / MIB, wanted_bytes / MIB);
-	return true;
-}
-
-static bool check_drives(const struct probe *probe, const struct wanted_guest *wanted,
-			 struct error *error)
+bool probe_check_drive(const struct probe *probe, const struct wanted_guest *wanted, char letter,
+		       struct error *error)
 {
 	const char *transport = wanted->virtiofs ? "virtiofs" : "9p";
+	const char *type = probe->drive_types[letter - 'a'];
 
-	for (const char *letter = wanted->drives; *letter; letter++) {
-		const char *type = probe->drive_types[*letter - 'a'];
-
-		if (!*type)
-			return error_set(error,
-					 "WSL did not mount /mnt/%c. Run `wsl --update`, and leave "
-					 "wsl2.safeMode off",
-					 *letter);
-		if (wanted->wsl_version == 2 && !text_equal(type, transport))
-			return error_set(error,
-					 "/mnt/%c is mounted by %s, not %s. This WSL or kernel may "
-					 "lack that transport: run `wsl --update`",
-					 *letter, type, transport);
-	}
-	return true;
+	if (!*type)
+		return error_set(error,
+				 "WSL did not mount /mnt/%c. Run `wsl --update`, and leave "
+				 "wsl2.safeMode off",
+				 letter);
+	return wanted->wsl_version == 1 || text_equal(type, transport) ||
+	       error_set(error,
+			 "/mnt/%c is mounted by %s, not %s. This WSL or kernel may "
+			 "lack that transport: run `wsl --update`",
+			 letter, type, transport);
 }
 
 bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, struct error *error)
@@ -169,13 +125,9 @@ bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, s
 	if (version != wanted->wsl_version)
 		return error_set(error, "the guest runs on WSL%u (%s), not WSL%u", version,
 				 probe->kernel.release, wanted->wsl_version);
-	if (version == 1)
-		return check_drives(probe, wanted, error);
-	if (!*probe->boot_id)
+	if (version == 2 && !*probe->boot_id)
 		return error_set(error, "the guest has no boot id, so nothing shows a new boot");
-	return check_kernel(&probe->kernel, wanted->kernel, error) &&
-	       check_arguments(probe->cmdline, wanted->cmdline, error) &&
-	       check_resources(probe, wanted, error) && check_drives(probe, wanted, error);
+	return check_kernel(&probe->kernel, wanted->kernel, error);
 }
 
 void wsl_collect_warnings(const char *errors, struct string_list *warnings)
@@ -237,7 +189,7 @@ void proof_compare_clocks(struct result *result, double host_seconds)
 
 	result_set_fact_real(result, "run.host_elapsed_s", host_seconds);
 	if (guest_seconds > host_seconds * (1 + CLOCK_TOLERANCE) ||
-	    guest_seconds < host_seconds * (1 - CLOCK_TOLERANCE) - LAUNCH_ALLOWANCE_SECONDS)
+	    guest_seconds < host_seconds * (1 - CLOCK_TOLERANCE) - START_ALLOWANCE_SECONDS)
 		result_warn_of(result, WARNING_HOST_CLOCK,
 			       "the guest counted %.1f s while Windows counted %.1f s, so its "
 			       "times may be off by as much; keep Windows awake, and boot again",

@@ -1,5 +1,5 @@
 /*
- * WSL boots the default when it dislikes a setting. So a short launch asks the guest what it is,
+ * WSL boots the default when it dislikes a setting. So a short command asks the guest what it is,
  * before the suite is spent on it, and any difference from what was asked for fails the boot.
  */
 #pragma once
@@ -31,18 +31,16 @@ struct probe {
 struct wanted_guest {
 	unsigned wsl_version;
 	const struct kernel_banner *kernel; /* NULL for WSL's own */
-	const char *cmdline;
 	const struct string_list *settings;
-	unsigned cpus;
-	uint64_t memory_bytes;
 	bool virtiofs;
-	/* The lower-case letters of the drives that the run uses. */
-	char drives[DRIVE_COUNT + 1];
 };
 
 /* False if the output does not even name a kernel. */
 bool probe_parse(const char *output, struct probe *probe);
 bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, struct error *error);
+/* `letter` is in lower case. */
+bool probe_check_drive(const struct probe *probe, const struct wanted_guest *wanted, char letter,
+		       struct error *error);
 
 #define WSL_WARNING_LIMIT 100U
 

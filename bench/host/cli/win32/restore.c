@@ -1,5 +1,4 @@
 #include "host/backend/wsl/win32/guard.h"
-#include "host/backend/wsl/win32/places.h"
 #include "host/cli/command.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
@@ -21,28 +20,32 @@ static int repair(bool yes)
 	return EXIT_DONE;
 }
 
+struct options {
+	bool yes;
+};
+
 static int run_restore(struct arguments *arguments)
 {
+	struct options options = {0};
 	struct error error;
-	bool yes = false;
 
-	while (arguments_remain(arguments)) {
-		if (!take_flag(arguments, "--yes"))
-			reject_argument(arguments);
-		yes = true;
-	}
-	if (!places_check_launch(&error)) {
-		log_error("%s", error.message);
-		return EXIT_BAD_INPUT;
-	}
+	arguments_read(arguments, (void *[]){&options});
+	if (!guard_check_launcher(&error))
+		return bad_input(&error);
 	os_catch_interruptions();
-	return repair(yes);
+	return repair(options.yes);
 }
 
+static const struct option rows[] = {
+	{"--yes", .help = "stop other running distributions without asking",
+	 INTO(struct options, yes)},
+	{0},
+};
+static const struct option_group restore_options = {.rows = rows};
+
 COMMAND(.name = "restore", .summary = "Undo what a killed `boot` left behind", .rank = 90,
-	.run = run_restore,
-	.help = "usage: guestbench restore [--yes]\n\n"
-		"After a kill or a power cut: puts your .wslconfig back, shuts down a VM that may\n"
-		"have the test's settings, and removes guestbench's distributions and copies.\n"
-		"The next `guestbench boot` does the same.\n\n"
-		"  --yes  stop other running distributions without asking\n")
+	.run = run_restore, .usage = "[--yes]", .groups = {&restore_options},
+	.examples = "restore --yes",
+	.about = "After a kill or a power cut: puts your .wslconfig back, shuts down a VM that may "
+		 "have the test's settings, and removes guestbench's distributions and copies. The "
+		 "next `guestbench boot` does the same.")

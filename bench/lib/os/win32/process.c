@@ -1,7 +1,6 @@
 #include "lib/os/process.h"
 
 #include "lib/os/command_line.h"
-#include "lib/os/process_watch.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
 

@@ -1,16 +1,54 @@
 #include "host/backend/wsl/win32/guard.h"
 
-#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
+#include "lib/base/unicode.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/profile.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
 
+static bool is_inside_wsl(const char *path)
+{
+	AUTO_FREE char *full = os_absolute_path(path);
+	AUTO_FREE char *drive = win32_drive_target(full);
+
+	/* By name first: opening such a path starts its distribution. */
+	if (wsl_serves_path(full) || wsl_serves_path(drive))
+		return true;
+
+	AUTO_FREE char *real = win32_real_path(full);
+
+	return wsl_serves_path(real);
+}
+
+bool guard_check_outside_wsl(const char *role, const char *path, struct error *error)
+{
+	AUTO_FREE char *full = os_absolute_path(path);
+
+	return !is_inside_wsl(full) ||
+	       error_set(
+		       error,
+		       "%s is inside WSL (%s), and goes away when WSL shuts down. Use a directory "
+		       "on a Windows drive, such as C:\\guestbench",
+		       role, full);
+}
+
+bool guard_check_launcher(struct error *error)
+{
+	AUTO_FREE char *program = os_program_path();
+
+	if (host_has_ancestor("wsl.exe") || host_has_ancestor("wslhost.exe"))
+		return error_set(error, "this was started from a WSL shell, and would end with it "
+					"when WSL shuts down. Start it from PowerShell or Command "
+					"Prompt, opened from the Start menu");
+	return (!program || guard_check_outside_wsl("guestbench.exe", program, error)) &&
+	       guard_check_outside_wsl("the working directory", ".", error);
+}
+
 bool guard_open(struct guard *guard, bool yes, struct error *error)
 {
-	*guard = (struct guard){.profile = os_profile_dir(), .consent.always = yes};
+	*guard = (struct guard){.profile = os_profile_dir(), .yes = yes};
 	if (!guard->profile)
 		return error_set(error, "Windows does not say where your profile directory is");
 	guard->config_path = path_join(guard->profile, ".wslconfig");
@@ -129,11 +167,103 @@ bool guard_unregister(struct guard *guard, const char *name, struct error *error
 	return journal_save(&guard->journal, error);
 }
 
+/* `busy` gets those that WSL is installing, converting or exporting. */
+static bool look(const struct guard *guard, struct string_list *running, struct string_list *busy,
+		 struct error *error)
+{
+	AUTO_DISTRIBUTIONS all = {0};
+
+	if (!wsl_read_distributions(&all, error))
+		return false;
+	for (size_t i = 0; i < all.count; i++) {
+		const struct distribution *other = &all.items[i];
+
+		if (text_equal(other->state, "Stopped") ||
+		    list_contains(&guard->journal.distributions, other->name))
+			continue;
+		list_add(running, other->name);
+		if (!text_equal(other->state, "Running"))
+			list_addf(busy, "%s (%s)", other->name, other->state);
+	}
+	return true;
+}
+
+bool guard_list_others(const struct guard *guard, struct string_list *running, struct error *error)
+{
+	AUTO_LIST busy = {0};
+
+	return look(guard, running, &busy, error);
+}
+
+static bool ask(const char *names)
+{
+	AUTO_FREE char *printable = utf8_printable(names);
+	char line[256] = "";
+
+	/* A key pressed during a long boot is no answer to this. */
+	host_discard_typed_input();
+	log_progress_end();
+	fflush(stdout);
+	fprintf(stderr,
+		"guestbench must shut WSL down. That stops %s, and all that runs there.\n"
+		"Go on? [y/N] ",
+		printable);
+	fflush(stderr);
+	if (!fgets(line, sizeof(line), stdin) || os_interruption())
+		return false;
+
+	const char *answer = text_trim(line);
+
+	return text_equal_nocase(answer, "y") || text_equal_nocase(answer, "yes");
+}
+
+static bool covers(const struct guard *guard, const struct string_list *running)
+{
+	for (size_t i = 0; i < running->count; i++)
+		if (!guard->yes && !list_contains(&guard->may_stop, running->items[i]))
+			return false;
+	return true;
+}
+
+bool guard_ask(struct guard *guard, struct string_list *running, struct error *error)
+{
+	/* An answer takes time, so look again after each. */
+	for (;; list_free(running)) {
+		AUTO_LIST busy = {0};
+
+		if (!look(guard, running, &busy, error))
+			return false;
+
+		AUTO_FREE char *names = list_join(busy.count ? &busy : running, ", ");
+
+		if (busy.count)
+			return error_set(error,
+					 "a shutdown now could damage %s. Wait until WSL has "
+					 "finished with it",
+					 names);
+		if (covers(guard, running))
+			return true;
+		if (guard->was_refused || os_interruption())
+			return error_set(error, "a shutdown would stop %s", names);
+		if (!os_is_terminal(stdin) || !os_is_terminal(stderr))
+			return error_set(
+				error,
+				"a shutdown would stop %s, and there is no terminal to ask "
+				"on. Stop what runs there, or add --yes",
+				names);
+		guard->was_refused = !ask(names);
+		if (guard->was_refused)
+			return error_set(error, "%s stays running, so WSL was not shut down",
+					 names);
+		list_extend(&guard->may_stop, running);
+	}
+}
+
 bool guard_shut_down(struct guard *guard, struct wsl_call *call, struct error *error)
 {
 	if (!wsl_run(call, SHUTDOWN_LINE, error))
 		return false;
-	list_free(&guard->consent.given_for);
+	list_free(&guard->may_stop);
 	return true;
 }
 
@@ -144,8 +274,7 @@ static bool stop_altered_vm(struct guard *guard, struct error *error)
 
 	if (!guard->journal.vm_is_altered)
 		return true;
-	if (!consent_obtain(&guard->consent, &guard->journal.distributions, &running, error) ||
-	    !guard_shut_down(guard, &call, error))
+	if (!guard_ask(guard, &running, error) || !guard_shut_down(guard, &call, error))
 		return error_set(error,
 				 "WSL may still be running with the test's kernel and "
 				 "settings: %s",
@@ -204,6 +333,6 @@ void guard_close(struct guard *guard)
 	free(guard->profile);
 	free(guard->config_path);
 	journal_free(&guard->journal);
-	list_free(&guard->consent.given_for);
+	list_free(&guard->may_stop);
 	*guard = (struct guard){0};
 }

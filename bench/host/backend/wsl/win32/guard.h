@@ -1,7 +1,9 @@
-/* Every change to the user's machine goes through here, and so can be undone after any end. */
+/*
+ * Every change to the user's machine goes through here, and so can be undone after any end. A
+ * shutdown stops the user's other distributions, so each needs the user's word first.
+ */
 #pragma once
 
-#include "host/backend/wsl/win32/consent.h"
 #include "host/backend/wsl/win32/journal.h"
 #include "host/backend/wsl/win32/wsl_exe.h"
 
@@ -10,8 +12,16 @@ struct guard {
 	char *config_path;
 	struct os_lock *lock;
 	struct journal journal;
-	struct consent consent;
+	bool yes;
+	bool was_refused;
+	/* Those that the next shutdown may stop. One that starts again is asked about again. */
+	struct string_list may_stop;
 };
+
+/* A shutdown takes away what WSL serves to Windows. `role` starts the error, as in "--out". */
+bool guard_check_outside_wsl(const char *role, const char *path, struct error *error);
+/* Refuses a start from a WSL shell, and a program or a working directory inside WSL. */
+bool guard_check_launcher(struct error *error);
 
 /* Finds the user's profile. Changes nothing. */
 bool guard_open(struct guard *guard, bool yes, struct error *error);
@@ -26,7 +36,12 @@ bool guard_make_staging(struct guard *guard, const char *dir, struct error *erro
 char *guard_import(struct guard *guard, struct wsl_call *call, const char *image, unsigned version,
 		   struct error *error);
 bool guard_unregister(struct guard *guard, const char *name, struct error *error);
-/* Only after consent_obtain. */
+
+/* Adds the distributions that are neither stopped nor ours. */
+bool guard_list_others(const struct guard *guard, struct string_list *running, struct error *error);
+/* Looks, and asks if need be. True if a shutdown may follow; `running` gets what it would stop. */
+bool guard_ask(struct guard *guard, struct string_list *running, struct error *error);
+/* Only after guard_ask. */
 bool guard_shut_down(struct guard *guard, struct wsl_call *call, struct error *error);
 
 /* In the order of urgency: .wslconfig, the VM, our distributions, the staging directory. */

@@ -1,5 +1,4 @@
-#include "host/backend/wsl/win32/share_cases.h"
-
+#include "host/backend/wsl/win32/session.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
@@ -12,7 +11,7 @@
 #define FULL_ROUNDS 7U
 
 /* Names are made beforehand, so that only Windows' own calls are timed. */
-struct site {
+struct tree {
 	char *dir;
 	wchar_t *pattern;
 	wchar_t *large;
@@ -42,36 +41,36 @@ static bool read_blocks(const wchar_t *path, char *block, DWORD bytes, unsigned 
 	return count == 0;
 }
 
-static bool create_small(struct site *site)
+static bool create_small(struct tree *tree)
 {
 	for (unsigned i = 0; i < SMALL_FILES; i++)
-		if (!write_blocks(site->small[i], site->block, SMALL_BYTES, 1))
+		if (!write_blocks(tree->small[i], tree->block, SMALL_BYTES, 1))
 			return false;
 	return true;
 }
 
-static bool stat_small(struct site *site)
+static bool stat_small(struct tree *tree)
 {
 	WIN32_FILE_ATTRIBUTE_DATA facts;
 
 	for (unsigned i = 0; i < SMALL_FILES; i++)
-		if (!GetFileAttributesExW(site->small[i], GetFileExInfoStandard, &facts))
+		if (!GetFileAttributesExW(tree->small[i], GetFileExInfoStandard, &facts))
 			return false;
 	return true;
 }
 
-static bool read_small(struct site *site)
+static bool read_small(struct tree *tree)
 {
 	for (unsigned i = 0; i < SMALL_FILES; i++)
-		if (!read_blocks(site->small[i], site->block, SMALL_BYTES, 1))
+		if (!read_blocks(tree->small[i], tree->block, SMALL_BYTES, 1))
 			return false;
 	return true;
 }
 
-static bool list_small(struct site *site)
+static bool list_small(struct tree *tree)
 {
 	WIN32_FIND_DATAW entry;
-	HANDLE search = FindFirstFileW(site->pattern, &entry);
+	HANDLE search = FindFirstFileW(tree->pattern, &entry);
 	unsigned files = 0;
 
 	if (search == INVALID_HANDLE_VALUE)
@@ -83,28 +82,28 @@ static bool list_small(struct site *site)
 	return files == SMALL_FILES;
 }
 
-static bool delete_small(struct site *site)
+static bool delete_small(struct tree *tree)
 {
 	for (unsigned i = 0; i < SMALL_FILES; i++)
-		if (!DeleteFileW(site->small[i]))
+		if (!DeleteFileW(tree->small[i]))
 			return false;
 	return true;
 }
 
-static bool write_large(struct site *site)
+static bool write_large(struct tree *tree)
 {
-	return write_blocks(site->large, site->block, BLOCK_BYTES, LARGE_BLOCKS);
+	return write_blocks(tree->large, tree->block, BLOCK_BYTES, LARGE_BLOCKS);
 }
 
-static bool read_large(struct site *site)
+static bool read_large(struct tree *tree)
 {
-	return read_blocks(site->large, site->block, BLOCK_BYTES, LARGE_BLOCKS);
+	return read_blocks(tree->large, tree->block, BLOCK_BYTES, LARGE_BLOCKS);
 }
 
 /* Each step works on what the ones before it left, so a round runs them all. */
 static const struct step {
 	const char *name;
-	bool (*run)(struct site *site);
+	bool (*run)(struct tree *tree);
 	bool is_large;
 } steps[] = {
 	{"fs/win-create/dir=" SHARE_LABEL, create_small, false},
@@ -116,49 +115,49 @@ static const struct step {
 	{"fs/win-read-large/dir=" SHARE_LABEL, read_large, true},
 };
 
-static wchar_t *name_in(const struct site *site, const char *name)
+static wchar_t *name_in(const struct tree *tree, const char *name)
 {
-	AUTO_FREE char *path = path_join(site->dir, name);
+	AUTO_FREE char *path = path_join(tree->dir, name);
 
 	return wide_text(path);
 }
 
 /* Windows 10 before 21H2 knows only the second name. */
-static bool open_site(struct site *site, const char *distribution, struct error *error)
+static bool open_tree(struct tree *tree, const char *distribution, struct error *error)
 {
 	static const char *const servers[] = {"wsl.localhost", "wsl$"};
 
-	for (size_t i = 0; i < COUNT_OF(servers) && !site->dir; i++) {
+	for (size_t i = 0; i < COUNT_OF(servers) && !tree->dir; i++) {
 		AUTO_FREE char *dir = xformat("\\\\%s\\%s\\var\\tmp\\guestbench-%08x", servers[i],
 					      distribution, (unsigned)os_random());
 
 		if (win32_make_new_dir(dir, i == 0 ? error : NULL))
-			site->dir = xstrdup(dir);
+			tree->dir = xstrdup(dir);
 	}
-	if (!site->dir)
+	if (!tree->dir)
 		return false;
-	site->block = xcalloc(BLOCK_BYTES, 1);
+	tree->block = xcalloc(BLOCK_BYTES, 1);
 	for (unsigned i = 0; i < BLOCK_BYTES; i++)
-		site->block[i] = (char)('a' + i % 23);
-	site->pattern = name_in(site, "*");
-	site->large = name_in(site, "large");
+		tree->block[i] = (char)('a' + i % 23);
+	tree->pattern = name_in(tree, "*");
+	tree->large = name_in(tree, "large");
 	for (unsigned i = 0; i < SMALL_FILES; i++) {
 		AUTO_FREE char *name = xformat("small-%03u", i);
 
-		site->small[i] = name_in(site, name);
+		tree->small[i] = name_in(tree, name);
 	}
 	return true;
 }
 
-static void close_site(struct site *site)
+static void close_tree(struct tree *tree)
 {
-	os_remove(site->dir, NULL);
-	free(site->dir);
-	free(site->block);
-	free(site->pattern);
-	free(site->large);
+	os_remove(tree->dir, NULL);
+	free(tree->dir);
+	free(tree->block);
+	free(tree->pattern);
+	free(tree->large);
 	for (unsigned i = 0; i < SMALL_FILES; i++)
-		free(site->small[i]);
+		free(tree->small[i]);
 }
 
 static double sample_of(const struct step *step, double seconds)
@@ -167,7 +166,7 @@ static double sample_of(const struct step *step, double seconds)
 }
 
 /* `result` is NULL for the round that warms up. */
-static bool run_round(struct site *site, struct result *result, struct error *error)
+static bool run_round(struct tree *tree, struct result *result, struct error *error)
 {
 	for (const struct step *step = steps; step < steps + COUNT_OF(steps); step++) {
 		struct metric *metric = result ? result_find_metric(result, step->name) : NULL;
@@ -175,12 +174,12 @@ static bool run_round(struct site *site, struct result *result, struct error *er
 
 		if (os_interruption())
 			return error_set(error, "interrupted");
-		if (!step->run(site))
+		if (!step->run(tree))
 			return win32_failed(step->name, error);
 		if (metric)
 			metric_add_sample(metric, sample_of(step, os_seconds() - started));
 	}
-	return DeleteFileW(site->large) || win32_failed("removing the large file", error);
+	return DeleteFileW(tree->large) || win32_failed("removing the large file", error);
 }
 
 static bool add_selected_metrics(const struct request *request, struct result *result)
@@ -216,21 +215,21 @@ void share_cases_measure(const char *distribution, const struct request *request
 {
 	unsigned rounds = request->profile == PROFILE_QUICK ? QUICK_ROUNDS : FULL_ROUNDS;
 	size_t first = result->metric_count;
-	struct site site = {0};
+	struct tree tree = {0};
 	struct error error;
 
 	if (!add_selected_metrics(request, result))
 		return;
-	if (!open_site(&site, distribution, &error)) {
+	if (!open_tree(&tree, distribution, &error)) {
 		abandon_from(result, first, METRIC_SKIPPED, error.message);
 		return;
 	}
 
-	bool works = run_round(&site, NULL, &error);
+	bool works = run_round(&tree, NULL, &error);
 
 	for (unsigned round = 0; works && round < rounds; round++)
-		works = run_round(&site, result, &error);
+		works = run_round(&tree, result, &error);
 	if (!works)
 		abandon_from(result, first, METRIC_FAILED, error.message);
-	close_site(&site);
+	close_tree(&tree);
 }

@@ -6,7 +6,6 @@
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"
-#include "lib/os/log.h"
 #include "lib/os/win32/win32.h"
 
 #define USUAL_DEADLINE_SECONDS 300.0
@@ -21,21 +20,21 @@ static char *program_path(void)
 	return path_join(dir, "wsl.exe");
 }
 
-static void show_whole_lines(void *context, enum process_stream stream, const char *bytes,
+static void pass_whole_lines(void *context, enum process_stream stream, const char *bytes,
 			     size_t length)
 {
-	struct buffer *pending = context;
+	struct wsl_call *call = context;
 
 	if (stream != STREAM_ERRORS)
 		return;
-	buffer_append(pending, bytes, length);
+	buffer_append(&call->open_line, bytes, length);
 	if (bytes[length - 1] != '\n')
 		return;
 
-	AUTO_FREE char *text = wsl_decode(pending->data, pending->length);
+	AUTO_FREE char *text = wsl_decode(call->open_line.data, call->open_line.length);
 
-	log_note("%s", text);
-	buffer_free(pending);
+	call->on_errors(call->context, text);
+	buffer_free(&call->open_line);
 }
 
 static bool explain(struct wsl_call *call, enum process_end end, struct error *error)
@@ -62,7 +61,6 @@ bool wsl_run(struct wsl_call *call, const char *line, struct error *error)
 {
 	AUTO_FREE char *program = program_path();
 	AUTO_BUFFER whole = {0};
-	AUTO_BUFFER pending = {0};
 	AUTO_OUTCOME outcome = {0};
 
 	command_line_add(&whole, program);
@@ -74,8 +72,8 @@ bool wsl_run(struct wsl_call *call, const char *line, struct error *error)
 		.uninterruptible = call->is_clean_up,
 		.deadline_seconds = call->deadline_seconds > 0 ? call->deadline_seconds
 							       : USUAL_DEADLINE_SECONDS,
-		.on_output = call->shows_progress ? show_whole_lines : NULL,
-		.context = &pending,
+		.on_output = call->on_errors ? pass_whole_lines : NULL,
+		.context = call,
 	};
 	bool started = os_run(&process, &outcome, error);
 
@@ -87,8 +85,8 @@ bool wsl_run(struct wsl_call *call, const char *line, struct error *error)
 	call->errors = wsl_decode(outcome.errors.data, outcome.errors.length);
 	call->is_fatal = !started;
 	if (call->console)
-		buffer_printf(call->console, "> wsl.exe %s\n%s%s", line, call->errors,
-			      call->output);
+		buffer_printf(call->console, "> wsl.exe %s\n%s%s", line,
+			      call->on_errors ? "" : call->errors, call->output);
 	if (!started)
 		return os_path_kind(program) == PATH_MISSING ? error_set(error, WSL_INSTALL_REMEDY)
 							     : false;
@@ -104,6 +102,7 @@ bool wsl_failed_with(const struct wsl_call *call, const char *code)
 
 void wsl_call_free(struct wsl_call *call)
 {
+	buffer_free(&call->open_line);
 	free(call->output);
 	free(call->errors);
 	call->output = call->errors = NULL;
@@ -123,7 +122,7 @@ bool wsl_read_distributions(struct distributions *all, struct error *error)
 {
 	AUTO_CALL call = {.is_clean_up = true};
 
-	if (wsl_run(&call, "--list --all --verbose", error)) {
+	if (wsl_run(&call, "--list --all --verbose", NULL)) {
 		if (strlen(call.output) > LIST_BYTE_LIMIT)
 			return error_set(
 				error,

@@ -13,11 +13,14 @@ struct wsl_call {
 	/* 0 for a few minutes, which is ample for all but the suite. */
 	double deadline_seconds;
 	bool is_clean_up;
-	bool shows_progress;
+	/* Optional: takes standard error as it comes, in whole lines, in place of the console. */
+	void (*on_errors)(void *context, const char *text);
+	void *context;
 	/* Optional: takes the command line and all output. */
 	struct buffer *console;
 
 	/* Set by the call. */
+	struct buffer open_line;
 	bool exited;
 	int status;
 	double seconds;
