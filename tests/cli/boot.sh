@@ -36,8 +36,8 @@ test_several_boots_without_a_variant_show_their_spread() {
 	expect_text stdout "Results: out/default"
 }
 
-test_variants_take_turns_and_are_compared() {
-	expect_status 0 small_boot --out out --format json --variant 'b é' --variant a --set wsl2.processors=1
+test_variants_are_interleaved_and_are_compared() {
+	expect_status 0 small_boot --out out --format json --variant 'b é' --variant a --cpus 1
 	expect_json stdout '.comparisons[0] | .name == "control/integer" and .variant == "a"'
 	expect_equal "$(count out/a/*.json) $(count 'out/b é'/*.json)" "5 5"
 	expect_equal "$(sessions out/*/*.json | wc -l)" 1
@@ -46,6 +46,7 @@ test_variants_take_turns_and_are_compared() {
 		'[1,1,2,2,3,3,4,4,5,5]'
 	grep -q '^Boot 10 of 10: .* left)$' stderr || fail "no time left in: $(cat stderr)"
 	expect_no_text stderr "cannot give a verdict"
+	expect_no_text stderr "the same in every respect"
 }
 
 test_too_few_boots_of_one_variant_are_not_said_to_be_of_two() {
@@ -91,6 +92,61 @@ test_another_plan_is_kept_out_of_a_dir() {
 	expect_text stderr "minimal.json was not made by this plan"
 }
 
+test_boot_and_compare_choose_the_same_base() {
+	expect_status 0 small_boot --out out
+	for order in 'a b' 'b a'; do
+		expect_status 0 small_boot --out out --boots 1 --format json --variant "${order% *}" \
+			--variant "${order#* }"
+		expect_text stderr "are the same in every respect"
+		expect_json stdout "[.comparisons[].variant] == [\"${order#* }\"]"
+		expect_status 0 "$GUESTBENCH" compare out --format json
+		expect_json stdout "[.comparisons[].variant] == [\"${order#* }\"]"
+	done
+}
+
+test_the_gate_does_not_pass_what_it_could_not_judge() {
+	expect_status 4 small_boot --out out --boots 1 --fail-if-worse --variant a
+	expect_status 4 small_boot --out out --boots 1 --fail-if-worse --margin 5% --variant b
+	mkdir good bad
+	write_workload job 'test ! -e /mnt/host/broken'
+	touch bad/broken
+	expect_status 3 small_boot --out work --boots 1 --fail-if-worse --workload job.ini \
+		--filter 'work/job/wall/dir=root' --variant a --dir host=good --variant b --dir host=bad
+}
+
+test_a_variant_whose_boots_all_failed_is_not_passed_over() {
+	mkdir bin
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\ncase $* in *--label=bad*) exit 139 ;; esac\nexec %s "$@"\n' \
+		"$(command -v bwrap)" >bin/bwrap
+	chmod +x bin/bwrap
+	PATH=$PWD/bin:$PATH
+	expect_status 4 small_boot --out out --boots 1 --fail-if-worse --variant good --variant bad
+	expect_status 4 "$GUESTBENCH" compare out --fail-if-worse
+	expect_text stdout bad
+}
+
+test_the_image_is_kept_and_a_refusal_names_it() {
+	expect_status 0 small_boot --out out --boots 1 --variant before
+	kept=out/$(jq -r .plan.image out/before/*.json)
+	cmp "$kept" "$IMAGE"
+	mkdir root
+	tar -xf "$IMAGE" -C root
+	echo '# another' >>root/etc/hosts
+	tar -czf other.tar.gz -C root .
+	expect_status 2 small_boot --out out --image other.tar.gz --variant before
+	expect_text stderr "--image $kept"
+}
+
+test_a_workload_saved_during_the_plan_changes_nothing() {
+	write_waiting_workload
+	start_waiting "$GUESTBENCH" boot --out out --boots 2
+	write_workload waits false
+	touch shared/go
+	wait "$launcher"
+	expect_equal "$(jq -c '.metrics[0] | [.status, .params]' out/default/*.json | uniq -c | awk '{ print $1 }')" 2
+}
+
 test_a_dry_run_changes_nothing() {
 	expect_status 0 small_boot --dry-run --out out --variant a --variant b
 	expect_text stdout "Boot 10 of 10"
@@ -118,6 +174,7 @@ test_unsafe_names_are_refused() {
 
 test_bad_options_are_refused_before_any_boot() {
 	echo '[workload' >broken.ini
+	write_workload idle true
 	while IFS='|' read -r options cause; do
 		# shellcheck disable=SC2086
 		expect_status 2 small_boot $options
@@ -135,6 +192,18 @@ test_bad_options_are_refused_before_any_boot() {
 		--dir x=absent|no such directory
 		--workload broken.ini|broken.ini:1
 		--variant a --variant b --profile full|different profiles
+		--memory 1G|--memory does not apply with --on sandbox
+		--on qemu --memory 1|such as 4G
+		--variant vm --on qemu --variant native --on sandbox|--on is given twice
+		--image a --image b|--image is given twice
+		--on qemu --kernel a --kernel b|--kernel is given twice
+		--on qemu --kernel a --variant new --kernel b|--kernel=a would be dropped
+		--cpus 1 --set wsl2.Processors=2|would replace --cpus=1
+		--filter control/typo --dry-run|'control/typo' selects nothing
+		--filter mem/latency|only with --profile full
+		--filter work/build/*|needs an image with its pack
+		--workload idle.ini|no --filter selects it
+		--fail-if-worse|need variants to compare
 	ROWS
 	expect_equal "$(count guestbench-results)" 0
 	expect_status 2 "$GUESTBENCH" boot --filter nothing --variant a

@@ -31,7 +31,7 @@ boot_in_docker() {
 
 test_docker_gets_the_resources_of_the_variant() {
 	act_as_docker '{"cpu.count": 4, "cgroup.memory_bytes": 1073741824}'
-	expect_status 0 boot_in_docker --set wsl2.processors=4 --set wsl2.memory=1GB
+	expect_status 0 boot_in_docker --cpus 4 --memory 1g
 	expect_text calls "--cpuset-cpus=0,1,2,3 --memory=1073741824 --memory-swap=1073741824"
 	expect_text calls "--env=container=docker"
 	expect_text calls "image rm --force localhost/guestbench-docker-"
@@ -53,7 +53,11 @@ test_a_limit_that_was_not_applied_is_no_measurement() {
 		"$DATA/results/minimal.json" >result.json
 	expect_status 1 boot_in_docker
 	expect_text stderr "did not apply its limits: the guest could use 8 CPUs, not 2"
-	expect_equal "$(count out/default/*.json)" 0
+	jq '.environment += {"cpu.count": 2, "cgroup.cpus": 0.1, "cgroup.memory_bytes": 4294967296}' \
+		"$DATA/results/minimal.json" >result.json
+	expect_status 1 boot_in_docker --variant a --variant b
+	expect_text stderr "could use 0.1 CPUs, not 2"
+	expect_equal "$(count out/*/*.json)" 0
 }
 
 test_a_dry_run_only_asks_the_engine() {

@@ -57,6 +57,12 @@ test_a_boot_is_stopped_at_its_deadline() {
 	expect_equal "$(count out/default/*.json)" 0
 }
 
+test_a_boot_inherits_no_file_from_the_one_before() {
+	printf '[workload]\nname = litters\nsamples = 1\ncommand = true\nsetup = mkdir /root/left /mnt/host/left\n' >litters.ini
+	expect_status 0 "$GUESTBENCH" boot --out out --boots 2 --profile quick --workload litters.ini \
+		--filter 'work/litters/wall/dir=root'
+}
+
 test_a_failed_case_is_status_1_with_a_result() {
 	write_workload fails 'exit 3'
 	expect_status 1 "$GUESTBENCH" boot --out out --profile quick --workload fails.ini --filter 'work/*'

@@ -5,33 +5,7 @@
 
 JOB=$TOP/config/kubernetes/job.yaml
 
-# Podman without root cannot limit memory on every host, and the limits are what is tested.
-if [ "$(id -u)" != 0 ] && sudo -n true 2>/dev/null; then
-	exec sudo -n env BUILD="$BUILD" ONLY="${ONLY:-}" "$0"
-fi
-
-# A store of its own, and settings that also work inside a container or a lean VM.
-use_private_podman() {
-	[ "$(id -u)" = 0 ] || skip "needs root, or sudo without a password"
-	use_own_temporary_dir
-	# Podman takes no long path for its sockets.
-	store=$(mktemp -d /var/tmp/gb-XXXXXX)
-	cat >containers.conf <<-CONF
-		[containers]
-		default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
-		netns = "none"
-		[engine]
-		runtime = "runc"
-		cgroup_manager = "cgroupfs"
-		events_logger = "none"
-		tmp_dir = "$store/tmp"
-		[network]
-		network_config_dir = "$store/networks"
-	CONF
-	printf '[storage]\ndriver = "vfs"\nrunroot = "%s/run"\ngraphroot = "%s/graph"\n' "$store" "$store" >storage.conf
-	export CONTAINERS_CONF="$PWD/containers.conf" CONTAINERS_STORAGE_CONF="$PWD/storage.conf"
-	trap 'podman pod rm -af -t 0; podman rm -af -t 0; rm -rf "$TMPDIR" "$store"' EXIT
-}
+become_root
 
 expect_nothing_left() {
 	expect_equal "$(podman ps -aq)$(podman images -q)$(ls -A "$TMPDIR")" ""

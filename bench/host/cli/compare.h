@@ -10,5 +10,3 @@ extern const struct option_group gate_options;
 /* Takes two paths or more, the base first. Returns an exit status. */
 int compare_and_gate(const struct string_list *paths, const struct compare_options *options,
 		     bool json);
-#define compare_and_print(paths, json)                                                             \
-	compare_and_gate(paths, &(struct compare_options){.margin = DEFAULT_MARGIN_PERCENT}, json)

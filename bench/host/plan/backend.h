@@ -152,8 +152,7 @@ struct boot {
 
 struct backend {
 	const char *name;
-	/* Those it takes of "--kernel --modules --cmdline --set --wsl-version --accel --engine". */
-	const char *options;
+	const char *options; /* OLD */
 	/* The keys of --set that it honours, as words; NULL for all. */
 	const char *settings;
 	/*
@@ -201,7 +200,6 @@ struct backend {
 void backend_register(struct backend *backend);
 /* NULL, with an error that lists those there are. */
 const struct backend *backend_find(const char *name, struct error *error);
-bool backend_takes(const struct backend *backend, const char *option);
 
 #define BACKEND(...)                                                                               \
 	__attribute__((constructor)) static void register_this_backend(void)                       \

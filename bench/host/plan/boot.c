@@ -55,11 +55,6 @@ static bool has_word(const char *text, const char *word)
 	return list_contains(&words, word);
 }
 
-bool backend_takes(const struct backend *backend, const char *option)
-{
-	return has_word(backend->options, option);
-}
-
 /* A NULL `given` asks for a new directory. */
 static bool add_bind(struct boot *boot, enum bind_role role, const char *label, const char *given)
 {

@@ -2,31 +2,14 @@
 
 #include <string.h>
 
+#include "host/image.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/file.h"
 #include "lib/request/definition.h"
 
-#define IMAGE_NAME "guestbench.tar.gz"
 #define NAME_BYTE_LIMIT 64U
 #define WORKLOAD_BYTE_LIMIT (1U << 20)
-
-char *inputs_default_image(struct error *error)
-{
-	AUTO_FREE char *program = os_program_path();
-	AUTO_FREE char *dir = path_parent(program ? program : "");
-	AUTO_FREE char *prefix = path_parent(dir);
-	AUTO_FREE char *beside = path_join(dir, IMAGE_NAME);
-	AUTO_FREE char *installed = path_join(prefix, "share/guestbench/" IMAGE_NAME);
-
-	if (os_path_kind(beside) == PATH_FILE)
-		return xstrdup(beside);
-	if (os_path_kind(installed) == PATH_FILE)
-		return xstrdup(installed);
-	error_format(error, "there is no image at %s or %s; name one with --image", beside,
-		     installed);
-	return NULL;
-}
 
 /* With any extension, too. */
 static bool is_windows_device(const char *name)
@@ -107,6 +90,19 @@ static bool read_workloads(struct variant *variant, struct error *error)
 	return true;
 }
 
+static bool check_selection(const struct backend *backend, struct variant *variant,
+			    struct error *error)
+{
+	json_auto_t *catalogue = image_catalogue(variant->files.image, &variant->request, error);
+	AUTO_LIST labels = {0};
+	AUTO_LIST added = {0};
+
+	list_add_many(&labels, "tmpfs", "root", "host", NULL);
+	list_split(&added, backend->metrics ? backend->metrics : "", " ");
+	return catalogue &&
+	       request_check_selection(&variant->request, catalogue, &labels, &added, error);
+}
+
 bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
 			 struct variant *variant, struct error *error)
 {
@@ -124,5 +120,5 @@ bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
 	return check_name(plan, variant, error) && check_file("--kernel", variant->kernel, error) &&
 	       wslconfig_resources(&variant->settings, backend->settings, &variant->resources,
 				   error) &&
-	       read_workloads(variant, error);
+	       read_workloads(variant, error) && check_selection(backend, variant, error);
 }

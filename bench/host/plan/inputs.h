@@ -5,8 +5,6 @@
 
 /* inputs.c */
 
-/* The image beside the program, or the installed one. NULL if there is neither. */
-char *inputs_default_image(struct error *error);
 /* A variant's name is a directory's name on every system. */
 bool inputs_check_name(const char *name, struct error *error);
 bool inputs_check_plan(const struct plan *plan, struct error *error);

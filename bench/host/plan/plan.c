@@ -283,10 +283,29 @@ static void rescue(const struct result *result)
 	log_note("It is on standard output.");
 }
 
+/* Release 0.1.0's image does not list its cases, so only a result shows that a filter is idle. */
+static void warn_of_idle_filters(const struct boot *boot)
+{
+	const struct string_list *filters = &boot->request->filters;
+
+	for (size_t i = 0; i < filters->count; i++) {
+		bool selects = false;
+
+		for (size_t metric = 0; metric < boot->result->metric_count; metric++)
+			selects |=
+				text_matches(filters->items[i], boot->result->metrics[metric].name);
+		if (!selects)
+			log_warning("--filter '%s' selected nothing in %s", filters->items[i],
+				    boot->variant->name);
+	}
+}
+
 static enum plan_end keep(struct entry *entry, struct boot *boot)
 {
 	unsigned failed = (unsigned)result_count_metrics(boot->result, METRIC_FAILED);
 
+	if (!entry->added)
+		warn_of_idle_filters(boot);
 	if (!variant_dir_add(&entry->dir, boot->result, &boot->error)) {
 		log_error("cannot store the result: %s", boot->error.message);
 		rescue(boot->result);

@@ -366,8 +366,7 @@ static bool stop(void *session, struct boot *boot, bool passed)
 	return false;
 }
 
-BACKEND(.name = "container", .options = "--set --engine", .settings = RESOURCE_KEYS,
-	.metrics = HOSTED_METRICS, .is_hosted = true, .open = open_container, .prepare = prepare,
-	.engine = container_engine, .describe = describe_container, .begin = begin,
-	.workspace = workspace_of, .run = run, .measure = measure, .stop = stop,
-	.close = close_container)
+BACKEND(.name = "container", .settings = RESOURCE_KEYS, .metrics = HOSTED_METRICS,
+	.is_hosted = true, .open = open_container, .prepare = prepare, .engine = container_engine,
+	.describe = describe_container, .begin = begin, .workspace = workspace_of, .run = run,
+	.measure = measure, .stop = stop, .close = close_container)

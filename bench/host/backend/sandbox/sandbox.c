@@ -240,7 +240,7 @@ static bool run(void *session, struct boot *boot)
 	return ran;
 }
 
-BACKEND(.name = "sandbox", .options = "--set", .settings = "wsl2.processors",
-	.metrics = HOSTED_METRICS, .is_hosted = true, .open = open_sandbox, .prepare = prepare,
-	.engine = sandbox_engine, .describe = describe_sandbox, .workspace = workspace_of,
-	.start = start, .run = run, .measure = hosted_measure, .close = close_sandbox)
+BACKEND(.name = "sandbox", .settings = "wsl2.processors", .metrics = HOSTED_METRICS,
+	.is_hosted = true, .open = open_sandbox, .prepare = prepare, .engine = sandbox_engine,
+	.describe = describe_sandbox, .workspace = workspace_of, .start = start, .run = run,
+	.measure = hosted_measure, .close = close_sandbox)
