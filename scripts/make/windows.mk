@@ -10,7 +10,7 @@ $(eval $(call compile_rules,$(WINDOWS),$(MINGW) $(MINGW_FLAGS)))
 # mingw's isfinite and its kin narrow their argument in a branch that is never taken.
 $(WINDOWS)/%.o: EXTRA_CFLAGS := -Wno-float-conversion
 
-LINUX_HOST_SOURCES := $(foreach name,sandbox container qemu,bench/host/backend/$(name)/%) bench/host/plan/hosted/% \
+LINUX_HOST_SOURCES := $(foreach name,sandbox container qemu,bench/host/backend/$(name)/%) \
 	bench/host/backend/linux.c \
 	$(patsubst %,bench/host/kernel/%.c,kernel modules modinfo initramfs) \
 	$(patsubst %,bench/host/cli/%.c,run initramfs)

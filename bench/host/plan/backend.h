@@ -108,7 +108,6 @@ enum boot_end {
 	BOOT_DISCARDED, /* something disturbed it; the plan boots it again */
 	BOOT_ABORTED,	/* no further boot can work, or the user said no */
 	BOOT_REFUSED,	/* the same, and the cause is bad input */
-	BOOT_CHECKED,	/* OLD */
 };
 
 #define STATUS_UNKNOWN (-1)
@@ -147,7 +146,6 @@ struct boot {
 	struct error error;
 	enum boot_end end;
 	bool wrong_resources; /* boot_check_machine failed on the CPUs or the memory */
-	bool bad_input;	      /* OLD */
 };
 
 struct backend {
@@ -190,10 +188,6 @@ struct backend {
 
 	/* Called on every path once `open` has succeeded. False if something is not undone. */
 	bool (*close)(void *session, struct error *error);
-
-	/* OLD */
-	void (*name_copies)(void *session, const struct variant *variant, struct boot_files *files);
-	enum boot_end (*boot)(void *session, struct boot *boot);
 	struct backend *next;
 };
 

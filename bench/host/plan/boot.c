@@ -356,14 +356,6 @@ bool boot_run(struct boot *boot, const struct backend *backend, void *session)
 {
 	struct error error;
 
-	if (backend->boot) { /* OLD */
-		boot->end = backend->boot(session, boot);
-		if (boot->bad_input)
-			boot->end = BOOT_REFUSED;
-		if (boot->end == BOOT_CHECKED)
-			record_machine(boot->result);
-		return boot->end == BOOT_CHECKED;
-	}
 	boot->dir = path_join(backend->workspace(session), "boot");
 	boot->cmdline = boot->variant->cmdline;
 	boot->status = STATUS_UNKNOWN;

@@ -94,8 +94,6 @@ static bool read_entry(struct runner *runner, size_t index, struct error *error)
 	struct variant *variant = &plan->variants[index];
 	struct entry *entry = &runner->entries[index];
 
-	if (backend->name_copies) /* OLD */
-		backend->name_copies(runner->session, variant, &variant->files);
 	entry->parts =
 		identity_parts(variant, backend->name, backend->engine(runner->session, variant),
 			       runner->file_hashes, error);

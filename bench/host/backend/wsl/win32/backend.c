@@ -345,7 +345,7 @@ static void describe(void *opened)
 	say("  remove %s", session->staging);
 }
 
-BACKEND(.name = "wsl", .options = "--kernel --modules --cmdline --set --wsl-version",
+BACKEND(.name = "wsl",
 	.metrics = "boot/memory-used boot/cold-start boot/host-memory boot/restart "
 		   "boot/import " SHARE_METRICS,
 	.open = open_session, .prepare = prepare, .engine = name_engine, .describe = describe,
