@@ -74,8 +74,6 @@ struct arguments {
 	struct string_list operands;
 	/* Each option that was read, as --name or --name=value. */
 	struct string_list given;
-
-	bool only_operands;
 };
 
 struct command {
@@ -93,8 +91,6 @@ struct command {
 	/* Lower ranks come first in --help. */
 	int rank;
 	struct command *next;
-
-	const char *help;
 };
 
 void command_register(struct command *command);
@@ -119,5 +115,3 @@ _Noreturn void usage_error(const struct arguments *arguments, const char *format
 int bad_input(const struct error *error);
 /* Runs the command that argv[1] names. */
 int command_dispatch(char **argv);
-
-#include "host/cli/arguments.h"
