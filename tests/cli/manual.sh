@@ -28,7 +28,7 @@ test_the_man_page_has_every_command_and_option() {
 test_completion_offers_commands_options_and_values() {
 	expect_equal "$(offers ru)" run
 	expect_equal "$(offers --v)" --version
-	expect_equal "$(offers run --profile '')" "full quick"
+	expect_equal "$(offers run --profile '')" "full quick perf"
 	expect_equal "$(offers run --label x --prof)" --profile
 	expect_equal "$(offers boot --on sa)" sandbox
 	expect_equal "$(offers compare a b --format ht)" html

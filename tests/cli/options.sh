@@ -44,6 +44,14 @@ test_a_filter_that_selects_nothing_is_named_with_its_reason() {
 	refuses "--workload mine.ini: no --filter selects it" "$@" 'control/*' --workload mine.ini
 }
 
+test_the_perf_profile_has_the_published_rows() {
+	expect_status 0 "$GUESTBENCH" run --profile perf --smoke --filter 'sys*' --filter 'sched/p*' --filter '*/integer' --format json
+	expect_json stdout '.profile == "perf" and ([.metrics[].name] | sort) ==
+		["control/integer", "sched/pipe", "syscall/basic"]'
+	rm -r guestbench-results
+	refuses "only with --profile full" run --profile perf --filter syscall/open
+}
+
 test_a_program_without_its_suite_says_so() {
 	cp "$GUESTBENCH" .
 	GUESTBENCH=./guestbench refuses "there is no suite at $PWD/libexec/guestbench/suite" run

@@ -89,7 +89,7 @@ static void print_help(const struct command *command)
 		if (group->heading || !i)
 			printf("\n%s\n", group->heading ? group->heading : "Options:");
 		for (const struct option *option = group->rows; option->name; option++)
-			if (IS_OFFERED(option))
+			if (option->help && IS_OFFERED(option))
 				print_option(option);
 	}
 	for (size_t i = 0; i < examples.count; i++)
@@ -220,16 +220,22 @@ static void read_option(struct arguments *arguments, const char *word, void *con
 
 void arguments_read(struct arguments *arguments, void *const targets[])
 {
+	const struct command *command = arguments->command;
 	bool only_operands = false;
 	size_t variant_start = 0;
 
 	for (const char *word; (word = *arguments->next++);) {
 		if (only_operands || word[0] != '-' || !word[1]) {
-			if (arguments->operands.count == arguments->command->most_operands)
-				usage_error(arguments, "unexpected argument: %s", word);
+			if (command->takes_command
+				    ? !only_operands
+				    : arguments->operands.count == command->most_operands)
+				usage_error(arguments, "unexpected argument: %s%s", word,
+					    command->takes_command
+						    ? "; a command to time follows --"
+						    : "");
 			list_add(&arguments->operands, word);
 		} else if (text_equal(word, "--help") || text_equal(word, "-h")) {
-			print_help(arguments->command);
+			print_help(command);
 			exit(EXIT_DONE);
 		} else if (text_equal(word, "--")) {
 			only_operands = true;

@@ -37,7 +37,8 @@ struct option {
 	const char *name;
 	/* "FILE", or choices as in "text|json", which bind unless INTO a text. NULL for a flag. */
 	const char *value;
-	/* One paragraph, which --help wraps. */
+	/* One paragraph, which --help wraps. NULL for an option that only a host gives its guest.
+	 */
 	const char *help;
 
 	size_t offset;
@@ -87,6 +88,8 @@ struct command {
 	/* What follows "guestbench ", a line for each. */
 	const char *examples;
 	size_t most_operands;
+	/* Its operands are the words of a command, and only follow `--`. */
+	bool takes_command;
 	int (*run)(struct arguments *arguments);
 	/* Lower ranks come first in --help. */
 	int rank;

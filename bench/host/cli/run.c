@@ -43,6 +43,9 @@ static const struct option rows[] = {
 	{"--expect-memory", "BYTES", "warn unless the machine has about this much memory",
 	 .most = 1ULL << 50},
 	{"--smoke", .help = "call each case once, to see that it works; measures nothing"},
+	{"--word", "WORD", .repeats = true},
+	{.name = "--explain-only"},
+	{.name = "--count"},
 	{0},
 };
 
@@ -167,6 +170,8 @@ static int run(struct arguments *arguments)
 	list_add_many(&words, program, "run", "--version=" GUESTBENCH_VERSION,
 		      is_bare ? "--bare" : NULL, NULL);
 	list_extend(&words, &arguments->given);
+	for (size_t i = 0; i < arguments->operands.count; i++)
+		list_addf(&words, "--word=%s", arguments->operands.items[i]);
 	if (!start_suite(&words)) {
 		log_error("cannot start %s: %s", program, strerror(errno));
 		return EXIT_FAILED;
@@ -184,7 +189,10 @@ static int run(struct arguments *arguments)
 static const struct option_group run_options = {.rows = rows};
 
 COMMAND(.name = "run", .summary = "Run the suite here, and write a result file", .rank = 10,
-	.run = run, .usage = "[OPTION]...", .groups = {&run_options, &request_options},
-	.about =
-		"Runs the suite on this kernel, prints the table, and writes the result file. With "
-		"no option at all, it takes its options from the variable GUESTBENCH_OPTIONS.")
+	.run = run, .usage = "[OPTION]... [-- COMMAND...]", .takes_command = true,
+	.groups = {&run_options, &request_options},
+	.about = "Runs the suite on this kernel, or times COMMAND, prints the table, and writes "
+		 "the result file. With "
+		 "no option at all, it takes its options from the variable GUESTBENCH_OPTIONS.",
+	.examples = "run --profile quick\nrun --filter 'fs/*' --dir ssd=/media/ssd\nrun --project "
+		    "~/app --dir windows=/mnt/c/src -- git status")

@@ -11,7 +11,9 @@
 
 const char *profile_name(enum profile profile)
 {
-	return profile == PROFILE_QUICK ? "quick" : "full";
+	static const char *const names[] = {"full", "quick", "perf"};
+
+	return names[profile];
 }
 
 bool request_add_dir(struct request *request, const char *text, struct error *error)
@@ -43,13 +45,27 @@ bool request_set(struct request *request, const char *name, const char *value, s
 	if (text_equal(name, "--dir"))
 		return request_add_dir(request, value, error);
 	if (text_equal(name, "--profile"))
-		request->profile = text_equal_nocase(value, "quick") ? PROFILE_QUICK : PROFILE_FULL;
+		request->profile = text_equal_nocase(value, "quick")  ? PROFILE_QUICK
+				   : text_equal_nocase(value, "perf") ? PROFILE_PERF
+								      : PROFILE_FULL;
 	else if (text_equal(name, "--filter"))
 		list_add(&request->filters, value);
 	else if (text_equal(name, "--workload"))
 		list_add(&request->workload_files, value);
 	else if (text_equal(name, "--trace"))
 		request->trace = true;
+	else if (text_equal(name, "--word"))
+		list_add(&request->command, value);
+	else if (text_equal(name, "--project"))
+		request->project = value;
+	else if (text_equal(name, "--in-place"))
+		request->in_place = true;
+	else if (text_equal(name, "--explain"))
+		request->explain = true;
+	else if (text_equal(name, "--explain-only"))
+		request->explain = request->explain_only = true;
+	else if (text_equal(name, "--count"))
+		request->count = true;
 	else
 		return error_set(error, "unknown option");
 	return true;
@@ -63,12 +79,33 @@ const char *request_dir(const struct request *request, const char *label)
 	return NULL;
 }
 
+static bool is_work_or_control(const char *name)
+{
+	return text_after(name, "work/") || text_after(name, "control/");
+}
+
+static bool is_in_perf_profile(const char *name)
+{
+	static const char *const cases[] = {"syscall/basic",   "sched/pipe",
+					    "sched/messaging", "mem/memcpy",
+					    "mem/first-touch", "mem/touch-after-free"};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		if (text_equal(name, cases[i]))
+			return true;
+	return is_work_or_control(name);
+}
+
 bool request_selects(const struct request *request, const char *metric_name)
 {
+	if (request->profile == PROFILE_PERF && !is_in_perf_profile(metric_name))
+		return false;
 	for (size_t i = 0; i < request->filters.count; i++)
 		if (text_matches(request->filters.items[i], metric_name))
 			return true;
-	return request->filters.count == 0;
+	return !request->filters.count &&
+	       (!request->command.count || request->profile == PROFILE_PERF ||
+		is_work_or_control(metric_name));
 }
 
 static const char *entry_name(const json_t *catalogue, size_t index)
@@ -171,10 +208,15 @@ bool request_check_selection(const struct request *request, const json_t *catalo
 		if (!list_contains(&labels, request->dir_labels.items[i]))
 			list_add(&labels, request->dir_labels.items[i]);
 	if (more_names)
-		list_extend(&offer.in_profile, more_names);
+		list_extend(request->profile == PROFILE_PERF ? &offer.in_full_only
+							     : &offer.in_profile,
+			    more_names);
 	for (size_t i = 0; i < json_array_size(catalogue); i++) {
 		const json_t *heavy = json_object_get(json_array_get(catalogue, i), "heavy");
-		bool is_left_out = json_is_true(heavy) && request->profile == PROFILE_QUICK;
+		bool is_left_out =
+			request->profile == PROFILE_PERF
+				? !is_in_perf_profile(entry_name(catalogue, i))
+				: json_is_true(heavy) && request->profile == PROFILE_QUICK;
 
 		add_names(is_left_out ? &offer.in_full_only : &offer.in_profile,
 			  entry_name(catalogue, i), &labels);
@@ -196,6 +238,14 @@ void request_to_arguments(const struct request *request, struct string_list *arg
 		list_add_many(arguments, "--filter", request->filters.items[i], NULL);
 	if (request->trace)
 		list_add(arguments, "--trace");
+	if (request->in_place)
+		list_add(arguments, "--in-place");
+	if (request->explain || request->explain_only)
+		list_add(arguments, request->explain_only ? "--explain-only" : "--explain");
+	if (request->count)
+		list_add(arguments, "--count");
+	for (size_t i = 0; i < request->command.count; i++)
+		list_addf(arguments, "--word=%s", request->command.items[i]);
 }
 
 void request_free(struct request *request)
@@ -204,4 +254,5 @@ void request_free(struct request *request)
 	list_free(&request->dir_labels);
 	list_free(&request->dir_paths);
 	list_free(&request->workload_files);
+	list_free(&request->command);
 }
