@@ -57,10 +57,16 @@ Bad usage or bad input.
 .B 3
 \fB\-\-fail\-if\-worse\fR found a regression.
 .TP
+.B 4
+\fB\-\-fail\-if\-worse\fR or \fBbisect\fR could not judge.
+.TP
 .BI 128+ n
 Stopped by signal \fIn\fR.
 .SH FILES
 Under the prefix that holds \fIbin/guestbench\fR:
+.TP
+.I libexec/guestbench/
+The suite that \fBrun\fR starts, and the shell of workloads.
 .TP
 .I share/guestbench/
 The image that \fBboot\fR uses, and the \fI.wslconfig\fR with its fixed resources.

@@ -24,7 +24,7 @@ test_a_second_value_is_refused_in_every_command() {
 }
 
 test_bad_values_are_named() {
-	refuses "--profile fast: it takes full|quick" run --profile fast
+	refuses "--profile fast: it takes full|quick|perf" run --profile fast
 	refuses "--expect-cpus 0: it takes a whole number" run --expect-cpus 0
 	refuses "--label needs a value" run --label
 	refuses "unknown option: --smoke=1" run --smoke=1

@@ -104,4 +104,5 @@ COMMAND(.name = "collect", .summary = "Turn saved console logs into result files
 		"Finds the results that `run --format console` printed in saved serial consoles or "
 		"container logs, writes each to a file in DIR, and prints its path. A result that "
 		"DIR "
-		"already holds is not written twice. A damaged one is reported and left out.")
+		"already holds is not written twice. A damaged one is reported and left out.",
+	.examples = "collect serial.log --out results/laptop")

@@ -57,19 +57,21 @@ static json_t *find_catalogue(const struct options *options, struct error *error
 	return json_incref(catalogue);
 }
 
-static void print_entry(json_t *entry)
+static const char *field(const json_t *entry, const char *key)
 {
-	const char *name = "";
-	const char *unit = "";
-	const char *summary = "";
-	const char *peer = json_string_value(json_object_get(entry, "peer"));
-	int heavy = 0;
+	const char *text = json_string_value(json_object_get(entry, key));
 
-	json_unpack(entry, "{ss ss ss s?b}", "name", &name, "unit", &unit, "summary", &summary,
-		    "heavy", &heavy);
-	printf("%s (%s%s)\n    %s\n", name, unit, heavy ? ", full profile only" : "", summary);
-	if (peer)
-		printf("    matches: %s\n", peer);
+	return text ? text : "";
+}
+
+static void print_entry(const json_t *entry)
+{
+	const json_t *heavy = json_object_get(entry, "heavy");
+
+	printf("%s (%s%s)\n    %s\n", field(entry, "name"), field(entry, "unit"),
+	       json_is_true(heavy) ? ", full profile only" : "", field(entry, "summary"));
+	if (*field(entry, "peer"))
+		printf("    matches: %s\n", field(entry, "peer"));
 }
 
 static int list(struct arguments *arguments)
@@ -98,4 +100,5 @@ static const struct option_group list_options = {.rows = rows};
 COMMAND(.name = "list", .summary = "Say what each case measures", .rank = 20, .run = list,
 	.usage = "[OPTION]...", .groups = {&list_options},
 	.about = "Lists the cases: what each measures, and which other suite's test it matches. "
-		 "The metrics of the image's workloads follow them.")
+		 "The metrics of the image's workloads follow them.",
+	.examples = "list\nlist --workload build.ini --format json")
