@@ -3,8 +3,9 @@
 . tests/support/test.sh
 
 FILES=$DATA/wslconfig
+ADVICE=$DATA/wslconfig-advice
 
-# Stand-ins for what WSL puts in PATH, with the profile in ./profile.
+# Mocks of what WSL puts in PATH, with the profile in ./profile.
 act_as_wsl() {
 	mkdir bin profile
 	printf '#!/bin/sh\nprintf '\''C:\\\\Users\\\\Zo\\303\\253\\r\\n'\'' | iconv -f UTF-8 -t UTF-16LE\n' >bin/cmd.exe
@@ -51,6 +52,42 @@ test_the_corrections_leave_no_problem() {
 			"$file" >corrected
 		expect_status 0 "$GUESTBENCH" check corrected
 	done
+}
+
+test_keys_of_the_other_file_are_sent_there() {
+	expect_status 1 "$GUESTBENCH" check "$ADVICE/wsl-conf-keys.wslconfig"
+	expect_text stdout "[boot] systemd belongs in /etc/wsl.conf"
+	expect_text stdout "[user] default belongs in /etc/wsl.conf"
+	expect_no_text stdout older
+	expect_status 1 "$GUESTBENCH" check "$ADVICE/wsl.conf"
+	expect_text stdout '[wsl2] processors is read only from %UserProfile%\.wslconfig'
+}
+
+test_a_wsl_conf_is_read_by_its_own_rules() {
+	expect_status 0 "$GUESTBENCH" check "$TOP/rootfs/etc/wsl.conf"
+	expect_text stdout "gpu.enabled = false"
+	printf '[boot]\r\nsystemd=yes\r\n[interop]\r\nappendWindowPath=0\r\n; x\r\nenabled=0\r\n' >WSL.conf
+	expect_status 1 "$GUESTBENCH" check --format json WSL.conf
+	expect_json stdout '.settings == {} and .problems[0].fix == "systemd=true" and
+		[.problems[] | "\(.line):\(.kind)"] == ["2:bad-bool", "4:unknown-key", "5:bad-line"]'
+	printf '\357\273\277[boot]\nsystemd=true\n' >wsl.conf
+	expect_status 1 "$GUESTBENCH" check wsl.conf
+	expect_text stdout "without a byte order mark"
+}
+
+test_a_newer_key_passes_with_a_warning() {
+	expect_status 0 "$GUESTBENCH" check "$ADVICE/newer-key.wslconfig"
+	expect_text stdout ":2: warning: openVmm may be newer than guestbench"
+	expect_no_text stdout older
+	expect_status 0 "$GUESTBENCH" check --format json "$ADVICE/newer-key.wslconfig"
+	expect_json stdout '.problems == [] and [.warnings[].kind] == ["unknown-key"]'
+}
+
+test_a_setting_that_wsl_warns_of_or_overrides_is_a_problem() {
+	expect_status 1 "$GUESTBENCH" check "$ADVICE/mirrored-with-forwarding.wslconfig"
+	expect_text stdout ":3: WSL warns of localhostForwarding"
+	expect_status 1 "$GUESTBENCH" check "$ADVICE/sparse-disk.wslconfig"
+	expect_text stdout ":2: WSL warns of sparseVhd"
 }
 
 test_utf16_that_wsl_cannot_read_is_named() {

@@ -24,7 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	AUTO_WSLCONFIG config;
 	struct error error;
 
+	wsl_conf_parse((const char *)bytes, length, &config);
+	wslconfig_free(&config);
 	wslconfig_parse(bytes, length, &config);
+	wslconfig_advise(&config);
 	for (size_t i = 0; i < config.problem_count; i++)
 		if (config.problems[i].fix)
 			check_fix(config.problems[i].fix);

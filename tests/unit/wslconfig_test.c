@@ -116,6 +116,12 @@ static void corrects_lines(void **state)
 		{"memory=100MB", NULL},
 		{"wsl2.processors=2", "processors=2"},
 		{"procesors=2", "processors=2"},
+		{"swpa=0", "swap=0"},
+		{"cpus=2", "processors=2"},
+		{"networkMode=mirrored", "networkingMode=mirrored"},
+		{"kernelCmdLine=quiet", "kernelCommandLine=quiet"},
+		{"ipv4=true", NULL},
+		{"systemd=true", "# systemd=true"},
 		{"processors=010", "processors=10"},
 		{"virtiofs=yes", "virtiofs=true"},
 		{"kernel=C:\\Users\\\\a b\\bzImage", "kernel=C:\\\\Users\\\\a b\\\\bzImage"},
@@ -138,6 +144,47 @@ static void corrects_lines(void **state)
 		if (config.problem_count != 1 || !text_equal(config.problems[0].fix, rows[i][1]))
 			fail_msg("%s becomes %s", rows[i][0],
 				 config.problem_count ? config.problems[0].fix : "no problem");
+	}
+}
+
+static void knows_what_one_setting_does_to_another(void **state)
+{
+	static const char *const rows[][2] = {
+		{"networkingMode=mirrored\nlocalhostForwarding=false", "3:warned,2:host-dependent"},
+		{"localhostForwarding=true", "(none)"},
+		{"networkingMode=Mirrored\nfirewall=false", "3:overridden,2:host-dependent"},
+		{"firewall=false", "(none)"},
+		{"firewall=true", "2:host-dependent"},
+		{"networkingMode=bridged", "2:warned"},
+		{"networkingMode=bridged\nvmSwitch=a\nipv6=true", "(none)"},
+		{"networkingMode=bridged\nvmSwitch=a\ndnsTunneling=true", "4:overridden"},
+		{"vmSwitch=a", "2:unused"},
+		{"virtio=false\nvirtiofs=true", "3:overridden"},
+		{"virtio=false\nnetworkingMode=virtioproxy", "3:warned"},
+		{"virtio9p=true", "2:warned"},
+		{"virtio9p=false\nvirtiofs=true", "(none)"},
+		{"safeMode=true\nswap=1GB\nkernel=C:/k", "2:warned,3:overridden,4:overridden"},
+		{"safeMode=true\nswap=0\nmemory=1GB", "2:warned"},
+		{"systemDistro=C:/s.vhdx", "2:refused"},
+		{"systemDistro=C:/s.VHD", "(none)"},
+		{"swap=0\nswapFile=C:/s.vhdx", "3:unused"},
+		{"[experimental]\nsparseVhd=true", "3:warned"},
+		{"[experimental]\nhostAddressLoopback=true", "3:overridden"},
+		{"[experimental]\nignoredPorts=53\nnetworkingMode=mirrored", "4:host-dependent"},
+		{"dnsTunneling=false\n[experimental]\nbestEffortDnsParsing=true", "4:overridden"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		AUTO_FREE char *text = xformat("[wsl2]\n%s\n", rows[i][0]);
+		AUTO_WSLCONFIG config;
+
+		wslconfig_parse(text, strlen(text), &config);
+		wslconfig_advise(&config);
+
+		AUTO_FREE char *problems = problems_as_text(&config, false);
+
+		if (!text_equal(problems, rows[i][1]))
+			fail_msg("%s\ngives %s", rows[i][0], problems);
 	}
 }
 
@@ -237,6 +284,7 @@ int main(void)
 		cmocka_unit_test(reads_the_sample_files),
 		cmocka_unit_test(follows_the_grammar),
 		cmocka_unit_test(corrects_lines),
+		cmocka_unit_test(knows_what_one_setting_does_to_another),
 		cmocka_unit_test(composes_over_the_fixed_file),
 		cmocka_unit_test(any_boot_arguments_read_back),
 		cmocka_unit_test(refuses_what_wsl_would_misread),

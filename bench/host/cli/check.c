@@ -28,7 +28,8 @@ static void print_quoted(const char *heading, const char *text)
 
 static void print_problem(const char *path, const struct wslconfig_problem *problem)
 {
-	printf("%s:%u: %s\n", path, problem->line, problem->message);
+	printf("%s:%u: %s%s\n", path, problem->line, problem->is_warning ? "warning: " : "",
+	       problem->message);
 	if (*problem->text)
 		print_quoted("found:", problem->text);
 	if (problem->fix)
@@ -58,40 +59,53 @@ static void print_setting(const char *key, const json_t *value)
 	AUTO_FREE char *text = setting_as_text(value);
 
 	printf("    %s = %s", key, text);
-	if (known->type == CONFIG_SIZE)
+	if (known && known->type == CONFIG_SIZE)
 		printf(" bytes (%.4g GB)", json_number_value(value) / (1 << 30));
 	putchar('\n');
+}
+
+static unsigned count_errors(const struct wslconfig *config)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < config->problem_count; i++)
+		count += !config->problems[i].is_warning;
+	return count;
 }
 
 static void print_text(const char *path, const struct wslconfig *config)
 {
 	AUTO_FREE char *shown = utf8_printable(path);
-	unsigned count = (unsigned)config->problem_count;
+	unsigned count = count_errors(config);
+	unsigned warnings = (unsigned)config->problem_count - count;
 	const char *key;
 	json_t *value;
 
-	for (unsigned i = 0; i < count && i < PROBLEMS_SHOWN; i++)
+	for (unsigned i = 0; i < count + warnings && i < PROBLEMS_SHOWN; i++)
 		print_problem(shown, &config->problems[i]);
-	puts(json_object_size(config->settings) ? "WSL takes these settings:"
+	puts(json_object_size(config->settings) ? "WSL reads these settings:"
 						: "WSL takes no setting, and uses its defaults.");
 	json_object_foreach(config->settings, key, value)
 		print_setting(key, value);
-	if (!count)
-		printf("\nNo problem in %s\n", shown);
+	if (count)
+		printf("\n%u problem%s in %s", count, count == 1 ? "" : "s", shown);
 	else
-		printf("\n%u problem%s in %s%s\n", count, count == 1 ? "" : "s", shown,
-		       count > PROBLEMS_SHOWN ? "; --format json lists them all" : "");
+		printf("\nNo problem in %s", shown);
+	if (warnings)
+		printf(" (%u warning%s)", warnings, warnings == 1 ? "" : "s");
+	puts(count + warnings > PROBLEMS_SHOWN ? "; --format json lists them all" : "");
 }
 
 static void print_json(const struct wslconfig *config)
 {
 	json_t *problems = json_array();
+	json_t *warnings = json_array();
 
 	for (size_t i = 0; i < config->problem_count; i++) {
 		const struct wslconfig_problem *problem = &config->problems[i];
 
 		json_array_append_new(
-			problems,
+			problem->is_warning ? warnings : problems,
 			json_pack("{si ss so so so sb}", "line", (int)problem->line, "kind",
 				  problem->kind, "message", json_text(problem->message), "text",
 				  json_text(problem->text), "fix",
@@ -99,8 +113,8 @@ static void print_json(const struct wslconfig *config)
 				  problem->wsl_warns));
 	}
 
-	json_auto_t *report =
-		json_pack("{sO so}", "settings", config->settings, "problems", problems);
+	json_auto_t *report = json_pack("{sO so so}", "settings", config->settings, "problems",
+					problems, "warnings", warnings);
 	AUTO_FREE char *text = json_dumps(report, JSON_INDENT(1));
 
 	puts(text);
@@ -128,12 +142,17 @@ static int check_file(const char *path, bool may_be_absent, bool json)
 		log_error("%s", error.message);
 		return EXIT_BAD_INPUT;
 	}
-	wslconfig_parse(bytes.data, bytes.length, &config);
+	if (text_equal_nocase(path_name(path), "wsl.conf")) {
+		wsl_conf_parse(bytes.data, bytes.length, &config);
+	} else {
+		wslconfig_parse(bytes.data, bytes.length, &config);
+		wslconfig_advise(&config);
+	}
 	if (json)
 		print_json(&config);
 	else
 		print_text(path, &config);
-	return config.problem_count ? EXIT_FAILED : EXIT_DONE;
+	return count_errors(&config) ? EXIT_FAILED : EXIT_DONE;
 }
 
 struct options {
@@ -166,11 +185,12 @@ static int check(struct arguments *arguments)
 	return check_file(own, true, options.json);
 }
 
-COMMAND(.name = "check", .summary = "Say what WSL would drop or misread in a .wslconfig",
+COMMAND(.name = "check", .summary = "Say what WSL would drop or override in a .wslconfig",
 	.rank = 50, .run = check, .usage = "[WSLCONFIG] [OPTION]...", .most_operands = 1,
 	.groups = {&check_options},
 	.about =
 		"Reads the file as WSL does. Prints each line that WSL would drop or misread, with "
 		"a corrected line, and then the settings that WSL takes. Changes nothing.\n"
 		"Without WSLCONFIG it reads your own, on Windows and under WSL. "
-		"The status is 1 if there is a problem.")
+		"A file named wsl.conf is read as a distribution's /etc/wsl.conf. "
+		"The status is 1 if there is a problem; a warning leaves it 0.")

@@ -5,18 +5,13 @@
 #include "host/wslconfig/repair.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
+#include "lib/result/result.h"
 
 /* The C runtime ends a text file here. */
 #define CONTROL_Z '\x1A'
 
-struct reading {
-	struct wslconfig *config;
-	json_t *first_lines; /* by key: the line that decides it, even with a bad value */
-};
-
-/* Takes over the message. */
-static struct wslconfig_problem *add_problem(struct wslconfig *config, unsigned line,
-					     const char *text, const char *kind, char *message)
+struct wslconfig_problem *wslconfig_add_problem(struct wslconfig *config, unsigned line,
+						const char *text, const char *kind, char *message)
 {
 	size_t count = config->problem_count++;
 
@@ -31,8 +26,8 @@ static struct wslconfig_problem *add_problem(struct wslconfig *config, unsigned 
 static struct wslconfig_problem *misread(struct wslconfig *config, const struct config_entry *entry,
 					 const char *kind, char *message)
 {
-	struct wslconfig_problem *problem =
-		add_problem(config, entry->line, buffer_text(&entry->text), kind, message);
+	struct wslconfig_problem *problem = wslconfig_add_problem(
+		config, entry->line, buffer_text(&entry->text), kind, message);
 
 	problem->fix = config_repair_entry(entry);
 	return problem;
@@ -51,47 +46,65 @@ static struct wslconfig_problem *dropped(struct wslconfig *config, const struct 
 
 static void note_syntax(struct wslconfig *config, const struct config_entry *entry)
 {
-	static const char *const reasons[] = {
-		[SYNTAX_BAD_START] = "it starts with no letter, and only # starts a comment",
-		[SYNTAX_BAD_HEADER] = "a header is [name], with no spaces and nothing after it",
-		[SYNTAX_NO_EQUALS] = "a setting is a name of letters and digits, then =",
-		[SYNTAX_BAD_ESCAPE] = "a single backslash starts an escape; double each one",
-		[SYNTAX_OPEN_QUOTE] = "a \" is not closed",
-	};
-
 	dropped(config, entry, entry->syntax == SYNTAX_BAD_ESCAPE ? "bad-escape" : "bad-line",
-		xstrdup(reasons[entry->syntax]));
+		xstrdup(config_syntax_fault(entry->syntax)));
 }
 
-static char *explain_unknown(const struct config_entry *entry)
-{
-	const char *name = buffer_text(&entry->name);
-	const struct config_key *key = config_key_named(name);
-	const struct config_key *near = config_key_near(name);
-
-	if (key && !entry->section.length)
-		return xformat("%s needs the header [%s] above it", key->name, key->section);
-	if (key)
-		return xformat("%s belongs under [%s], not [%.40s]", key->name, key->section,
-			       entry->section.data);
-	if (near)
-		return xformat("it has no setting %s; the nearest is %s", name, near->name);
-	return xformat("it has no setting %.60s; older releases had some that are gone", name);
-}
-
-static void comment_out(struct wslconfig_problem *problem)
+void wslconfig_comment_out(struct wslconfig_problem *problem)
 {
 	free(problem->fix);
 	problem->fix = strchr(problem->text, '\n') ? NULL : xformat("# %s", problem->text);
 }
 
+void wslconfig_note_newer_key(struct wslconfig *config, unsigned line, const char *text,
+			      const char *name)
+{
+	struct wslconfig_problem *problem = wslconfig_add_problem(
+		config, line, text, "unknown-key",
+		xformat("%.60s may be newer than guestbench, which knows WSL " WSL_KEYS_RELEASE
+			"; a WSL that lacks it drops the line, and says so when it starts",
+			name));
+
+	problem->is_warning = true;
+}
+
+static char *explain_misplaced(const struct config_key *key, const struct config_entry *entry)
+{
+	if (!text_equal_nocase(key->name, buffer_text(&entry->name)))
+		return xformat("it has no setting %s; the nearest is %s", entry->name.data,
+			       key->name);
+	if (!entry->section.length)
+		return xformat("%s needs the header [%s] above it", key->name, key->section);
+	return xformat("%s belongs under [%s], not [%.40s]", key->name, key->section,
+		       entry->section.data);
+}
+
 static void note_unknown(struct wslconfig *config, const struct config_entry *entry)
 {
-	struct wslconfig_problem *problem =
-		dropped(config, entry, "unknown-key", explain_unknown(entry));
+	const char *name = buffer_text(&entry->name);
+	const char *section = buffer_text(&entry->section);
+	const struct config_key *near = config_key_near(name);
+	const struct config_key *other = wsl_conf_key_near(section, name);
 
-	if (!config_key_near(buffer_text(&entry->name)))
-		comment_out(problem);
+	if (near)
+		dropped(config, entry, "unknown-key", explain_misplaced(near, entry));
+	else if (other)
+		wslconfig_comment_out(
+			dropped(config, entry, "wrong-file",
+				xformat("[%s] %s belongs in /etc/wsl.conf, inside the distribution",
+					other->section, other->name)));
+	else if (config_key_is_retired(name))
+		wslconfig_comment_out(dropped(config, entry, "unknown-key",
+					      xformat("%s is a setting of older releases", name)));
+	else if (!config_section_named(section))
+		wslconfig_comment_out(
+			dropped(config, entry, "unknown-key",
+				xformat("it has no setting %.60s, and reads only [wsl2], "
+					"[experimental] and [general], unless it is newer "
+					"than " WSL_KEYS_RELEASE,
+					name)));
+	else
+		wslconfig_note_newer_key(config, entry->line, buffer_text(&entry->text), name);
 }
 
 static void note_bad_value(struct wslconfig *config, const struct config_entry *entry,
@@ -108,7 +121,7 @@ static void note_bad_value(struct wslconfig *config, const struct config_entry *
 					   config_key_wants(key));
 	}
 	if (!entry->value.length)
-		comment_out(problem);
+		wslconfig_comment_out(problem);
 }
 
 /* True if a backslash at the end of a line has joined a header or a setting to the value. */
@@ -144,21 +157,20 @@ static void note_mistakes(struct wslconfig *config, const struct config_entry *e
 		misread(config, entry, mistake->kind, xformat("%s %s", key->name, mistake->reason));
 }
 
-static void take_setting(struct reading *reading, const struct config_entry *entry,
+static void take_setting(struct wslconfig *config, const struct config_entry *entry,
 			 const struct config_key *key)
 {
-	struct wslconfig *config = reading->config;
 	AUTO_FREE char *name = config_key_full_name(key);
-	unsigned first = (unsigned)json_integer_value(json_object_get(reading->first_lines, name));
+	unsigned first = wslconfig_claim_key(config, name, entry->line, buffer_text(&entry->text));
 
 	if (first) {
-		comment_out(dropped(config, entry, "duplicate",
-				    xformat("line %u sets %s already, and the first wins; change "
-					    "it there",
-					    first, key->name)));
+		wslconfig_comment_out(
+			dropped(config, entry, "duplicate",
+				xformat("line %u sets %s already, and the first wins; change "
+					"it there",
+					first, key->name)));
 		return;
 	}
-	json_object_set_new(reading->first_lines, name, json_integer(entry->line));
 
 	json_t *value = config_key_value(key, entry->value.data);
 
@@ -172,15 +184,15 @@ static void take_setting(struct reading *reading, const struct config_entry *ent
 
 static void take_entry(void *context, const struct config_entry *entry)
 {
-	struct reading *reading = context;
+	struct wslconfig *config = context;
 	const struct config_key *key = config_key_named(buffer_text(&entry->name));
 
 	if (entry->syntax != SYNTAX_SETTING)
-		note_syntax(reading->config, entry);
+		note_syntax(config, entry);
 	else if (!key || !config_key_is_read_in(key, buffer_text(&entry->section)))
-		note_unknown(reading->config, entry);
+		note_unknown(config, entry);
 	else
-		take_setting(reading, entry, key);
+		take_setting(config, entry, key);
 }
 
 static bool has_text(const struct wslconfig *config, const char *key)
@@ -190,15 +202,13 @@ static bool has_text(const struct wslconfig *config, const char *key)
 	return text && *text;
 }
 
-static void note_modules_without_kernel(const struct reading *reading)
+static void note_modules_without_kernel(struct wslconfig *config)
 {
-	struct wslconfig *config = reading->config;
-	const json_t *line = json_object_get(reading->first_lines, "wsl2.kernelModules");
-
 	if (has_text(config, "wsl2.kernelModules") && !has_text(config, "wsl2.kernel"))
-		add_problem(config, (unsigned)json_integer_value(line), "",
-			    "modules-without-kernel",
-			    xstrdup("WSL does not start: kernelModules needs kernel beside it"));
+		wslconfig_add_problem(
+			config, wslconfig_line(config, "wsl2.kernelModules"), "",
+			"modules-without-kernel",
+			xstrdup("WSL does not start: kernelModules needs kernel beside it"));
 }
 
 /* UTF-16 is read only if it is little-endian and starts with a byte order mark. */
@@ -212,15 +222,14 @@ static bool is_unreadable_utf16(const unsigned char *bytes, size_t length)
 
 void wslconfig_parse(const void *bytes, size_t length, struct wslconfig *config)
 {
-	json_auto_t *first_lines = json_object();
-	struct reading reading = {.config = config, .first_lines = first_lines};
 	AUTO_BUFFER text = {0};
 
-	*config = (struct wslconfig){.settings = json_object()};
+	*config = (struct wslconfig){.settings = json_object(), .lines = json_object()};
 	if (is_unreadable_utf16(bytes, length)) {
-		add_problem(config, 1, "", "bad-encoding",
-			    xstrdup("WSL takes nothing from this file: it is UTF-16, big-endian or "
-				    "without a byte order mark; save it as UTF-8"))
+		wslconfig_add_problem(
+			config, 1, "", "bad-encoding",
+			xstrdup("WSL takes nothing from this file: it is UTF-16, big-endian or "
+				"without a byte order mark; save it as UTF-8"))
 			->wsl_warns = true;
 		return;
 	}
@@ -228,9 +237,8 @@ void wslconfig_parse(const void *bytes, size_t length, struct wslconfig *config)
 
 	const char *stop = memchr(text.data, CONTROL_Z, text.length);
 
-	config_scan(text.data, stop ? (size_t)(stop - text.data) : text.length, take_entry,
-		    &reading);
-	note_modules_without_kernel(&reading);
+	config_scan(text.data, stop ? (size_t)(stop - text.data) : text.length, take_entry, config);
+	note_modules_without_kernel(config);
 }
 
 void wslconfig_free(struct wslconfig *config)
@@ -242,7 +250,29 @@ void wslconfig_free(struct wslconfig *config)
 	}
 	free(config->problems);
 	json_decref(config->settings);
+	json_decref(config->lines);
 	*config = (struct wslconfig){0};
+}
+
+unsigned wslconfig_line(const struct wslconfig *config, const char *key)
+{
+	return (unsigned)json_integer_value(json_array_get(json_object_get(config->lines, key), 0));
+}
+
+const char *wslconfig_line_text(const struct wslconfig *config, const char *key)
+{
+	return json_string_value(json_array_get(json_object_get(config->lines, key), 1));
+}
+
+unsigned wslconfig_claim_key(struct wslconfig *config, const char *key, unsigned line,
+			     const char *text)
+{
+	unsigned first = wslconfig_line(config, key);
+
+	if (!first)
+		json_object_set_new(config->lines, key,
+				    json_pack("[io]", (int)line, json_text(text)));
+	return first;
 }
 
 const char *wslconfig_text(const struct wslconfig *config, const char *key)

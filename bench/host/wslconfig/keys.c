@@ -10,7 +10,6 @@
 
 #define NAME_BYTE_LIMIT 40
 
-/* As of WSL 2.9.4. */
 static const struct config_key keys[] = {
 	{"wsl2", "memory", CONFIG_SIZE, NULL},
 	{"wsl2", "swap", CONFIG_SIZE, NULL},
@@ -82,49 +81,115 @@ static size_t smaller(size_t left, size_t right)
 	return left < right ? left : right;
 }
 
-/* Levenshtein's, without letter case. */
+static bool same_letter(char left, char right)
+{
+	return tolower((unsigned char)left) == tolower((unsigned char)right);
+}
+
+/* Levenshtein's, without letter case; two swapped letters are one slip. */
 static size_t edit_distance(const char *typed, const char *name)
 {
 	size_t length = strlen(name);
-	size_t row[NAME_BYTE_LIMIT + 1];
+	size_t rows[3][NAME_BYTE_LIMIT + 1] = {{0}};
+	size_t i = 0;
 
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *typed; typed++) {
-		size_t diagonal = row[0]++;
+	for (size_t j = 0; j <= length; j++)
+		rows[0][j] = j;
+	for (; typed[i]; i++) {
+		const size_t *above = rows[i % 3];
+		size_t *row = rows[(i + 1) % 3];
 
-		for (size_t i = 1; i <= length; i++) {
-			bool differ = tolower((unsigned char)*typed) !=
-				      tolower((unsigned char)name[i - 1]);
-			size_t best = smaller(diagonal + differ, smaller(row[i], row[i - 1]) + 1);
-
-			diagonal = row[i];
-			row[i] = best;
+		row[0] = i + 1;
+		for (size_t j = 0; j < length; j++) {
+			row[j + 1] = smaller(above[j] + !same_letter(typed[i], name[j]),
+					     smaller(above[j + 1], row[j]) + 1);
+			if (i && j && same_letter(typed[i], name[j - 1]) &&
+			    same_letter(typed[i - 1], name[j]))
+				row[j + 1] = smaller(row[j + 1], rows[(i + 2) % 3][j - 1] + 1);
 		}
 	}
-	return row[length];
+	return rows[i % 3][length];
+}
+
+/* ipv4 is no slip for ipv6, nor virtiofs2 for virtiofs. */
+static bool has_same_digits(const char *typed, const char *name)
+{
+	static const char digits[] = "0123456789";
+
+	return typed[strcspn(typed, digits)] == name[strcspn(name, digits)];
+}
+
+const struct config_key *config_nearest(const struct config_key *table, size_t count,
+					const char *name)
+{
+	const struct config_key *nearest = NULL;
+	size_t length = strlen(name);
+	size_t bound = length < 7 ? 2 : length < 11 ? 3 : 4;
+
+	for (const struct config_key *key = table; key < table + count; key++) {
+		size_t other = strlen(key->name);
+
+		if (length >= other + bound || other >= length + bound ||
+		    !has_same_digits(name, key->name))
+			continue;
+
+		size_t distance = edit_distance(name, key->name);
+
+		if (distance < bound) {
+			bound = distance;
+			nearest = key;
+		}
+	}
+	return nearest;
+}
+
+bool config_is_one_of(const char *name, const char *words)
+{
+	json_auto_t *found = config_key_value(
+		&(struct config_key){.type = CONFIG_CHOICE, .choices = words}, name);
+
+	return found != NULL;
 }
 
 const struct config_key *config_key_near(const char *name)
 {
-	const struct config_key *nearest = NULL;
-	size_t length = strlen(name);
-	size_t bound = length < 6 ? 2 : 3;
+	static const char *const other_words[][2] = {
+		{"memory", "mem|ram|memoryLimit|maxMemory|memoryMax|memorySize"},
+		{"processors", "cpu|cpus|cores|threads|cpuCount|processorCount|maxProcessors"},
+		{"swap", "swapSize|swapMemory"},
+		{"swapFile", "swapPath|swapFilePath"},
+		{"kernel", "kernelPath|kernelImage|customKernel"},
+		{"kernelModules", "modules|kernelModulesPath"},
+		{"kernelCommandLine",
+		 "cmdline|commandLine|kernelCmdLine|kernelArgs|kernelParameters"},
+		{"networkingMode", "network|networking|netMode|mirrored"},
+		{"localhostForwarding", "localhost|localhostForward|portForwarding"},
+		{"guiApplications", "gui|guiApps|wslg"},
+		{"gpuSupport", "gpu"},
+		{"autoMemoryReclaim", "memoryReclaim|autoReclaim"},
+		{"nestedVirtualization", "nested|nestedVirt"},
+		{"vmIdleTimeout", "idleTimeout"},
+		{"defaultVhdSize", "vhdSize|diskSize"},
+		{"sparseVhd", "sparse"},
+	};
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		size_t other = strlen(keys[i].name);
+	for (size_t i = 0; i < COUNT_OF(other_words); i++)
+		if (config_is_one_of(name, other_words[i][1]))
+			return config_key_named(other_words[i][0]);
+	return config_nearest(keys, COUNT_OF(keys), name);
+}
 
-		if (length >= other + bound || other >= length + bound)
-			continue;
+bool config_key_is_retired(const char *name)
+{
+	return config_is_one_of(name, "pageReporting|useWindowsDnsCache");
+}
 
-		size_t distance = edit_distance(name, keys[i].name);
-
-		if (distance < bound) {
-			bound = distance;
-			nearest = &keys[i];
-		}
-	}
-	return nearest;
+const char *config_section_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (text_equal_nocase(name, keys[i].section))
+			return keys[i].section;
+	return NULL;
 }
 
 bool config_key_is_read_in(const struct config_key *key, const char *section)

@@ -6,6 +6,9 @@
 
 #include "lib/base/alloc.h"
 
+/* The table of keys follows the source just after this release. */
+#define WSL_KEYS_RELEASE "2.9.4"
+
 enum config_type {
 	CONFIG_FLAG,
 	CONFIG_INTEGER,
@@ -27,8 +30,18 @@ struct config_key {
 
 /* Any letter case, and any section: no name is in two. NULL if there is none. */
 const struct config_key *config_key_named(const char *name);
-/* A key whose name is a slip of the fingers away, or NULL. */
+/* The key that a slip of the fingers or another word for it stands for, or NULL. */
 const struct config_key *config_key_near(const char *name);
+/* The same among the keys of /etc/wsl.conf, and in this section if it has one. */
+const struct config_key *wsl_conf_key_near(const char *section, const char *name);
+const struct config_key *config_nearest(const struct config_key *table, size_t count,
+					const char *name);
+/* `words` is "a|b"; letter case does not count. */
+bool config_is_one_of(const char *name, const char *words);
+/* An older WSL had it. */
+bool config_key_is_retired(const char *name);
+/* The section as WSL's source spells it, or NULL if .wslconfig has no such one. */
+const char *config_section_named(const char *name);
 bool config_key_is_read_in(const struct config_key *key, const char *section);
 /* "wsl2.memory". */
 NEVER_NULL char *config_key_full_name(const struct config_key *key);

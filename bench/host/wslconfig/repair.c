@@ -5,19 +5,11 @@
 
 #include "lib/base/text.h"
 
-static bool is_one_of(const char *text, const char *choices)
-{
-	struct config_key words = {.type = CONFIG_CHOICE, .choices = choices};
-	json_auto_t *found = config_key_value(&words, text);
-
-	return found != NULL;
-}
-
 static char *repair_flag(const char *text)
 {
-	if (is_one_of(text, "yes|y|on|enable|enabled"))
+	if (config_is_one_of(text, "yes|y|on|enable|enabled"))
 		return xstrdup("true");
-	return is_one_of(text, "no|n|off|disable|disabled") ? xstrdup("false") : NULL;
+	return config_is_one_of(text, "no|n|off|disable|disabled") ? xstrdup("false") : NULL;
 }
 
 /* A number alone is read as people mean it: 4 as gigabytes, 4096 as megabytes. */
@@ -35,7 +27,7 @@ static char *repair_size(const char *text)
 					 : amount < 256 ? 'G'
 							: 'M');
 
-	if (!unit || (*suffix && suffix[1] && !is_one_of(suffix + 1, "b|ib")))
+	if (!unit || (*suffix && suffix[1] && !config_is_one_of(suffix + 1, "b|ib")))
 		return NULL;
 	if (amount != (double)(unsigned)amount && unit > units) {
 		amount *= 1024;

@@ -197,6 +197,19 @@ void config_scan(const char *text, size_t length,
 	buffer_free(&scanner.section);
 }
 
+const char *config_syntax_fault(enum config_syntax syntax)
+{
+	static const char *const reasons[] = {
+		[SYNTAX_BAD_START] = "it starts with no letter, and only # starts a comment",
+		[SYNTAX_BAD_HEADER] = "a header is [name], with no spaces and nothing after it",
+		[SYNTAX_NO_EQUALS] = "a setting is a name of letters and digits, then =",
+		[SYNTAX_BAD_ESCAPE] = "a single backslash starts an escape; double each one",
+		[SYNTAX_OPEN_QUOTE] = "a \" is not closed",
+	};
+
+	return reasons[syntax];
+}
+
 char *config_escape(const char *value)
 {
 	size_t length = strlen(value);

@@ -28,5 +28,7 @@ struct config_entry {
 /* `text` is UTF-8 with LF, ends with a NUL, and may hold others. */
 void config_scan(const char *text, size_t length,
 		 void (*visit)(void *context, const struct config_entry *entry), void *context);
+/* Why WSL cannot read such a line. */
+const char *config_syntax_fault(enum config_syntax syntax);
 /* A value as it must be written for WSL to read it back. */
 NEVER_NULL char *config_escape(const char *value);
