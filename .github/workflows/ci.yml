@@ -3,6 +3,7 @@ name: CI
 on:
   push:
     branches: [main]
+    tags: ['v*']
   pull_request:
   workflow_dispatch:
 
@@ -10,21 +11,20 @@ permissions:
   contents: read
 
 jobs:
-  linux:
-    name: Build, lint and test
+  build:
+    name: Build the release's files
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
-    # The tests make namespaces and run Podman.
-    container:
-      image: debian:12
-      options: --privileged --init
+    timeout-minutes: 30
+    container: debian:12
     steps:
-      - run: apt-get -qq update && apt-get -qq install --no-install-recommends git ca-certificates bzip2 curl
+      - run: apt-get -qq update && apt-get -qq install --no-install-recommends git ca-certificates make
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - run: make dist
+      - uses: actions/upload-artifact@v4
         with:
-          init-shell: none
-      - run: .ci/run
+          name: dist
+          if-no-files-found: error
+          path: build/dist
       - uses: actions/upload-artifact@v4
         with:
           name: guestbench-windows
@@ -33,9 +33,52 @@ jobs:
             build/guestbench.exe
             build/guestbench.tar.gz
 
+  linux:
+    name: Lint and test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    # The tests make namespaces and run Podman.
+    container:
+      image: debian:12
+      options: --privileged --init
+      env:
+        # Tells Podman to leave the root cgroup, without which cgroup v2 gives it no controllers.
+        container: oci
+    steps:
+      - run: apt-get -qq update && apt-get -qq install --no-install-recommends git ca-certificates bzip2 curl
+      # The checkout belongs to the runner's user, and the job runs as root.
+      - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: actions/checkout@v4
+        with:
+          # A test builds release 0.1.0 from the history.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
+
+  release:
+    name: Publish
+    if: github.ref_type == 'tag'
+    needs: [build, linux]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: dist
+          path: dist
+      - name: Check that the tag names the version that was built
+        run: test -e "dist/guestbench-${GITHUB_REF_NAME#v}-windows.zip"
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+
   wsl:
     name: Boot on real WSL
-    needs: linux
+    needs: build
     runs-on: windows-2025
     timeout-minutes: 45
     defaults:
