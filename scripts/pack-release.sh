@@ -50,7 +50,8 @@ add_windows_zip() {
 	mv "$work/windows.zip" "$out/$name-windows.zip"
 }
 
-# BusyBox is under the GPL, which asks for its source, its configuration and the build's scripts.
+# BusyBox and the dev pack's tools are under the GPL, which asks for their source, their
+# configuration and the build's scripts.
 add_source() {
 	start_archive
 	scripts/copy-project.sh "$top"
@@ -66,6 +67,7 @@ rm -rf "$out"
 mkdir -p "$out"
 add_architecture "$build"
 add_architecture "$build/aarch64"
+cp "$build/guestbench-dev.tar.gz" "$out/$name-dev-image-x86_64.tar.gz"
 add_windows_zip
 add_source "$@"
 (cd "$out" && sha256sum -- "$name"-* >SHA256SUMS)

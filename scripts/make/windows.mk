@@ -21,8 +21,13 @@ $(BUILD)/guestbench.exe: $(call objects,$(WINDOWS),$(WINDOWS_SOURCES)) $(call li
 	@$(MINGW_LINK)
 
 .PHONY: windows
-windows: ## Build guestbench.exe and the image that it boots
+# TO counts only on the command line: it is too common a name to take from the environment.
+windows: export WINDOWS_DIR = $(if $(filter command line,$(origin TO)),$(TO))
+windows: ## Build guestbench.exe and the image that it boots; TO=/mnt/c/guestbench copies them there
 	+@$(call prepare,$(WINDOWS_PACKAGES),$(BUILD)/guestbench.exe image)
+	@[ -z "$$WINDOWS_DIR" ] || { mkdir -p -- "$$WINDOWS_DIR" && \
+		cp -- $(BUILD)/guestbench.exe $(filter %.tar.gz,$(IMAGE_PRODUCTS)) "$$WINDOWS_DIR"; }
+	@echo "guestbench.exe and its image are in $${WINDOWS_DIR:-$(BUILD)}"
 
 MOCK := $(BUILD)/tests/wsl.exe
 $(MOCK): $(call library_objects,$(WINDOWS)) $(call objects,$(WINDOWS),$(WINDOWS_SYSTEM_SOURCES) \

@@ -18,11 +18,15 @@ expect_main_job() {
 
 test_the_checksums_cover_every_file() {
 	(cd "$DIST" && sha256sum --check --quiet SHA256SUMS)
-	printf '%s\n' image-aarch64.oci.tar image-aarch64.tar.gz image-aarch64.wsl image-x86_64.oci.tar \
+	printf '%s\n' dev-image-x86_64.tar.gz \
+		image-aarch64.oci.tar image-aarch64.tar.gz image-aarch64.wsl image-x86_64.oci.tar \
 		image-x86_64.tar.gz image-x86_64.wsl linux-aarch64.tar.gz linux-x86_64.tar.gz \
 		source.tar.gz windows.zip >wanted
 	sed "s/.*  $NAME-//" "$DIST/SHA256SUMS" | diff wanted -
-	expect_equal "$(find "$DIST" -type f | wc -l)" 11
+	expect_equal "$(find "$DIST" -type f | wc -l)" 12
+	cmp "$DIST/$NAME-dev-image-x86_64.tar.gz" "$BUILD/guestbench-dev.tar.gz"
+	tar -tzf "$DIST/$NAME-source.tar.gz" >sources
+	expect_text sources third-party/git_
 	cmp "$DIST/$NAME-image-x86_64.wsl" "$IMAGE"
 	cmp "$DIST/$NAME-image-aarch64.tar.gz" "$BUILD/aarch64/guestbench.tar.gz"
 }
@@ -34,6 +38,15 @@ test_the_windows_zip_has_the_program_the_image_and_a_guide() {
 	expect_text "$NAME/README.txt" "$(printf 'wsl -d guestbench\r')"
 	expect_text "$NAME/wslconfig.txt" "$(printf 'processors=2\r')"
 	expect_text "$NAME/licenses/busybox.txt" "GNU GENERAL PUBLIC LICENSE"
+}
+
+test_make_windows_puts_the_files_in_a_directory_of_the_users() {
+	mkdir 'my tools'
+	echo mine >'my tools/notes'
+	expect_status 0 make -s -C "$TOP" windows MAKE=true TO="$PWD/my tools"
+	cmp 'my tools/guestbench.exe' "$BUILD/guestbench.exe"
+	cmp 'my tools/guestbench.tar.gz' "$IMAGE"
+	expect_text 'my tools/notes' mine
 }
 
 test_the_linux_archive_runs_the_main_job_outside_the_checkout() {
