@@ -2,6 +2,7 @@
 # The same scenarios on every back end. Each test defines `boot` for its own.
 . tests/support/test.sh
 . tests/support/boot.sh
+. tests/support/wine.sh
 become_root
 
 # Only the metrics of the back end, on the CPUs that were asked for.
@@ -61,4 +62,12 @@ test_qemu() {
 	run_scenarios
 }
 
-run_tests
+test_wsl() {
+	new_machine
+	use_sandbox_as_guest
+	boot() { guestbench boot --on wsl --profile quick "$@"; }
+	run_scenarios
+	expect_machine_as_it_was
+}
+
+run_tests_in_wine
