@@ -45,6 +45,7 @@ configure() {
 }
 
 cp -R "$source" "$work/source"
+patch -s -p1 -d "$work/source" <"$config.patch"
 # A copy, since gcc resolves a link to its headers wherever that gives a shorter path.
 cp -R "$musl" "$work/musl"
 link_kernel_headers

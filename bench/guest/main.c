@@ -17,6 +17,7 @@
 #include "guest/harness/registry.h"
 #include "guest/system/image.h"
 #include "guest/system/platform.h"
+#include "guest/workload/workload.h"
 #include "lib/base/text.h"
 #include "lib/message.h"
 #include "lib/os/file.h"
@@ -90,29 +91,25 @@ static bool read_option(const char *word, struct options *options, struct error 
 static json_t *make_catalogue(const struct request *request, struct error *error)
 {
 	const struct registry *registry = registry_get();
-	struct workloads *workloads = workloads_load(request, error);
+	struct definitions workloads = {0};
+	json_t *catalogue = workloads_load(&workloads, request, error) ? json_array() : NULL;
 
-	if (!workloads)
-		return NULL;
-
-	json_t *catalogue = json_array();
-	json_auto_t *of_workloads = workloads_describe(workloads);
-
-	for (size_t i = 0; i < registry->count; i++) {
+	for (size_t i = 0; catalogue && i < registry->count; i++) {
 		const struct bench_case *bench_case = registry->cases[i];
 		AUTO_FREE char *name = xformat("%s%s", bench_case->name,
 					       case_runs_in_dirs(bench_case) ? "/dir=LABEL" : "");
 
 		json_array_append_new(catalogue,
-				      json_pack("{ss ss ss ss ss? so? sb}", "name", name, "unit",
+				      json_pack("{ss ss ss ss? ss? so? sb}", "name", name, "unit",
 						case_unit(bench_case), "better",
 						better_name(case_better(bench_case)), "summary",
 						bench_case->summary, "peer", bench_case->peer,
 						"params", case_params(bench_case), "heavy",
 						bench_case->heavy));
 	}
-	json_array_extend(catalogue, of_workloads);
-	workloads_free(workloads);
+	for (size_t i = 0; catalogue && i < workloads.count; i++)
+		definition_describe(&workloads.items[i], catalogue);
+	definitions_free(&workloads);
 	return catalogue;
 }
 

@@ -72,6 +72,8 @@ static void fails_on_third_call(struct bench *b)
 	int calls = (int)BENCH_CALL(b, open("calls", O_WRONLY | O_APPEND | O_CREAT, 0600));
 
 	BENCH_CALL(b, write(calls, "x", 1));
+	if (bench_argument(b) && lseek(calls, 0, SEEK_CUR) == 3)
+		bench_skip(b, "changed its mind");
 	BENCH_VERIFY(b, lseek(calls, 0, SEEK_CUR) < 3);
 	sleep_ms(b);
 }
@@ -85,6 +87,8 @@ BENCH(helper, .name = "bad/helper", .run = helper_finds_fault);
 BENCH(nothing, .name = "bad/untimed", .run = times_nothing);
 BENCH(late, .name = "bad/late", .run = fails_on_third_call, .fixed_count = 1, .keep_files = true,
       .disk_bytes = 1);
+BENCH(late_skip, .name = "late/skip", .run = fails_on_third_call, .fixed_count = 1, .argument = 1,
+      .keep_files = true, .disk_bytes = 1);
 
 static void make_file(struct bench *b)
 {

@@ -62,6 +62,13 @@ test_unmet_needs_are_skips_with_a_reason() {
 	expect_metric stdout fs/needy/dir=mine '.reason | contains("free space")'
 }
 
+test_a_late_skip_keeps_the_samples_before_it() {
+	use_misbehaving_cases
+	expect_status 0 "$PROGRAM" run --filter late/skip --format json
+	expect_metric stdout late/skip '.status == "measured" and (.samples | length == 2)'
+	expect_json stdout 'any(.warnings[]; test("late/skip stopped early.*changed its mind"))'
+}
+
 test_sharing_cases_keep_their_process_until_one_crashes() {
 	use_misbehaving_cases
 	expect_status 1 "$PROGRAM" run --filter 'shared/*' --format json
@@ -88,7 +95,7 @@ test_file_cases_touch_only_their_scratch_dir() {
 test_bad_usage_is_refused_before_anything_is_made() {
 	use_misbehaving_cases
 	expect_status 2 "$PROGRAM" run --filter good
-	expect_text stderr 'matches whole names'
+	expect_text stderr 'must match a whole name'
 	expect_status 2 "$PROGRAM" run --dir mine=absent --filter 'fs/make/*'
 	expect_text stderr 'absent: No such file'
 	for options in '--profile slow' '--dir mine' '--dir a/b=.' '--dir a=. --dir a=.' --out --fast word; do

@@ -2,6 +2,7 @@
 # `run --workload`: the steps, the figures, failures, and the trace.
 # shellcheck disable=SC2016 # the workloads' own shells expand these
 . tests/support/test.sh
+. tests/support/harness.sh
 
 export BUSY="$BUILD/tests/programs/busy"
 
@@ -42,14 +43,166 @@ start_endless_run() {
 }
 
 test_a_dir_that_cannot_be_made_fails_its_workload() {
-	printf '%s\n' 'name = first' 'samples = 1' 'command = touch ../../workload-w.d' >first.ini
+	printf '%s\n' 'name = first' 'samples = 1' 'command = touch ../../work-001' >first.ini
 	define 'command = true'
 	mkdir place
 	expect_status 1 "$GUESTBENCH" run --workload first.ini --workload w.ini --dir here=place \
 		--filter 'work/*/wall/dir=here' --out results --format json
 	expect_json stdout '[.metrics[].status] == ["measured", "failed"]'
-	expect_json stdout '.metrics[1].reason | test("^making its directory .*workload-w.d")'
+	expect_json stdout '.metrics[1].reason | test("^making its directory .*work-001")'
 	expect_equal "$(ls -A place)" ""
+}
+
+test_directories_are_interleaved() {
+	mkdir a b
+	define 'samples = 3' 'command = echo "$PWD" >>"$OUTSIDE/log"'
+	expect_status 0 env OUTSIDE="$PWD" "$GUESTBENCH" run --workload w.ini --dir a=a --dir b=b \
+		--filter 'work/w/wall/dir=?'
+	expect_equal "$(sed 's|/\.guestbench-.*||; s|.*/||' log | xargs)" 'a b a b a b'
+}
+
+# run_scripts STATUS: each line of the input is the command of a workload.
+run_scripts() {
+	wanted=$1
+	set --
+	while read -r script; do
+		printf 'name = s%s\nsamples = 1\ncommand = %s\n' $# "$script" >"s$#.ini"
+		set -- "$@" --workload "s$#.ini"
+	done
+	expect_status "$wanted" "$GUESTBENCH" run "$@" --filter 'work/*/wall/dir=tmpfs' --format json
+	expect_json stdout ".metrics | length == $(($# / 2))"
+}
+
+test_no_failed_command_passes_in_silence() {
+	run_scripts 1 <<-'END'
+		false | cat
+		false | yes | head -n 1
+		(false; echo) | cat
+		false | cat && true; true
+		cd absent && true; true
+		true && false && true; true
+		{ false; true; } && true
+		echo "$(false)"
+		x=$(false; echo)
+		for name in $(false); do true; done
+		export x="$(false)"
+		cat <(false); wait
+		false & wait
+		false & a=$!; true & wait $a $!
+		false & while kill -0 $! 2>/dev/null; do :; done; sleep 0
+		while read -r line; do true; done <absent; true
+		f() { false; true; }; f && true
+		time false
+		time (false; true)
+		mkdir {a,b}
+	END
+	expect_json stdout '[.metrics[] | select(.status != "failed") | .name] == []'
+}
+
+test_a_failure_that_the_script_handles_passes() {
+	run_scripts 0 <<-'END'
+		yes | head -n 1
+		(yes; echo) | head -n 1 && true
+		while :; do echo; done | head -n 1
+		test "$(yes | head -n 1)" = y
+		if yes | grep -q y; then true; else false; fi
+		false | cat || true
+		false && true || true
+		! false
+		[ -e absent ] && false; true
+		true && test -e absent && false; true
+		echo a | grep -q b && false; true
+		command -v no-such-tool && false; true
+		if [ -z "$(false)" ]; then true; else false; fi
+		x=$(false) || true; echo "$(false || true)"
+		false & wait $! || true
+		sleep 60 & kill $!; wait
+		set +e; false | cat; echo "$(false)"; false & wait; true
+		echo '{1..2}' "{a,b}" \{a,b} {} @{1}..@{2} "${x:-a,b}" $((1 + 1))
+		time (true; true); time { true; }; time -p true
+		mkdir sub; cd sub; cd "$TMPDIR"
+	END
+	expect_json stdout 'all(.warnings[]; contains("workload") | not)'
+}
+
+# check_real_commands COMMAND...: these mean the same on a host and in the image.
+check_real_commands() {
+	for name in bash-redirect brace-range dd-dsync failure-in-pipe other-folder time-prefix dd; do
+		set -- "$@" --workload "$DATA/workloads/$name.ini"
+	done
+	expect_status 1 "$@" --profile quick --filter 'work/*/wall/dir=root' --out out
+	set -- "$(grep -rl '"metrics"' out)"
+	expect_metric "$1" work/failure-in-pipe/wall/dir=root '.reason | contains("no-such-tool: not found")'
+	expect_metric "$1" work/brace-range/wall/dir=root '.reason | contains("does not expand the range")'
+	expect_metric "$1" work/bash-redirect/wall/dir=root '.samples[0] >= 0.5'
+	for name in dd-dsync time-prefix dd; do
+		expect_metric "$1" "work/$name/wall/dir=root" '.status == "measured"'
+	done
+	expect_json "$1" 'any(.warnings[]; test("other-folder.*left the measured directory"))'
+}
+
+test_real_commands_on_a_host() {
+	check_real_commands "$GUESTBENCH" run --dir root=.
+}
+
+test_real_commands_in_the_image() {
+	check_real_commands "$GUESTBENCH" boot --on sandbox --image "$IMAGE" --boots 1
+}
+
+test_the_flags_of_the_images_dd_take_effect() {
+	strace -o calls "$BUILD/root/bin/dd" if=/dev/zero of=file bs=1KiB count=2 oflag=dsync,nocache conv=fdatasync
+	expect_text calls 'O_TRUNC|O_DSYNC'
+	expect_text calls 'fdatasync(1)'
+	expect_text calls 'POSIX_FADV_DONTNEED'
+	expect_equal "$(wc -c <file)" 2048
+}
+
+# The mock cleans the nearest project, as cargo does.
+test_no_tool_finds_a_project_above_the_directory() {
+	mkdir -p place/target bin
+	git init -q place
+	touch place/Cargo.toml place/target/built
+	printf '%s\n' '#!/bin/sh' 'until [ -e Cargo.toml ]; do cd ..; done; rm -rf target' >bin/cargo
+	printf '%s\n' '#!/bin/sh' 'cargo clean' >bin/tidy
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH
+	define 'setup = touch "$OUTSIDE/ran"' 'prepare = cargo clean' 'command = true'
+	measure 2
+	expect_text stderr 'cargo searches upward'
+	[ ! -e ran ]
+	define 'samples = 1' 'command = tidy'
+	measure 0
+	[ -e place/target/built ]
+	define 'command = git clean -fdx'
+	GIT_DIR=$PWD/place/.git measure 1
+	expect_failure 'not a git repository'
+}
+
+test_only_our_own_leftovers_are_swept() {
+	for name in workloads-backup 0123456789abcdef 0123456789abcdeg 00000000000000aa; do
+		mkdir -p "place/.guestbench-$name"
+		touch -d 2020-01-01 "place/.guestbench-$name/file" "place/.guestbench-$name"
+	done
+	for name in 0123456789abcdeg 00000000000000aa; do
+		mkdir "place/.guestbench-$name/ready"
+		touch "place/.guestbench-$name/lock"
+	done
+	find place | grep -v 00000000000000aa | sort >before
+	define 'samples = 1' 'command = true'
+	measure 0
+	find place | sort | diff before -
+}
+
+test_a_tree_of_any_depth_is_removed() {
+	define 'samples = 1' 'command =' '  part=$(printf "level-%s/" $(seq 100)); mkdir -p "top/$part"' \
+		'  for n in $(seq 10); do mkdir -p "new/$part"; mv top "new/$part"; mv new top; done' \
+		'  ln -s "$OUTSIDE" link; chmod 0 top/level-1'
+	mkdir -m 777 place
+	cp -R "$GUESTBENCH" "$BUILD/libexec" .
+	expect_status 0 as_ordinary_user env OUTSIDE="$PWD" prlimit --nofile=32:32 ./guestbench run \
+		--workload w.ini --dir here=place --filter 'work/w/wall/dir=here'
+	expect_equal "$(ls -A place)" ''
+	[ -e w.ini ]
 }
 
 test_steps_run_in_order_in_an_empty_dir_that_is_removed() {
@@ -136,7 +289,7 @@ test_nothing_survives_the_deadline() {
 test_an_interruption_ends_the_command_and_is_no_failure() {
 	start_endless_run
 	kill "$runner"
-	wait "$runner" || expect_equal $? 143
+	expect_exit "$runner" 143
 	is_gone pid
 	expect_json stdout '.status == "partial" and all(.metrics[]; .status != "failed")'
 	expect_equal "$(ls -A place)" ''
@@ -189,11 +342,9 @@ test_list_checks_a_file_without_running_it() {
 
 test_a_filter_picks_single_figures() {
 	define 'command = true'
-	printf 'name = other\ncommand = touch "%s/ran"\n' "$PWD" >other.ini
-	expect_status 0 "$GUESTBENCH" run --workload w.ini --workload other.ini --dir here=. \
-		--filter 'work/w/wall/dir=here' --out results --format json
-	expect_json stdout '[.metrics[].name] == ["work/w/wall/dir=here"]'
-	[ ! -e ran ]
+	expect_status 0 "$GUESTBENCH" run --workload w.ini --dir here=. --filter 'work/w/wall/dir=here' \
+		--filter 'work/w/faults/dir=tmpfs' --out results --format json
+	expect_json stdout '[.metrics[].name] == ["work/w/faults/dir=tmpfs", "work/w/wall/dir=here"]'
 }
 
 # The calls of futex depend on how the threads happen to meet.
@@ -205,7 +356,7 @@ test_the_trace_agrees_with_strace() {
 	expect_json stdout '.traces[0].calls | map({(.name): .}) | add | .getpgid.count == 400 and
 		.getpgid.errors == 0 and .fchdir.errors == 400 and .nanosleep.seconds >= 0.2'
 	jq -r '.traces[0].calls[] | "\(.name) \(.count) \(.errors)"' stdout | grep -v '^futex' | sort >ours
-	strace -f -c -w -U name,calls,errors -o table /bin/sh -e -c '"$BUSY" calls'
+	strace -f -c -w -U name,calls,errors -o table "$BUILD/libexec/guestbench/sh" -e -o pipefail -o strict -c '"$BUSY" calls'
 	awk '$2 ~ /^[0-9]+$/ && $1 !~ /^(total|futex)$/ { print $1, $2, $3 + 0 }' table | sort >theirs
 	diff ours theirs
 }

@@ -1,7 +1,7 @@
 /* Seeds: tests/data/workloads config/packs/dev config/packs/go */
 #include <string.h>
 
-#include "guest/workload/variables.h"
+#include "guest/workload/workdir.h"
 #include "lib/base/unicode.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
@@ -18,10 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 		return 0;
 	}
 	/* A name becomes part of a path and of a metric's name. */
-	if (strpbrk(definition.name, "/*?\n") || !definition.samples)
+	if (strpbrk(definition.name, "/*?\n"))
 		abort();
 	definition_hash(&definition);
-	variables_build(&definition, "/dir", "/tmp", 2, &variables);
+	workdir_variables(&(struct job){.definition = &definition, .path = "/dir"}, &variables);
 	definition_free(&definition);
 	return 0;
 }

@@ -29,6 +29,24 @@ test_a_full_output_dir_sends_the_result_elsewhere() {
 	expect_equal "$(cat out/earlier.json) $(find out | wc -l)" "earlier 3"
 }
 
+test_removal_stops_at_a_bind_mount() {
+	mkdir -p place project/src
+	echo mine | tee project/src/file project/package.json >single
+	for target in src a/b/c/d/e/f/g/h/i/j/k/l/m/n/o . .. ../..; do
+		printf '%s\n' 'name = w' 'samples = 1' 'command = true' "setup = mkdir -p $target; touch one" \
+			"  mount --bind '$PWD/single' one; mount --bind '$PWD/project' $target" >w.ini
+		"$GUESTBENCH" run --workload w.ini --dir here=place --filter 'work/w/wall/dir=here' \
+			--format json >result.json || [ "$target" = .. ] || [ "$target" = ../.. ]
+		expect_json result.json 'any(.warnings[]; contains("could not be removed"))'
+		# The next run sweeps what is left.
+		expect_status 0 "$GUESTBENCH" run --smoke --dir here=place --filter 'fs/create/dir=here'
+		expect_equal "$(cat project/src/file project/package.json single | xargs)" 'mine mine mine'
+		findmnt -rn -o TARGET | grep -F "$PWD/place" | sort | xargs -n 1 umount
+	done
+	expect_status 0 "$GUESTBENCH" run --smoke --dir here=place --filter 'fs/create/dir=here'
+	expect_equal "$(ls -A place)" ''
+}
+
 test_a_share_that_stops_answering_costs_its_own_cases() {
 	use_misbehaving_cases
 	mount_share

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "guest/workload/variables.h"
+#include "guest/workload/workdir.h"
 #include "lib/base/buffer.h"
 #include "lib/request/definition.h"
 
@@ -149,15 +149,15 @@ static void different_work_has_a_different_hash(void **state)
 
 static void variables_see_earlier_ones(void **state)
 {
-	struct definition definition = parse("name=a\ncommand=b\n[environment]\n"
-					     "A = $PWD/x:${CPUS}y:$NO_SUCH_VARIABLE:$$A:${:$\n"
+	struct definition definition = parse("name=a\ncommand=b\n[environment]\nB = 3\n"
+					     "A = $PWD/x:${B}y:$NO_SUCH_VARIABLE:$$A:${:$\n"
 					     "TMPDIR = $TMPDIR/more");
 	AUTO_LIST variables = {0};
 
-	variables_build(&definition, "/dir", "/temporary", 3, &variables);
-	assert_true(list_contains(&variables, "A=/dir/x:3y::$A:${:$"));
-	assert_true(list_contains(&variables, "TMPDIR=/temporary/more"));
-	assert_false(list_contains(&variables, "TMPDIR=/temporary"));
+	workdir_variables(&(struct job){.definition = &definition, .path = "/dir"}, &variables);
+	assert_true(list_contains(&variables, "A=/dir/work/x:3y::$A:${:$"));
+	assert_true(list_contains(&variables, "TMPDIR=/dir/tmp/more"));
+	assert_false(list_contains(&variables, "TMPDIR=/dir/tmp"));
 	definition_free(&definition);
 }
 
@@ -172,7 +172,7 @@ static void variables_cannot_double_without_end(void **state)
 
 	struct definition definition = parse(text.data);
 
-	variables_build(&definition, "/dir", "/temporary", 1, &variables);
+	workdir_variables(&(struct job){.definition = &definition, .path = "/dir"}, &variables);
 	assert_in_range(strlen(variables.items[variables.count - 1]), 128 << 10, 512 << 10);
 	definition_free(&definition);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -14,8 +13,6 @@
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 
-/* A signal that no case has a use for. */
-#define ORPHAN_SIGNAL SIGPWR
 /* The harness holds only a few descriptors. */
 #define INHERITED_FD_LIMIT 16
 /* A process stuck in the kernel ignores even SIGKILL, and is left behind after this long. */
@@ -135,16 +132,10 @@ static bool child_is_done(struct watch *watch)
 	       info.si_pid;
 }
 
-void await_exit(pid_t child, double deadline_seconds)
+bool await_child(pid_t child, const _Atomic bool *flag, double deadline_seconds)
 {
-	sleep_until(child_is_done, &(struct watch){.child = child}, deadline_seconds, false);
-}
-
-bool await_flag(pid_t child, const _Atomic bool *flag, double deadline_seconds)
-{
-	sleep_until(child_is_done, &(struct watch){.child = child, .flag = flag}, deadline_seconds,
-		    false);
-	return *flag;
+	return sleep_until(child_is_done, &(struct watch){.child = child, .flag = flag},
+			   deadline_seconds, false) == ISOLATED_RETURNED;
 }
 
 static bool group_is_reaped(struct watch *watch)
@@ -177,7 +168,7 @@ _Noreturn static void work_in_child(const struct isolation *isolation)
 {
 	sigset_t none;
 
-	signal(ORPHAN_SIGNAL, kill_own_group);
+	signal(ISOLATION_STOP_SIGNAL, kill_own_group);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	isolation->work(isolation->context);
@@ -186,7 +177,7 @@ _Noreturn static void work_in_child(const struct isolation *isolation)
 
 enum isolated_end isolate(const struct isolation *isolation, struct error *why)
 {
-	pid_t child = fork_detached(ORPHAN_SIGNAL);
+	pid_t child = fork_detached(ISOLATION_STOP_SIGNAL);
 
 	if (child < 0) {
 		error_format(why, "fork: %s", strerror(errno));
@@ -197,6 +188,10 @@ enum isolated_end isolate(const struct isolation *isolation, struct error *why)
 
 	enum isolated_end end = sleep_until(child_is_done, &(struct watch){.child = child},
 					    isolation->deadline_seconds, isolation->interruptible);
+
+	if (end != ISOLATED_RETURNED && kill(child, ISOLATION_STOP_SIGNAL) == 0)
+		await_child(child, NULL, isolation->grace_seconds);
+
 	int status = end_group(child);
 
 	if (end == ISOLATED_TIMED_OUT)
@@ -229,7 +224,7 @@ bool isolate_task(bool (*task)(const void *context, struct error *answer), const
 		  double deadline_seconds, struct error *answer)
 {
 	struct task_call *call = shared_memory(sizeof(*call));
-	struct isolation isolation = {call_task, call, deadline_seconds, false};
+	struct isolation isolation = {call_task, call, .deadline_seconds = deadline_seconds};
 
 	*call = (struct task_call){.task = task, .context = context};
 

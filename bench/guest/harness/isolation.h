@@ -1,13 +1,17 @@
 /*
- * Work in a child process with a deadline. Cases run so, and so does all that touches a measured
- * directory: a share that stops answering must not take the run down with it.
+ * Work in a child process with a deadline. Cases and workloads run so, and so does all that
+ * touches a measured directory: a share that stops answering must not take the run down with it.
  */
 #pragma once
 
+#include <signal.h>
 #include <stddef.h>
 #include <sys/types.h>
 
 #include "lib/base/error.h"
+
+/* Tells the child to stop, also when we die. Unless it catches this, its group is killed. */
+#define ISOLATION_STOP_SIGNAL SIGPWR
 
 enum isolated_end {
 	ISOLATED_RETURNED,
@@ -23,6 +27,8 @@ struct isolation {
 	double deadline_seconds;
 	/* Ends early when the user asks the run to stop. */
 	bool interruptible;
+	/* For a child that catches ISOLATION_STOP_SIGNAL: how long it may take to stop. */
+	double grace_seconds;
 };
 
 /* Kills the child's whole process group afterwards. `why` explains any end but a return. */
@@ -41,9 +47,10 @@ void shared_memory_free(void *memory, size_t size);
  * `orphan_signal` when we die; it starts with that signal blocked.
  */
 pid_t fork_detached(int orphan_signal);
-/* Sleeps until the child has ended or run out of time. Leaves it unreaped. */
-void await_exit(pid_t child, double deadline_seconds);
-/* The same, or until the child has set the flag and sent SIGCHLD. Returns the flag. */
-bool await_flag(pid_t child, const _Atomic bool *flag, double deadline_seconds);
+/*
+ * Sleeps until the child has ended, or has set the optional flag and sent SIGCHLD. False if time
+ * ran out. Leaves the child unreaped.
+ */
+bool await_child(pid_t child, const _Atomic bool *flag, double deadline_seconds);
 /* Kills the child's group and reaps it. Returns the child's wait status. */
 int end_group(pid_t child);

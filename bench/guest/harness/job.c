@@ -1,8 +1,12 @@
 #include "guest/harness/job.h"
 
+#include <errno.h>
+#include <string.h>
+
 #include "guest/harness/isolation.h"
 #include "guest/harness/needs.h"
 #include "guest/harness/sample.h"
+#include "lib/base/privacy.h"
 #include "lib/os/file.h"
 #include "lib/os/system.h"
 
@@ -12,11 +16,17 @@
 struct calls {
 	struct bench *items;
 	size_t count;
+	const struct pass *pass;
 };
 
 void job_end(struct job *job, enum metric_status status, const char *reason)
 {
-	metric_abandon(job->metric, status, reason);
+	if (status == METRIC_SKIPPED && job->metric->sample_count)
+		result_warn(job->result, "%s stopped early and keeps its first samples: %s",
+			    job->name, reason);
+	else
+		for (size_t i = 0; i < job->metric_count; i++)
+			metric_abandon(&job->metric[i], status, reason);
 	job->ended = true;
 }
 
@@ -29,7 +39,7 @@ static bool may_run(struct job *job)
 		return false;
 	if (dir && dir->problem)
 		job_end(job, dir->lost ? METRIC_FAILED : METRIC_SKIPPED, dir->problem);
-	else if (!job->metric->sample_count &&
+	else if (job->bench_case && !job->metric->sample_count &&
 		 !needs_are_met(job->bench_case, dir && dir->in_memory, &lack))
 		job_end(job, METRIC_SKIPPED, lack.message);
 	return !job->ended;
@@ -39,6 +49,10 @@ static void run_waiting_calls(void *context)
 {
 	const struct calls *calls = context;
 
+	if (calls->pass && !calls->pass->enter(calls->pass->context)) {
+		calls->items->state = SAMPLE_RUNNING;
+		sample_conclude(calls->items, SAMPLE_SKIPPED, strerror(errno));
+	}
 	for (size_t i = 0; i < calls->count; i++)
 		if (calls->items[i].state == SAMPLE_WAITING)
 			sample_run(&calls->items[i]);
@@ -47,7 +61,8 @@ static void run_waiting_calls(void *context)
 /* Runs the waiting calls until one ends the process, and gives that one the cause. */
 static enum isolated_end run_calls(struct calls *calls, double deadline_seconds)
 {
-	struct isolation isolation = {run_waiting_calls, calls, deadline_seconds, true};
+	struct isolation isolation = {run_waiting_calls, calls, deadline_seconds,
+				      .interruptible = true};
 	size_t first = 0;
 	struct error why;
 
@@ -67,13 +82,13 @@ static enum isolated_end run_calls(struct calls *calls, double deadline_seconds)
 	return end;
 }
 
-static void prepare_call(struct bench *b, const struct job *job, const char *dir)
+static void prepare_call(struct bench *b, const struct job *job)
 {
 	uint64_t fixed = job->bench_case->fixed_count;
 
 	*b = (struct bench){
 		.bench_case = job->bench_case,
-		.dir = dir,
+		.dir = job->path,
 		.count = fixed ? fixed : job->calibration.count,
 		.target_ns = (uint64_t)(job->target_seconds * 1e9),
 	};
@@ -104,26 +119,39 @@ static bool remove_tree(const void *path, struct error *answer)
 	return os_remove(path, answer);
 }
 
-static void remove_files(struct job *job, const char *path)
+void job_remove_files(struct job *job)
 {
 	struct error answer;
 
-	if (job->dir && !job->dir->lost &&
-	    !isolate_task(remove_tree, path, job->deadline_seconds, &answer))
+	if (job->has_files && !job->dir->lost &&
+	    !isolate_task(remove_tree, job->path, job->deadline_seconds, &answer)) {
+		AUTO_FREE char *cause = without_user_names(answer.message);
+
+		result_warn(job->result, "the files of %s could not be removed: %s", job->name,
+			    cause);
 		dir_check(job->dir, job->deadline_seconds);
+	}
+	job->has_files = false;
+}
+
+static void call(struct job *job, struct bench *b, const struct pass *pass)
+{
+	double seconds = job->deadline_seconds * (pass ? pass->deadline_factor : 1);
+
+	prepare_call(b, job);
+	job->has_files = job->path != NULL;
+	if (run_calls(&(struct calls){b, 1, pass}, seconds) == ISOLATED_TIMED_OUT && job->dir)
+		dir_check(job->dir, job->deadline_seconds);
+	if (!job->bench_case->keep_files)
+		job_remove_files(job);
 }
 
 /* Calls the case once. True if the call measured. */
-static bool call_once(struct job *job, struct bench *b, const char *path)
+static bool call_once(struct job *job, struct bench *b)
 {
-	struct calls calls = {b, 1};
 	double began = os_seconds();
 
-	prepare_call(b, job, path);
-	if (run_calls(&calls, job->deadline_seconds) == ISOLATED_TIMED_OUT && job->dir)
-		dir_check(job->dir, job->deadline_seconds);
-	if (!job->bench_case->keep_files)
-		remove_files(job, path);
+	call(job, b, NULL);
 
 	double wall = os_seconds() - began;
 	/* A case that reports its own value has only its length to calibrate by. */
@@ -145,45 +173,54 @@ static bool sample_is_due(const struct job *job)
 	       job->spent_seconds < TIME_ALLOWANCE * job->visits * job->target_seconds;
 }
 
-static void take_sample(struct job *job, const char *path)
+static void visit_case(struct job *job)
 {
 	struct bench *b = shared_memory(sizeof(*b));
-	bool measured = true;
+	bool measured = sample_is_due(job);
 
 	/* The calls that calibrate are also the warm-up. */
 	while (measured && !job->calibration.settled && !job->smoke &&
 	       !job->bench_case->fixed_count)
-		measured = call_once(job, b, path);
-	if (measured && call_once(job, b, path))
+		measured = call_once(job, b);
+	if (measured && call_once(job, b))
 		keep_sample(job, b);
 	shared_memory_free(b, sizeof(*b));
 }
+
+static bool pass_case(struct job *job, struct pass *pass, struct error *error)
+{
+	struct bench *b = shared_memory(sizeof(*b));
+
+	call(job, b, pass);
+	pass->count = b->count;
+	pass->seconds = (double)b->timed_ns / 1e9;
+
+	bool done = b->state == SAMPLE_MEASURED || error_set(error, "%s", b->reason);
+
+	shared_memory_free(b, sizeof(*b));
+	return done;
+}
+
+const struct job_kind case_kind = {visit_case, pass_case};
 
 void job_visit(struct job *job)
 {
 	if (!may_run(job))
 		return;
-
-	AUTO_FREE char *path =
-		job->dir ? xformat("%s/case-%03zu", job->dir->scratch.path, job->number) : NULL;
-
 	job->visits++;
-	if (sample_is_due(job))
-		take_sample(job, path);
+	job->kind->visit(job);
 	job->ended |= job->visits == job->wanted_samples;
-	if (job->ended && job->bench_case->keep_files)
-		remove_files(job, path);
 }
 
 void jobs_sample_together(struct job *const *jobs, size_t count, unsigned turns)
 {
 	size_t size = count * turns * sizeof(struct bench);
-	struct calls calls = {shared_memory(size), count * turns};
+	struct calls calls = {shared_memory(size), count * turns, NULL};
 
 	for (size_t i = 0; i < count; i++)
 		may_run(jobs[i]);
 	for (size_t i = 0; i < calls.count; i++)
-		prepare_call(&calls.items[i], jobs[i % count], NULL);
+		prepare_call(&calls.items[i], jobs[i % count]);
 	for (size_t i = 0; i < calls.count; i++) {
 		struct job *job = jobs[i % count];
 

@@ -1,33 +1,76 @@
-/* One metric in the making: a case, its directory, and the samples taken so far. */
+/*
+ * A job is one case or one workload in one directory, with the samples that it has taken so far.
+ * The schedule visits it once for each sample. Untimed passes follow when all visits are done.
+ */
 #pragma once
 
 #include "bench.h"
 #include "guest/harness/calibration.h"
 #include "guest/harness/dir.h"
+#include "lib/request/definition.h"
+
+struct job;
+
+/* One more run of a job's work, under a tool that watches it. It yields no sample. */
+struct pass {
+	/*
+	 * Called in the process that is about to do the work: a case's before its function, a
+	 * workload's before its command is executed. The work's other processes descend from it.
+	 * On false, errno says why.
+	 */
+	bool (*enter)(void *context);
+	void *context;
+	double deadline_factor;
+	/* The outcome: how many operations the work did, and their time. A command is one. */
+	uint64_t count;
+	double seconds;
+};
+
+struct job_kind {
+	/* Adds a sample to each of the job's metrics, passes the visit up, or calls job_end. */
+	void (*visit)(struct job *job);
+	bool (*pass)(struct job *job, struct pass *pass, struct error *error);
+};
 
 struct job {
-	size_t number;
-	const struct bench_case *bench_case;
-	/* Where its files go, or NULL. */
+	const struct job_kind *kind;
+	/* For progress: a case's metric, or work/NAME/dir=LABEL. */
+	char *name;
+	/* Where its files go, or NULL; and its own directory there, which it makes itself. */
 	struct dir *dir;
-	/* Skipped as "not reached" until its first sample, so that a result is always valid. */
+	char *path;
+	bool has_files;
+	struct result *result;
+	/* The first of its metrics. They are "skipped" until a sample, so a result is always valid.
+	 */
 	struct metric *metric;
+	size_t metric_count;
 	unsigned wanted_samples;
+	double deadline_seconds;
+	unsigned visits;
+	bool ended;
+
+	/* Of a workload: NULL for a case. Bit n is set if a filter selects quantity n. */
+	const struct definition *definition;
+	unsigned selected;
+
+	/* Of a case: NULL for a workload. */
+	const struct bench_case *bench_case;
 	/* What it takes even if its samples are far slower than planned. */
 	unsigned fewest_samples;
 	double target_seconds;
-	double deadline_seconds;
 	/* One call with a count of 1: shows that the case works, and measures nothing of use. */
 	bool smoke;
-
 	struct calibration calibration;
-	unsigned visits;
 	double spent_seconds;
-	bool ended;
 };
 
-/* One of `wanted_samples` visits: takes a sample if there is time, after calibrating if need be. */
+extern const struct job_kind case_kind;
+
+/* One of `wanted_samples` visits. */
 void job_visit(struct job *job);
-/* Takes `turns` samples of each of the jobs that share buffers, in one process. */
+/* Takes `turns` samples of each of the cases that share buffers, in one process. */
 void jobs_sample_together(struct job *const *jobs, size_t count, unsigned turns);
+/* A failure takes the job's samples with it. A skip leaves those that it has, with a warning. */
 void job_end(struct job *job, enum metric_status status, const char *reason);
+void job_remove_files(struct job *job);

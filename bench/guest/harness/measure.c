@@ -1,69 +1,255 @@
+/*
+ * Each job's samples are spread evenly over the whole run, between those of all other jobs, so
+ * that a host that drifts moves every metric and every directory alike.
+ */
 #include "guest/harness/measure.h"
 
-#include <stdio.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
+#include "guest/harness/registry.h"
 #include "guest/harness/sample.h"
 #include "guest/harness/trust.h"
 #include "guest/system/image.h"
 #include "guest/system/procfs.h"
+#include "guest/workload/trace.h"
+#include "guest/workload/workload.h"
+#include "lib/base/text.h"
+#include "lib/os/log.h"
 #include "lib/os/system.h"
 
-struct progress {
-	struct result *result;
-	struct store *store;
-	struct trust trust;
+#define PROGRESS_PERIOD_SECONDS 0.5
+/* Progress wakes a terminal or the host. The next sample waits this long for them to finish. */
+#define PROGRESS_SETTLE_SECONDS 0.01
+#define HEAVY_DEADLINE_FACTOR 10
+#define FEWEST_IN_SLOW_DIR 2U
+
+/* Many short samples: a shared core changes speed within a second, and the median outvotes that. */
+static const struct pace {
+	unsigned samples;
+	unsigned sample_ms;
+	/* The result is saved after each. */
+	unsigned rounds;
+} paces[] = {
+	[PROFILE_FULL] = {15, 10, 5},
+	[PROFILE_QUICK] = {7, 3, 3},
 };
 
-static bool has_workloads_in(const struct measurement *measurement, const struct dir *dir)
-{
-	AUTO_LIST names = {0};
+/* One visit to a job, at its place between the run's start (0) and its end (1). */
+struct visit {
+	double place;
+	struct job *job;
+};
 
-	workloads_metric_names(measurement->workloads, dir->label, &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (request_selects(measurement->options.request, names.items[i]))
-			return true;
-	return false;
+/* Takes over `name`. The job's metrics are the last `metric_count` of the result. */
+static struct job *add_job(struct measurement *run, char *name, struct dir *dir,
+			   size_t metric_count)
+{
+	run->jobs = xreallocarray(run->jobs, run->job_count + 1, sizeof(struct job));
+	run->jobs[run->job_count] =
+		(struct job){.dir = dir, .result = run->result, .metric_count = metric_count};
+	run->jobs[run->job_count].name = name;
+	return &run->jobs[run->job_count++];
 }
 
-static bool has_cases_in(const struct schedule *schedule, const struct dir *dir)
+/* A case's own figures are for the full profile, and shrink as the profile's do. */
+static void pace_case(struct job *job, const struct pace *pace)
 {
-	for (size_t i = 0; i < schedule->count; i++)
-		if (schedule->jobs[i].dir == dir)
-			return true;
-	return false;
+	const struct bench_case *bench_case = job->bench_case;
+	const struct pace *full = &paces[PROFILE_FULL];
+	unsigned samples = bench_case->samples ? bench_case->samples : full->samples;
+	double sample_ms = bench_case->sample_ms ? bench_case->sample_ms : full->sample_ms;
+
+	job->wanted_samples =
+		job->smoke ? 1 : (samples * pace->samples + full->samples - 1) / full->samples;
+	job->fewest_samples = bench_case->samples ? job->wanted_samples : pace->rounds;
+	if (case_runs_in_dirs(bench_case))
+		job->fewest_samples = FEWEST_IN_SLOW_DIR;
+	job->target_seconds = sample_ms / 1000 * pace->sample_ms / full->sample_ms;
 }
 
-bool measurement_prepare(struct measurement *measurement, struct error *error)
+static void add_case(struct measurement *run, const struct bench_case *bench_case, struct dir *dir)
 {
-	struct dirs *dirs = &measurement->dirs;
+	AUTO_FREE char *name = dir && case_runs_in_dirs(bench_case)
+				       ? xformat("%s/dir=%s", bench_case->name, dir->label)
+				       : xstrdup(bench_case->name);
 
-	measurement->workloads = workloads_load(measurement->options.request, error);
-	if (!measurement->workloads)
+	if (!request_selects(run->options.request, name))
+		return;
+
+	struct job *job = add_job(run, xstrdup(name), dir, 1);
+	struct metric *metric = result_add_metric(run->result, name, case_unit(bench_case),
+						  case_better(bench_case));
+
+	metric->params = case_params(bench_case);
+	if (dir && dir != run->dirs.items && !case_runs_in_dirs(bench_case))
+		metric_set_param(metric, "files", json_string("disk"));
+	job->kind = &case_kind;
+	job->bench_case = bench_case;
+	job->deadline_seconds =
+		run->options.deadline_seconds * (bench_case->heavy ? HEAVY_DEADLINE_FACTOR : 1);
+	job->smoke = run->options.smoke;
+	job->calibration.count = 1;
+	pace_case(job, &paces[run->options.request->profile]);
+}
+
+static void add_workload(struct measurement *run, const struct definition *definition,
+			 struct dir *dir)
+{
+	const struct request *request = run->options.request;
+	size_t earlier = run->result->metric_count;
+	unsigned selected = workload_add_metrics(definition, request, dir->label, run->result);
+
+	if (!selected)
+		return;
+
+	struct job *job = add_job(run, xformat("work/%s/dir=%s", definition->name, dir->label), dir,
+				  run->result->metric_count - earlier);
+
+	job->kind = &workload_kind;
+	job->definition = definition;
+	job->selected = selected;
+	job->deadline_seconds = run->options.deadline_seconds * HEAVY_DEADLINE_FACTOR;
+	job->wanted_samples = request->profile == PROFILE_QUICK ? 1 : definition->samples;
+}
+
+/* For files that are not what is measured: tmpfs comes first, and the Linux disk second. */
+static struct dir *working_dir(struct dirs *dirs, bool executes)
+{
+	struct statvfs mount;
+	bool suits = !dirs->items[0].problem &&
+		     !(executes && statvfs(dirs->items[0].path, &mount) == 0 &&
+		       mount.f_flag & ST_NOEXEC);
+
+	return &dirs->items[suits ? 0 : 1];
+}
+
+static void add_jobs(struct measurement *run)
+{
+	const struct registry *registry = registry_get();
+	struct dirs *dirs = &run->dirs;
+
+	for (size_t i = 0; i < registry->count; i++) {
+		const struct bench_case *bench_case = registry->cases[i];
+
+		if (bench_case->heavy && run->options.request->profile == PROFILE_QUICK)
+			continue;
+		if (!case_runs_in_dirs(bench_case))
+			add_case(run, bench_case,
+				 bench_case->disk_bytes ? working_dir(dirs, bench_case->executes)
+							: NULL);
+		else
+			for (size_t j = 0; j < dirs->count; j++)
+				add_case(run, bench_case, &dirs->items[j]);
+	}
+	for (size_t i = 0; i < run->workloads.count; i++)
+		for (size_t j = 0; j < dirs->count; j++)
+			add_workload(run, &run->workloads.items[i], &dirs->items[j]);
+}
+
+/* False if the job cannot run in a directory that the user named. */
+static bool place_job(struct measurement *run, struct job *job, struct error *error)
+{
+	struct dir *dir = job->dir;
+	struct error cause;
+
+	if (!dir_open(&run->dirs, dir, run->options.deadline_seconds, run->result))
+		return !dir->given || error_set(error, "cannot measure the directory %s: %s",
+						dir->label, dir->problem);
+	job->path = xformat("%s/%s-%03zu", dir->scratch.path, job->definition ? "work" : "case",
+			    (size_t)(job - run->jobs));
+	if (!job->definition || workload_check(job, &cause))
+		return true;
+	job_end(job, METRIC_SKIPPED, cause.message);
+	return !dir->given || error_set(error, "cannot run %s in the directory %s: %s",
+					job->definition->name, dir->label, cause.message);
+}
+
+bool measurement_prepare(struct measurement *run, struct error *error)
+{
+	size_t next_metric = run->result->metric_count;
+
+	if (!workloads_load(&run->workloads, run->options.request, error))
 		return false;
 	sample_prepare_process();
-	measurement->schedule = schedule_make(&measurement->options, dirs, measurement->result);
-
-	bool has_work = measurement->schedule.count > 0;
-
-	for (size_t i = 0; i < dirs->count; i++) {
-		struct dir *dir = &dirs->items[i];
-
-		if (!has_cases_in(&measurement->schedule, dir) &&
-		    !has_workloads_in(measurement, dir))
-			continue;
-		has_work = true;
-		if (!dir_open(dirs, dir, measurement->options.deadline_seconds,
-			      measurement->result) &&
-		    dir->given)
-			return error_set(error, "cannot measure the directory %s: %s", dir->label,
-					 dir->problem);
+	add_jobs(run);
+	for (struct job *job = run->jobs; job < run->jobs + run->job_count; job++) {
+		job->metric = &run->result->metrics[next_metric];
+		next_metric += job->metric_count;
+		for (size_t i = 0; i < job->metric_count; i++)
+			metric_abandon(&job->metric[i], METRIC_SKIPPED,
+				       "the run ended before this case");
+		if (job->dir && !place_job(run, job, error))
+			return false;
 	}
-	return has_work || error_set(error,
-				     "no metric of the %s profile matches --filter. It matches "
-				     "whole names, as in "
-				     "'sched/*' or 'fs/create/*'; `guestbench list` shows them",
-				     profile_name(measurement->options.request->profile));
+	return run->job_count ||
+	       error_set(error,
+			 "no metric of the %s profile matches --filter. It matches whole names, as "
+			 "in 'sched/*' or 'fs/create/*'; `guestbench list` shows them",
+			 profile_name(run->options.request->profile));
+}
+
+static const char *shared_buffers(const struct job *job)
+{
+	return job->bench_case ? job->bench_case->shares : NULL;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct visit *a = left;
+	const struct visit *b = right;
+
+	return a->place != b->place ? (a->place > b->place) - (a->place < b->place)
+				    : (a->job > b->job) - (a->job < b->job);
+}
+
+static struct visit *plan_visits(const struct measurement *run, size_t *count)
+{
+	struct visit *visits = xcalloc(1, sizeof(*visits));
+
+	*count = 0;
+	for (size_t i = 0; i < run->job_count; i++) {
+		struct job *job = &run->jobs[i];
+		unsigned times = shared_buffers(job) ? 1 : job->wanted_samples;
+		double offset = (double)i / (double)run->job_count;
+
+		visits = xreallocarray(visits, *count + times, sizeof(*visits));
+		for (unsigned visit = 0; visit < times; visit++)
+			visits[(*count)++] = (struct visit){(visit + offset) / times, job};
+	}
+	qsort(visits, *count, sizeof(*visits), by_place);
+	return visits;
+}
+
+static void sample_sharing_jobs(const struct measurement *run, const char *shares)
+{
+	AUTO_FREE struct job **members = xcalloc(run->job_count, sizeof(struct job *));
+	unsigned turns = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < run->job_count; i++) {
+		struct job *job = &run->jobs[i];
+
+		if (job->ended || !text_equal(shared_buffers(job), shares))
+			continue;
+		members[count++] = job;
+		if (job->wanted_samples > turns)
+			turns = job->wanted_samples;
+	}
+	if (count)
+		jobs_sample_together(members, count, turns);
+}
+
+/* Now and then for short samples, and always before a long one. */
+static void show_progress(const struct job *job, double fraction)
+{
+	static double due;
+
+	if (job->ended || (os_seconds() < due && job->bench_case && !job->bench_case->heavy))
+		return;
+	log_progress(fraction, "%s", job->name);
+	os_sleep(PROGRESS_SETTLE_SECONDS);
+	due = os_seconds() + PROGRESS_PERIOD_SECONDS;
 }
 
 static void note_first_sample(struct result *result)
@@ -78,27 +264,56 @@ static void note_first_sample(struct result *result)
 				now.tv_sec * 1000LL + now.tv_nsec / 1000000);
 }
 
-static void after_sample(void *context, bool round_ended)
+static bool wants_trace(const struct measurement *run, const struct job *job)
 {
-	struct progress *progress = context;
-
-	note_first_sample(progress->result);
-	trust_observe(&progress->trust);
-	if (round_ended)
-		store_checkpoint(progress->store, progress->result);
+	return run->options.request->trace && job->definition;
 }
 
-static void run_workloads(struct measurement *measurement, struct progress *progress)
+static bool wants_passes(const struct measurement *run, const struct job *job)
 {
-	for (size_t i = 0; i < measurement->dirs.count && !os_interruption(); i++) {
-		const struct dir *dir = &measurement->dirs.items[i];
+	return job->metric->status == METRIC_MEASURED && wants_trace(run, job);
+}
 
-		if (!has_workloads_in(measurement, dir))
+static void take_samples(struct measurement *run, struct store *store, struct trust *trust)
+{
+	unsigned rounds = run->options.smoke ? 1 : paces[run->options.request->profile].rounds;
+	size_t count;
+	AUTO_FREE struct visit *visits = plan_visits(run, &count);
+	unsigned round = 0;
+
+	for (size_t i = 0; i < count && !os_interruption(); i++) {
+		struct job *job = visits[i].job;
+		unsigned next_round =
+			i + 1 < count ? (unsigned)(visits[i + 1].place * rounds) : rounds;
+
+		show_progress(job, (double)i / (double)count);
+		if (shared_buffers(job))
+			sample_sharing_jobs(run, shared_buffers(job));
+		else
+			job_visit(job);
+		if (job->ended && !wants_passes(run, job) && !os_interruption())
+			job_remove_files(job);
+		note_first_sample(run->result);
+		trust_observe(trust);
+		if (next_round > round && !os_is_terminal(stderr) && !os_interruption())
+			log_note("Round %u of %u done", next_round, rounds);
+		if (next_round > round)
+			store_checkpoint(store, run->result);
+		round = next_round;
+	}
+}
+
+/* After all samples, so that they disturb none. The samples stand even if a pass fails. */
+static void take_passes(struct measurement *run)
+{
+	for (struct job *job = run->jobs; job < run->jobs + run->job_count; job++) {
+		if (os_interruption() || !wants_passes(run, job))
 			continue;
-		workloads_measure(measurement->workloads, measurement->options.request, dir->label,
-				  dir->problem ? NULL : dir->scratch.path, dir->problem,
-				  measurement->result);
-		after_sample(progress, true);
+		log_progress(1, "%s, untimed", job->name);
+		if (wants_trace(run, job))
+			trace_job(job);
+		if (!os_interruption())
+			job_remove_files(job);
 	}
 }
 
@@ -111,28 +326,31 @@ static void note_own_memory(struct result *result)
 					strtoll(peak, NULL, 10) * 1024);
 }
 
-void measurement_run(struct measurement *measurement, struct store *store)
+void measurement_run(struct measurement *run, struct store *store)
 {
-	struct result *result = measurement->result;
-	struct progress progress = {.result = result, .store = store};
+	struct trust trust;
 
-	trust_begin(&progress.trust);
-	schedule_run(&measurement->schedule, after_sample, &progress);
-	run_workloads(measurement, &progress);
-	result->partial = os_interruption() != 0;
-	trust_end(&progress.trust, result);
-	image_verify(result);
-	note_own_memory(result);
-	if (measurement->options.smoke)
+	trust_begin(&trust);
+	take_samples(run, store, &trust);
+	trust_end(&trust, run->result);
+	take_passes(run);
+	log_progress_end();
+	run->result->partial = os_interruption() != 0;
+	image_verify(run->result);
+	note_own_memory(run->result);
+	if (run->options.smoke)
 		result_warn(
-			result,
+			run->result,
 			"--smoke only shows that the cases work; these numbers measure nothing");
 }
 
-void measurement_end(struct measurement *measurement)
+void measurement_end(struct measurement *run)
 {
-	dirs_close(&measurement->dirs, measurement->options.deadline_seconds, measurement->result);
-	if (measurement->workloads)
-		workloads_free(measurement->workloads);
-	free(measurement->schedule.jobs);
+	dirs_close(&run->dirs, run->options.deadline_seconds, run->result);
+	definitions_free(&run->workloads);
+	for (size_t i = 0; i < run->job_count; i++) {
+		free(run->jobs[i].name);
+		free(run->jobs[i].path);
+	}
+	free(run->jobs);
 }

@@ -1,20 +1,25 @@
-/* A whole run: the cases, then the workloads, into one result. */
+/* A whole run: its jobs, their schedule, and the untimed passes, into one result. */
 #pragma once
 
-#include "guest/harness/schedule.h"
+#include "guest/harness/job.h"
 #include "guest/harness/store.h"
-#include "guest/workload/workload.h"
 
 struct measurement {
-	struct schedule_options options;
+	struct {
+		const struct request *request;
+		bool smoke;
+		/* Of an ordinary case; a heavy one gets several times as long. */
+		double deadline_seconds;
+	} options;
 	struct result *result;
 	struct dirs dirs;
-	struct workloads *workloads;
-	struct schedule schedule;
+	struct definitions workloads;
+	struct job *jobs;
+	size_t job_count;
 };
 
 /* Set `options`, `result` and `dirs` first. False for bad input, before anything is measured. */
-bool measurement_prepare(struct measurement *measurement, struct error *error);
-void measurement_run(struct measurement *measurement, struct store *store);
+bool measurement_prepare(struct measurement *run, struct error *error);
+void measurement_run(struct measurement *run, struct store *store);
 /* Removes the scratch directories. The result stays the caller's. */
-void measurement_end(struct measurement *measurement);
+void measurement_end(struct measurement *run);

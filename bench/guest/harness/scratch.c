@@ -82,7 +82,7 @@ bool scratch_open(struct scratch *scratch, const char *parent, bool make_parent,
 		keep(parent, make_parent, report);
 	if (keeper < 0) {
 		error_format(error, "%s: fork: %s", parent, strerror(errno));
-	} else if (!await_flag(keeper, &report->done, deadline_seconds)) {
+	} else if (!await_child(keeper, &report->done, deadline_seconds) || !report->done) {
 		error_format(error, "%s: no answer within %g s", parent, deadline_seconds);
 	} else if (!report->path[0]) {
 		*error = report->error;
@@ -101,7 +101,7 @@ bool scratch_close(struct scratch *scratch, double deadline_seconds)
 	if (!scratch->path)
 		return true;
 	kill(scratch->keeper, SIGTERM);
-	await_exit(scratch->keeper, deadline_seconds);
+	await_child(scratch->keeper, NULL, deadline_seconds);
 	free(scratch->path);
 	scratch->path = NULL;
 	return end_group(scratch->keeper) == 0;

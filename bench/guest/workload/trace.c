@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -12,12 +11,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/base/alloc.h"
+#include "guest/harness/isolation.h"
 #include "lib/os/system.h"
 #include "system_call_names.h"
 
 /* One slot for each call's number, and a last one for all else, such as 32-bit programs' calls. */
 #define OTHER_CALL 1023U
+/* Every traced call stops its thread twice. */
+#define DEADLINE_FACTOR 10
 #define LARGEST_ERRNO 4095
 #define CALL_STOP (SIGTRAP | 0x80)
 #define OPTIONS                                                                                    \
@@ -115,6 +116,7 @@ static void note_call_stop(struct tracer *tracer, struct thread *thread)
 	} else if (tracer->counting) {
 		struct tally *tally = &tracer->trace->calls[thread->call];
 
+		tally->number = thread->call;
 		tally->count++;
 		tally->errors += registers.result < 0 && registers.result >= -LARGEST_ERRNO;
 		tally->seconds += stopped - thread->entered;
@@ -169,7 +171,11 @@ static int follow(struct trace *trace, pid_t first)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-bool trace_continue_as_tracee(struct trace *trace)
+/*
+ * Forks, and returns true in the child, whose calls are counted from its next execve on. The
+ * caller stays behind as the tracer and exits with the child's status.
+ */
+static bool continue_as_tracee(void *trace)
 {
 	pid_t child = fork();
 	int status;
@@ -185,24 +191,6 @@ bool trace_continue_as_tracee(struct trace *trace)
 	    request(PTRACE_SYSCALL, child, 0, 0) != 0)
 		return false;
 	_exit(follow(trace, child));
-}
-
-struct trace *trace_new(void)
-{
-	struct trace *trace = mmap(NULL, sizeof(*trace), PROT_READ | PROT_WRITE,
-				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-	if (trace == MAP_FAILED)
-		return NULL;
-	for (unsigned number = 0; number <= OTHER_CALL; number++)
-		trace->calls[number].number = number;
-	return trace;
-}
-
-void trace_free(struct trace *trace)
-{
-	if (trace)
-		munmap(trace, sizeof(*trace));
 }
 
 static char *call_name(unsigned number)
@@ -224,13 +212,12 @@ static int most_time_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-json_t *trace_calls(const struct trace *trace)
+static json_t *calls_to_json(struct trace *trace)
 {
-	struct trace sorted = *trace;
 	json_t *calls = json_array();
 
-	qsort(sorted.calls, COUNT_OF(sorted.calls), sizeof(struct tally), most_time_first);
-	for (const struct tally *tally = sorted.calls; tally <= &sorted.calls[OTHER_CALL];
+	qsort(trace->calls, COUNT_OF(trace->calls), sizeof(struct tally), most_time_first);
+	for (const struct tally *tally = trace->calls; tally <= &trace->calls[OTHER_CALL];
 	     tally++) {
 		if (!tally->count)
 			continue;
@@ -242,4 +229,25 @@ json_t *trace_calls(const struct trace *trace)
 						       "seconds", tally->seconds));
 	}
 	return calls;
+}
+
+void trace_job(struct job *job)
+{
+	struct trace *trace = shared_memory(sizeof(*trace));
+	struct pass pass = {continue_as_tracee, trace, .deadline_factor = DEADLINE_FACTOR};
+	json_t *extra = job->result->extra;
+	struct error error;
+
+	if (job->kind->pass(job, &pass, &error)) {
+		if (!json_object_get(extra, "traces"))
+			json_object_set_new(extra, "traces", json_array());
+		json_array_append_new(json_object_get(extra, "traces"),
+				      json_pack("{ss so so}", "workload", job->definition->name,
+						"dir", json_text(job->dir->label), "calls",
+						calls_to_json(trace)));
+	} else if (!os_interruption()) {
+		result_warn(job->result, "workload %s has no trace in %s: %s",
+			    job->definition->name, job->dir->label, error.message);
+	}
+	shared_memory_free(trace, sizeof(*trace));
 }

@@ -1,395 +1,197 @@
 #include "guest/workload/workload.h"
 
-#include <errno.h>
-#include <sched.h>
+#include <math.h>
 #include <string.h>
 
-#include "guest/workload/job.h"
-#include "guest/workload/variables.h"
+#include "guest/harness/isolation.h"
+#include "guest/workload/step.h"
+#include "guest/workload/workdir.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
-#include "lib/os/log.h"
 #include "lib/os/system.h"
-#include "lib/request/definition.h"
 
 #define IMAGE_WORKLOADS "/etc/guestbench/workloads"
-#define MEBIBYTE 1048576.0
-/* Every traced call stops its thread twice. */
-#define TRACE_DEADLINE_FACTOR 10
-#define LEAST_CHORE_SECONDS 10.0
-#define WORK_NAME "work"
-#define TEMPORARY_NAME "tmp"
+/* The shell makes this file in the job's directory when the command goes elsewhere. */
+#define LEFT_MARK "left"
 
-enum quantity {
-	WALL,
-	USER,
-	SYSTEM,
-	WAIT,
-	PEAK_MEMORY,
-	FAULTS,
-	CONTEXT_SWITCHES,
-	QUANTITY_COUNT,
-};
-
-static const struct {
-	const char *name;
-	const char *unit;
-	const char *summary;
-} quantities[QUANTITY_COUNT] = {
-	[WALL] = {"wall", "s", "From the command's start to its end"},
-	[USER] = {"user", "s", "CPU time of all its processes in user mode"},
-	[SYSTEM] = {"system", "s", "CPU time of all its processes in the kernel"},
-	[WAIT] = {"wait", "s", "Wall time less CPU time over the CPUs used"},
-	[PEAK_MEMORY] = {"peak-memory", "MiB", "The largest sum of its processes' resident sets"},
-	[FAULTS] = {"faults", "count", "Minor and major page faults"},
-	[CONTEXT_SWITCHES] = {"context-switches", "count", "Voluntary and forced context switches"},
-};
-
-struct workloads {
-	struct definitions set;
-	/* The first definitions are the image's. For each, the hash of its pack's files, or "". */
-	struct string_list pack_hashes;
-};
-
-struct sample {
-	double values[QUANTITY_COUNT];
-};
-
-/* One workload in one directory. */
-struct trial {
-	const struct definition *definition;
-	json_t *params;
-	const struct request *request;
-	const char *label;
-	struct result *result;
-	unsigned cpu_count;
-	const char *work_dir;
-	struct string_list variables;
-	struct sample *samples;
-	unsigned sample_count;
-};
-
-static void add_image_file(const char *name, struct string_list *paths,
-			   struct string_list *pack_hashes)
-{
-	AUTO_FREE char *hash_path = xformat(IMAGE_WORKLOADS "/%s.pack", name);
-	AUTO_FREE char *hash = os_read_text(hash_path, sizeof(struct hash), NULL);
-
-	list_addf(paths, IMAGE_WORKLOADS "/%s", name);
-	list_add(pack_hashes, hash ? text_trim(hash) : "");
-}
-
-static bool add_image_files(struct string_list *paths, struct string_list *pack_hashes,
-			    struct error *error)
+bool workloads_load(struct definitions *set, const struct request *request, struct error *error)
 {
 	AUTO_LIST names = {0};
+	AUTO_LIST paths = {0};
 
-	if (os_path_kind(IMAGE_WORKLOADS) != PATH_DIR)
-		return true;
-	if (!os_list_dir(IMAGE_WORKLOADS, &names, error))
+	if (os_path_kind(IMAGE_WORKLOADS) == PATH_DIR &&
+	    !os_list_dir(IMAGE_WORKLOADS, &names, error))
 		return false;
 	for (size_t i = 0; i < names.count; i++)
 		if (text_ends_with(names.items[i], ".ini"))
-			add_image_file(names.items[i], paths, pack_hashes);
-	return true;
-}
+			list_addf(&paths, IMAGE_WORKLOADS "/%s", names.items[i]);
+	if (!definitions_read(set, &paths, error))
+		return false;
+	for (size_t i = 0; i < paths.count; i++) {
+		AUTO_FREE char *path = xformat("%s.pack", paths.items[i]);
+		AUTO_FREE char *hash = os_read_text(path, sizeof(struct hash), NULL);
 
-struct workloads *workloads_load(const struct request *request, struct error *error)
-{
-	struct workloads *workloads = xcalloc(1, sizeof(*workloads));
-	AUTO_LIST image_files = {0};
-
-	if (add_image_files(&image_files, &workloads->pack_hashes, error) &&
-	    definitions_read(&workloads->set, &image_files, error) &&
-	    definitions_read(&workloads->set, &request->workload_files, error))
-		return workloads;
-	workloads_free(workloads);
-	return NULL;
-}
-
-void workloads_free(struct workloads *workloads)
-{
-	if (!workloads)
-		return;
-	definitions_free(&workloads->set);
-	list_free(&workloads->pack_hashes);
-	free(workloads);
-}
-
-static char *metric_name(const struct definition *definition, enum quantity quantity,
-			 const char *label)
-{
-	return xformat("work/%s/%s/dir=%s", definition->name, quantities[quantity].name, label);
-}
-
-void workloads_metric_names(const struct workloads *workloads, const char *dir_label,
-			    struct string_list *names)
-{
-	for (size_t i = 0; i < workloads->set.count; i++) {
-		for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
-			AUTO_FREE char *name =
-				metric_name(&workloads->set.items[i], quantity, dir_label);
-
-			list_add(names, name);
-		}
+		set->items[i].pack_hash = hash ? xstrdup(text_trim(hash)) : NULL;
 	}
+	return definitions_read(set, &request->workload_files, error);
 }
 
-/* Metrics whose params differ are never compared. */
-static json_t *params_of(const struct workloads *workloads, size_t index)
+unsigned workload_add_metrics(const struct definition *definition, const struct request *request,
+			      const char *dir_label, struct result *result)
 {
-	struct hash hash = definition_hash(&workloads->set.items[index]);
-	json_t *params = json_pack("{ss}", "definition", hash.hex);
+	unsigned selected = 0;
 
-	if (index < workloads->pack_hashes.count && *workloads->pack_hashes.items[index])
-		json_object_set_new(params, "pack", json_text(workloads->pack_hashes.items[index]));
-	return params;
-}
+	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+		AUTO_FREE char *name = definition_metric_name(definition, quantity, dir_label);
 
-json_t *workloads_describe(const struct workloads *workloads)
-{
-	json_t *metrics = json_array();
-
-	for (size_t i = 0; i < workloads->set.count; i++) {
-		for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
-			AUTO_FREE char *name =
-				metric_name(&workloads->set.items[i], quantity, "LABEL");
-
-			json_array_append_new(
-				metrics, json_pack("{ss ss ss ss sn so sb}", "name", name, "unit",
-						   quantities[quantity].unit, "better",
-						   better_name(BETTER_LOWER), "summary",
-						   quantities[quantity].summary, "peer", "params",
-						   params_of(workloads, i), "heavy", false));
-		}
-	}
-	return metrics;
-}
-
-static bool is_selected(const struct trial *trial)
-{
-	for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
-		AUTO_FREE char *name = metric_name(trial->definition, quantity, trial->label);
-
-		if (request_selects(trial->request, name))
-			return true;
-	}
-	return false;
-}
-
-static void add_metrics(const struct trial *trial, enum metric_status status, const char *reason)
-{
-	for (enum quantity quantity = WALL; quantity < QUANTITY_COUNT; quantity++) {
-		AUTO_FREE char *name = metric_name(trial->definition, quantity, trial->label);
-
-		if (!request_selects(trial->request, name))
+		if (!request_selects(request, name))
 			continue;
-
-		struct metric *metric = result_add_metric(trial->result, name,
-							  quantities[quantity].unit, BETTER_LOWER);
-
-		metric->params = json_copy(trial->params);
-		for (unsigned i = 0; i < trial->sample_count; i++)
-			metric_add_sample(metric, trial->samples[i].values[quantity]);
-		if (status != METRIC_MEASURED)
-			metric_abandon(metric, status, reason);
+		selected |= 1U << quantity;
+		result_add_metric(result, name, workload_quantities[quantity].unit, BETTER_LOWER)
+			->params = definition_params(definition);
 	}
+	return selected;
 }
 
-static bool run_step(const struct trial *trial, enum step step, struct trace *trace,
-		     struct job_usage *usage, struct error *error)
+bool workload_check(const struct job *job, struct error *error)
 {
-	const struct definition *definition = trial->definition;
-	const struct job job = {
-		.script = definition->scripts[step],
-		.dir = trial->work_dir,
-		.environment = trial->variables.items,
-		.deadline_seconds =
-			definition->deadline_seconds * (trace ? TRACE_DEADLINE_FACTOR : 1),
-		.trace = trace,
-	};
-	struct error cause;
+	return isolate_task(workdir_check, job, job->deadline_seconds, error);
+}
 
-	if (!job.script)
+/*
+ * Our BusyBox lies beside the suite wherever that runs, so a script means the same on every host.
+ * config/busybox.patch gives it the option `strict`. The functions stand on the script's first
+ * line, to keep its line numbers.
+ */
+static void add_shell_command(const struct job *job, enum step step, struct string_list *arguments)
+{
+	const char *script = job->definition->scripts[step];
+	AUTO_FREE char *suite = os_program_path();
+	AUTO_FREE char *suite_dir = path_parent(suite ? suite : "/bin/");
+	AUTO_FREE char *shell = path_join(suite_dir, "sh");
+	AUTO_FREE char *quoted_shell = text_shell_quote(shell);
+	AUTO_FREE char *home = text_shell_quote(job->path);
+	AUTO_BUFFER text = {0};
+
+	if (strstr(script, "time"))
+		buffer_printf(&text, "function time { (exec -a time %s \"$@\"); }; ", quoted_shell);
+	if (strstr(script, "cd") && step == STEP_COMMAND)
+		buffer_printf(
+			&text,
+			"cd() { command cd \"$@\" && case $PWD in %s/*) ;; *) : >%s/" LEFT_MARK
+			";; esac; }; ",
+			home, home);
+	buffer_add(&text, script);
+	list_add_many(arguments, shell, "-e", "-o", "pipefail", "-o", "strict", "-c", "--",
+		      text.data, "sh", NULL);
+}
+
+static bool run_step(struct job *job, enum step step, const struct pass *pass,
+		     struct step_usage *usage, struct error *error)
+{
+	const struct definition *definition = job->definition;
+	AUTO_FREE char *dir = workdir_path(job);
+	AUTO_LIST arguments = {0};
+	AUTO_LIST variables = {0};
+
+	if (!definition->scripts[step])
 		return true;
-	if (!job_run(&job, usage, &cause))
-		return error_set(error, "%s %s", step_name(step), cause.message);
-	if (usage->left_processes && !trace)
-		result_warn(trial->result,
-			    "workload %s: its %s left processes running, which were killed",
+	add_shell_command(job, step, &arguments);
+	workdir_variables(job, &variables);
+
+	double seconds = definition->deadline_seconds * (pass ? pass->deadline_factor : 1);
+	struct step_call call = {arguments.items, variables.items, dir, seconds, pass};
+
+	if (!step_run(&call, usage, error)) {
+		AUTO_FREE char *cause = without_user_names(error->message);
+
+		if (usage->timed_out)
+			dir_check(job->dir, job->deadline_seconds);
+		return error_set(error, "%s %s", step_name(step), cause);
+	}
+	if (usage->left_processes && !pass)
+		result_warn(job->result,
+			    "workload %s: its %s left processes running, which were killed; end "
+			    "the step with `wait`",
 			    definition->name, step_name(step));
 	return true;
 }
 
-static bool run_pass(const struct trial *trial, struct trace *trace, struct job_usage *usage,
-		     struct error *error)
-{
-	struct job_usage untimed;
-
-	return run_step(trial, STEP_PREPARE, NULL, &untimed, error) &&
-	       run_step(trial, STEP_COMMAND, trace, usage, error) &&
-	       run_step(trial, STEP_CHECK, NULL, &untimed, error);
-}
-
-static struct sample to_sample(const struct trial *trial, const struct job_usage *usage)
-{
-	unsigned cpus = trial->definition->cpus;
-
-	if (cpus == ALL_CPUS || cpus > trial->cpu_count)
-		cpus = trial->cpu_count;
-
-	double wait = usage->wall_seconds - (usage->user_seconds + usage->system_seconds) / cpus;
-
-	return (struct sample){{
-		[WALL] = usage->wall_seconds,
-		[USER] = usage->user_seconds,
-		[SYSTEM] = usage->system_seconds,
-		[WAIT] = wait > 0 ? wait : 0,
-		[PEAK_MEMORY] = usage->peak_bytes / MEBIBYTE,
-		[FAULTS] = usage->faults,
-		[CONTEXT_SWITCHES] = usage->context_switches,
-	}};
-}
-
-static bool take_samples(struct trial *trial, struct error *error)
-{
-	const struct definition *definition = trial->definition;
-	unsigned wanted = trial->request->profile == PROFILE_QUICK ? 1 : definition->samples;
-	struct job_usage usage = {0};
-
-	if (!os_is_terminal(stderr))
-		log_note("Workload %s in %s", definition->name, trial->label);
-	log_progress(0, "%s in %s: setup", definition->name, trial->label);
-	if (!run_step(trial, STEP_SETUP, NULL, &usage, error))
-		return false;
-	trial->samples = xcalloc(wanted, sizeof(struct sample));
-	while (trial->sample_count < wanted) {
-		log_progress((double)trial->sample_count / wanted, "%s in %s: sample %u of %u",
-			     definition->name, trial->label, trial->sample_count + 1, wanted);
-		if (!run_pass(trial, NULL, &usage, error))
-			return false;
-		trial->samples[trial->sample_count++] = to_sample(trial, &usage);
-	}
-	return true;
-}
-
-static void add_trace(const struct trial *trial, const struct trace *trace)
-{
-	json_t *extra = trial->result->extra;
-
-	if (!json_object_get(extra, "traces"))
-		json_object_set_new(extra, "traces", json_array());
-	json_array_append_new(json_object_get(extra, "traces"),
-			      json_pack("{ss so so}", "workload", trial->definition->name, "dir",
-					json_text(trial->label), "calls", trace_calls(trace)));
-}
-
-/* After the samples, so that it cannot disturb them. They stand even if it fails. */
-static void take_trace(const struct trial *trial)
-{
-	struct trace *trace = trace_new();
-	struct job_usage distorted;
-	struct error error;
-
-	log_progress(1, "%s in %s: trace", trial->definition->name, trial->label);
-	if (trace ? run_pass(trial, trace, &distorted, &error)
-		  : error_set(&error, "%s", strerror(errno))) {
-		add_trace(trial, trace);
-	} else if (!os_interruption()) {
-		AUTO_FREE char *cause = without_user_names(error.message);
-
-		result_warn(trial->result, "workload %s has no trace in %s: %s",
-			    trial->definition->name, trial->label, cause);
-	}
-	trace_free(trace);
-}
-
-static bool make_dirs(const char *dir, struct error *error)
-{
-	AUTO_FREE char *work_dir = path_join(dir, WORK_NAME);
-	AUTO_FREE char *temporary_dir = path_join(dir, TEMPORARY_NAME);
-
-	return os_make_dirs(work_dir, error) && os_make_dirs(temporary_dir, error);
-}
-
-/* As a job with a deadline, since the directory may be on a share that has stopped answering. */
-static bool run_chore(const struct trial *trial, const char *verb,
-		      bool (*chore)(const char *, struct error *), const char *dir,
+static bool run_steps(struct job *job, const struct pass *pass, struct step_usage *usage,
 		      struct error *error)
 {
-	double seconds = trial->definition->deadline_seconds;
-	const struct job job = {
-		.chore = chore,
-		.dir = dir,
-		.deadline_seconds = seconds > LEAST_CHORE_SECONDS ? seconds : LEAST_CHORE_SECONDS,
-	};
-	struct job_usage untimed;
-	struct error cause;
+	struct step_usage untimed;
 
-	return job_run(&job, &untimed, &cause) ||
-	       error_set(error, "%s its directory %s", verb, cause.message);
+	return run_step(job, STEP_PREPARE, NULL, &untimed, error) &&
+	       run_step(job, STEP_COMMAND, pass, usage, error) &&
+	       run_step(job, STEP_CHECK, NULL, &untimed, error);
 }
 
-static void measure_in(struct trial *trial, const char *dir)
+static bool set_up(struct job *job, struct error *error)
 {
-	AUTO_FREE char *work_dir = path_join(dir, WORK_NAME);
-	AUTO_FREE char *temporary_dir = path_join(dir, TEMPORARY_NAME);
+	struct step_usage untimed;
+
+	job->has_files = true;
+	if (isolate_task(workdir_make, job, job->deadline_seconds, error))
+		return run_step(job, STEP_SETUP, NULL, &untimed, error);
+
+	AUTO_FREE char *cause = without_user_names(error->message);
+
+	return error_set(error, "making its directory failed: %s", cause);
+}
+
+static void keep_sample(struct job *job, double *values)
+{
+	unsigned cpus = job->definition->cpus;
+	struct metric *metric = job->metric;
+
+	if (cpus == ALL_CPUS || cpus > bench_cpu_count(NULL))
+		cpus = bench_cpu_count(NULL);
+	values[QUANTITY_WAIT] = fmax(
+		values[QUANTITY_WALL] - (values[QUANTITY_USER] + values[QUANTITY_SYSTEM]) / cpus,
+		0);
+	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+		if (!(job->selected & 1U << quantity))
+			continue;
+		metric->status = METRIC_MEASURED;
+		metric_add_sample(metric++, values[quantity]);
+	}
+}
+
+static bool has_left(const void *job, struct error *answer)
+{
+	AUTO_FREE char *mark = path_join(((const struct job *)job)->path, LEFT_MARK);
+
+	(void)answer;
+	return os_path_kind(mark) == PATH_FILE;
+}
+
+static void visit_workload(struct job *job)
+{
+	struct step_usage usage = {0};
 	struct error error;
 
-	trial->work_dir = work_dir;
-	variables_build(trial->definition, work_dir, temporary_dir, trial->cpu_count,
-			&trial->variables);
-
-	bool made = run_chore(trial, "making", make_dirs, dir, &error);
-
-	if (made && take_samples(trial, &error)) {
-		add_metrics(trial, METRIC_MEASURED, NULL);
-		if (trial->request->trace)
-			take_trace(trial);
-	} else if (!os_interruption()) {
-		AUTO_FREE char *reason = without_user_names(error.message);
-
-		add_metrics(trial, METRIC_FAILED, reason);
-	} else if (trial->sample_count) {
-		add_metrics(trial, METRIC_MEASURED, NULL);
-	}
-	log_progress_end();
-	if (made && !os_interruption() && !run_chore(trial, "removing", os_remove, dir, &error))
-		log_warning("workload %s: %s", trial->definition->name, error.message);
-	list_free(&trial->variables);
-	free(trial->samples);
+	if ((job->visits > 1 || set_up(job, &error)) && run_steps(job, NULL, &usage, &error))
+		keep_sample(job, usage.values);
+	else if (!os_interruption())
+		job_end(job, METRIC_FAILED, error.message);
+	if (job->visits == 1 && !job->ended &&
+	    isolate_task(has_left, job, job->deadline_seconds, &error))
+		result_warn(job->result,
+			    "workload %s: its command left the measured directory with cd, so its "
+			    "times may not be that directory's; name the place with --dir instead",
+			    job->definition->name);
 }
 
-static unsigned count_cpus(void)
+static bool pass_workload(struct job *job, struct pass *pass, struct error *error)
 {
-	cpu_set_t allowed;
+	struct step_usage usage = {0};
+	bool done = run_steps(job, pass, &usage, error);
 
-	return sched_getaffinity(0, sizeof(allowed), &allowed) ? 1 : (unsigned)CPU_COUNT(&allowed);
+	pass->count = 1;
+	pass->seconds = usage.values[QUANTITY_WALL];
+	return done;
 }
 
-void workloads_measure(const struct workloads *workloads, const struct request *request,
-		       const char *dir_label, const char *scratch, const char *skip_reason,
-		       struct result *result)
-{
-	for (size_t i = 0; i < workloads->set.count && !os_interruption(); i++) {
-		json_auto_t *params = params_of(workloads, i);
-		struct trial trial = {.definition = &workloads->set.items[i],
-				      .params = params,
-				      .request = request,
-				      .label = dir_label,
-				      .result = result,
-				      .cpu_count = count_cpus()};
-
-		if (!is_selected(&trial))
-			continue;
-		if (!scratch) {
-			add_metrics(&trial, METRIC_SKIPPED, skip_reason);
-			continue;
-		}
-
-		AUTO_FREE char *dir = xformat("%s/workload-%s.d", scratch, trial.definition->name);
-
-		measure_in(&trial, dir);
-	}
-}
+const struct job_kind workload_kind = {visit_workload, pass_workload};

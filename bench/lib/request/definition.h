@@ -1,6 +1,8 @@
 /* A workload's INI file, as docs/workloads.md describes it. Portable: `boot` checks files too. */
 #pragma once
 
+#include <jansson.h>
+
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/list.h"
@@ -13,6 +15,24 @@ enum step {
 	STEP_CHECK,
 	STEP_COUNT,
 };
+
+/* A workload has a metric for each of these in each directory. */
+enum quantity {
+	QUANTITY_WALL,
+	QUANTITY_USER,
+	QUANTITY_SYSTEM,
+	QUANTITY_WAIT,
+	QUANTITY_PEAK_MEMORY,
+	QUANTITY_FAULTS,
+	QUANTITY_CONTEXT_SWITCHES,
+	QUANTITY_COUNT,
+};
+
+extern const struct quantity_info {
+	const char *name;
+	const char *unit;
+	const char *summary;
+} workload_quantities[QUANTITY_COUNT];
 
 #define ALL_CPUS 0U
 
@@ -27,6 +47,8 @@ struct definition {
 	unsigned cpus;
 	/* For each step by itself. */
 	double deadline_seconds;
+	/* For a workload of the image: the hash of its pack's files. */
+	char *pack_hash;
 };
 
 /* Definitions with different names. Start from {0}. */
@@ -43,6 +65,12 @@ bool definition_parse(const char *text, const char *path, struct definition *def
 		      struct error *error);
 /* Covers what defines the work: not the name, samples, deadline, comments or layout. */
 struct hash definition_hash(const struct definition *definition);
+NEVER_NULL char *definition_metric_name(const struct definition *definition, enum quantity quantity,
+					const char *dir_label);
+/* Metrics whose params differ are never compared. */
+json_t *definition_params(const struct definition *definition);
+/* Appends an object for each metric, as `guestbench list --format json` prints it. */
+void definition_describe(const struct definition *definition, json_t *metrics);
 void definition_free(struct definition *definition);
 
 /* Adds one definition for each file. The caller frees the set, after a failure too. */

@@ -1,0 +1,28 @@
+/* One run of a program, with all the processes that it starts. */
+#pragma once
+
+#include "guest/harness/job.h"
+
+struct step_call {
+	/* The first is the program's path. */
+	char *const *arguments;
+	char *const *environment;
+	const char *dir;
+	double deadline_seconds;
+	/* Optional. */
+	const struct pass *pass;
+};
+
+struct step_usage {
+	/* All but QUANTITY_WAIT, each in its unit. */
+	double values[QUANTITY_COUNT];
+	/* Some processes outlived the program, and were killed. */
+	bool left_processes;
+	bool timed_out;
+};
+
+/*
+ * False unless the program ends with status 0 in time; the error, such as "exited with status 2",
+ * then includes the end of its output. No process of the step is left, even if we are killed.
+ */
+bool step_run(const struct step_call *call, struct step_usage *usage, struct error *error);
