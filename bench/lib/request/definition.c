@@ -382,3 +382,12 @@ void definitions_free(struct definitions *set)
 	list_free(&set->paths);
 	*set = (struct definitions){0};
 }
+
+bool definitions_check(const struct string_list *paths, struct error *error)
+{
+	struct definitions set = {0};
+	bool valid = definitions_read(&set, paths, error);
+
+	definitions_free(&set);
+	return valid;
+}

@@ -77,3 +77,5 @@ void definition_free(struct definition *definition);
 bool definitions_read(struct definitions *set, const struct string_list *paths,
 		      struct error *error);
 void definitions_free(struct definitions *set);
+/* Reads the files only to find the first fault. */
+bool definitions_check(const struct string_list *paths, struct error *error);
