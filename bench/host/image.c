@@ -82,7 +82,7 @@ static void describe_definition(const struct definition *definition, json_t *met
 						"summary", ""));
 }
 
-static void add_setting(const char *name, const char *bytes, size_t size, json_t *catalogue)
+static void add_setting(const char *name, const char *bytes, size_t size, void *catalogue)
 {
 	AUTO_BUFFER text = {0};
 	struct definition definition;
@@ -100,8 +100,10 @@ static void add_setting(const char *name, const char *bytes, size_t size, json_t
 	}
 }
 
+typedef void setting_reader(const char *name, const char *bytes, size_t size, void *context);
+
 /* Stops after the settings, which come before a pack's many files. */
-static void read_settings(gzFile tarball, json_t *catalogue)
+static void read_settings(gzFile tarball, setting_reader *take, void *context)
 {
 	AUTO_FREE char *bytes = xcalloc(SETTING_BYTE_LIMIT + 1, 1);
 	char header[BLOCK_BYTES + 1] = "";
@@ -125,25 +127,50 @@ static void read_settings(gzFile tarball, json_t *catalogue)
 		bytes[kept] = '\0';
 		reached |= name != NULL;
 		if (name)
-			add_setting(name, bytes, kept, catalogue);
+			take(name, bytes, kept, context);
 	}
+}
+
+static bool read_image(const char *path, setting_reader *take, void *context, struct error *error)
+{
+	FILE *file = os_open(path, "r", error);
+
+	if (!file)
+		return false;
+
+	gzFile tarball = gzdopen(dup(fileno(file)), "rb");
+
+	read_settings(tarball, take, context);
+	gzclose_r(tarball);
+	fclose(file);
+	return true;
+}
+
+static void find_suite(const char *name, const char *bytes, size_t size, void *found)
+{
+	static const char key[] = "\nsuite\t";
+	const char *line = size && text_equal(name, "manifest") ? strstr(bytes, key) : NULL;
+	char **suite = found;
+
+	if (line && !*suite)
+		*suite = xstrndup(line + strlen(key), strcspn(line + strlen(key), "\n"));
+}
+
+char *image_suite(const char *path)
+{
+	char *suite = NULL;
+
+	read_image(path, find_suite, &suite, NULL);
+	return suite;
 }
 
 json_t *image_catalogue(const char *path, const struct request *request, struct error *error)
 {
-	FILE *file = os_open(path, "r", error);
-	struct definitions own = {0};
-
-	if (!file)
-		return NULL;
-
 	json_auto_t *catalogue = json_array();
-	gzFile tarball = gzdopen(dup(fileno(file)), "rb");
-	bool is_read = definitions_read(&own, &request->workload_files, error);
+	struct definitions own = {0};
+	bool is_read = read_image(path, add_setting, catalogue, error) &&
+		       definitions_read(&own, &request->workload_files, error);
 
-	read_settings(tarball, catalogue);
-	gzclose_r(tarball);
-	fclose(file);
 	for (size_t i = 0; i < own.count; i++)
 		describe_definition(&own.items[i], catalogue);
 	definitions_free(&own);

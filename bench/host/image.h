@@ -9,6 +9,9 @@
 char *image_default_path(struct error *error);
 char *suite_path(struct error *error);
 
+/* The hash that results of the image have as image.suite; NULL if it does not say. */
+char *image_suite(const char *path);
+
 /*
  * The metrics that the image and the request's workloads offer, as `list` prints them. An image of
  * release 0.1.0, or a cross-built one, does not list its cases. NULL for a bad workload file.

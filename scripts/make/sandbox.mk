@@ -11,6 +11,13 @@ $(RELEASED)/build/guestbench.tar.gz: | $(MUSL)/.built $(BUILD)/busybox/busybox
 	@rm -rf $(RELEASED) && mkdir -p $(RELEASED)/build/busybox && cp -R $(MUSL) $(RELEASED)/build
 	@cp $(BUILD)/busybox/busybox $(BUILD)/busybox/applets $(RELEASED)/build/busybox
 	@git archive -o $(RELEASED)/source.tar $(RELEASED_COMMIT) && tar -xf $(RELEASED)/source.tar -C $(RELEASED)
+	@$(MAKE) -s -C $(RELEASED) BUILD=build build/sources/busybox/.unpacked build/sources/musl/.unpacked
 	@$(MAKE) -s -C $(RELEASED) BUILD=build -o build/musl/.built -o build/busybox/busybox \
 		build/guestbench.tar.gz
 TEST_ALL_NEEDS += $(RELEASED)/build/guestbench.tar.gz
+
+# A user's own userland, for tests/slow/rootfs.sh.
+$(BUILD)/tests/debian.tar: scripts/fetch-rootfs.sh
+	@$< $@
+TEST_ALL_PACKAGES += debootstrap
+TEST_ALL_NEEDS += $(BUILD)/tests/debian.tar

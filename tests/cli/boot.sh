@@ -147,6 +147,12 @@ test_a_workload_saved_during_the_plan_changes_nothing() {
 	expect_equal "$(jq -c '.metrics[0] | [.status, .params]' out/default/*.json | uniq -c | awk '{ print $1 }')" 2
 }
 
+test_a_sweep_makes_a_variant_of_each_value() {
+	expect_status 0 small_boot --out out --boots 1 --sweep wsl2.processors=2,1 --format json
+	expect_json stdout '[.comparisons[].variant] == ["processors=1"]'
+	expect_json out/processors=1/*.json '.environment | .["cpu.count"] == 1 and .sweep == "wsl2.processors=1"'
+}
+
 test_a_dry_run_changes_nothing() {
 	expect_status 0 small_boot --dry-run --out out --variant a --variant b
 	expect_text stdout "Boot 10 of 10"
@@ -203,6 +209,13 @@ test_bad_options_are_refused_before_any_boot() {
 		--filter mem/latency|only with --profile full
 		--filter work/build/*|needs an image with its pack
 		--workload idle.ini|no --filter selects it
+		--sweep wsl2.processors=1|with 2 to 64 values
+		--sweep wsl2.processors=1,2 --variant a|takes no --variant
+		--sweep wsl2.processors=1,2 --cpus 1|would replace
+		--sweep wsl2.swap=0,1GB|cannot apply it
+		--wslconfig broken.ini|does not apply with --on sandbox
+		--rootfs absent|--rootfs absent: no such file
+		--rootfs broken.ini|--rootfs broken.ini:
 		--fail-if-worse|need variants to compare
 	ROWS
 	expect_equal "$(count guestbench-results)" 0

@@ -14,7 +14,9 @@ act_as_docker() {
 		--version) echo "Docker version 28.2.2, build e6534b4" ;;
 		info) echo "28.2.2|6.10.14-linuxkit|8|[${CPUSET-cpuset}]" ;;
 		container) exit 1 ;;
+		image) case $3 in *:root-*) exit 1 ;; esac ;;
 		run)
+			[ -z "${RUN_STATUS:-}" ] || exit "$RUN_STATUS"
 			for word; do
 				case $word in --volume=*:/mnt/guestbench/results) dir=${word#*=} ;; esac
 			done
@@ -58,6 +60,17 @@ test_a_limit_that_was_not_applied_is_no_measurement() {
 	expect_status 1 boot_in_docker --variant a --variant b
 	expect_text stderr "could use 0.1 CPUs, not 2"
 	expect_equal "$(count out/*/*.json)" 0
+}
+
+test_an_engine_that_cannot_start_a_container_ends_the_plan() {
+	act_as_docker '{}'
+	for status in 125 126 127; do
+		rm -f calls
+		export RUN_STATUS="$status"
+		expect_status 1 boot_in_docker --variant a --variant b
+		expect_text stderr "could not start the container (status $status)"
+		expect_equal "$(grep -c '^run' calls)" 1
+	done
 }
 
 test_a_dry_run_only_asks_the_engine() {

@@ -63,6 +63,52 @@ test_a_boot_inherits_no_file_from_the_one_before() {
 		--filter 'work/litters/wall/dir=root'
 }
 
+# BusyBox alone, in a root whose /sbin/init is a link that leads outside.
+make_small_root() {
+	mkdir -p root/usr/bin root/sbin
+	tar -xOf "$IMAGE" --wildcards '*bin/busybox' >root/usr/bin/mkdir
+	chmod +x root/usr/bin/mkdir
+	ln root/usr/bin/mkdir root/usr/bin/sh
+	ln -s usr/bin root/bin
+	echo mine >outside
+	ln -s "$PWD/outside" root/sbin/init
+	echo one >root/usr/marker
+	printf '[workload]\nname = mine\nsamples = 1\ncommand = test -e /usr/marker\nsetup = /bin/mkdir /usr/left\n' >mine.ini
+}
+
+boot_small_root() {
+	"$GUESTBENCH" boot --out out --profile quick --workload mine.ini --filter work/mine/wall/dir=root \
+		--variant a "$@"
+}
+
+test_each_boot_starts_from_the_same_rootfs_which_is_never_written() {
+	make_small_root
+	tar -cf before.tar --sort=name root outside
+	expect_status 0 boot_small_root --rootfs root --boots 2
+	tar -cf - --sort=name root outside | cmp - before.tar
+	expect_json "$(find out/a -name '*.json' | head -n 1)" \
+		'.environment.userland == "root file system root" and (.plan.parts | has("rootfs"))'
+	echo two >root/usr/marker
+	expect_status 2 boot_small_root --rootfs root --boots 3
+	expect_text stderr "differs in: rootfs"
+}
+
+test_no_entry_of_a_rootfs_lands_outside() {
+	make_small_root
+	mkdir target
+	tar -czf nested.tar.gz root
+	expect_status 2 boot_small_root --rootfs nested.tar.gz --dry-run
+	expect_text stderr "neither bin nor usr"
+	tar -cPf upward.tar -C root usr ../outside
+	expect_status 2 boot_small_root --rootfs upward.tar
+	expect_text stderr "../outside leads outside"
+	ln -s "$PWD/target" root/link
+	tar -cf linked.tar -C root .
+	tar -rf linked.tar --transform 's|.*|./link/file|' outside
+	expect_status 1 boot_small_root --rootfs linked.tar
+	expect_equal "$(ls -A target)" ""
+}
+
 test_a_failed_case_is_status_1_with_a_result() {
 	write_workload fails 'exit 3'
 	expect_status 1 "$GUESTBENCH" boot --out out --profile quick --workload fails.ini --filter 'work/*'

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "lib/os/system.h"
 
 #define TMPFS_MAGIC 0x01021994
+#define SMALL_TARBALL_BYTES (4 << 20)
 /* Each case has a deadline of its own, so this one only ends a guest that is stuck for good. */
 #define HOSTED_DEADLINE_SECONDS (4 * 3600.0)
 /* After SIGTERM, for the suite to remove its files and write a partial result. */
@@ -77,6 +79,90 @@ bool workspace_make_in(struct os_scratch *workspace, const char *parent, const c
 	return make_in(workspace, parent, kind, NULL, NULL, error);
 }
 
+/* A large tree is written back now, so that the host does not do it while the suite measures. */
+static bool unpack(const char *tarball, const char *subject, const char *dir, struct error *error)
+{
+	struct stat status;
+	bool is_large = stat(tarball, &status) == 0 && status.st_size > SMALL_TARBALL_BYTES;
+
+	return os_make_dirs(dir, error) &&
+	       tool_script(error, subject,
+			   "tar -xpf \"$1\" -C \"$2\" --force-local --no-same-owner --anchored "
+			   "--exclude='dev/*' --exclude='./dev/*' --exclude='/dev/*' && "
+			   "if [ -n \"$3\" ]; then sync -f \"$2\"; fi",
+			   tarball, dir, is_large ? "large" : "", NULL);
+}
+
+bool image_unpack(const char *tarball, const char *name, const char *dir, struct error *error)
+{
+	AUTO_FREE char *subject = xformat("--image %s: cannot unpack it", name);
+	AUTO_FREE char *manifest = path_join(dir, "etc/guestbench/manifest");
+
+	return unpack(tarball, subject, dir, error) &&
+	       (os_path_kind(manifest) == PATH_FILE ||
+		error_set(error,
+			  "--image %s: not a guestbench tarball: it has no etc/guestbench/manifest",
+			  name));
+}
+
+bool rootfs_unpack(const struct variant *variant, const char *dir, struct error *error)
+{
+	AUTO_FREE char *subject = xformat("--rootfs %s: cannot unpack it", variant->rootfs);
+
+	return unpack(variant->files.rootfs, subject, dir, error);
+}
+
+static bool check_listing(char *listing, struct error *error)
+{
+	bool has_programs = false;
+
+	for (const char *name; (name = text_next_line(&listing));) {
+		AUTO_LIST parts = {0};
+
+		list_split(&parts, text_after(name, "./") ? name + 2 : name, "/");
+		if (list_contains(&parts, ".."))
+			return error_set(error, "its entry %.200s leads outside the root", name);
+		has_programs |= parts.count && (text_equal(parts.items[0], "bin") ||
+						text_equal(parts.items[0], "usr"));
+	}
+	return has_programs ||
+	       error_set(error, "not a root file system: it has neither bin nor usr at its top. "
+				"For a container, use `docker export`, not `docker save`");
+}
+
+static bool copy_rootfs(const char *source, const char *copy, struct error *error)
+{
+	AUTO_FREE char *inside = path_join(source, "");
+
+	if (os_path_kind(source) != PATH_DIR)
+		return os_copy_file(source, copy, error);
+	if (text_after(copy, inside))
+		return error_set(error,
+				 "it holds the temporary directory; set TMPDIR to one outside it");
+	return tool_script(
+		error, "cannot read it",
+		"tar -cf \"$2\" -C \"$1\" --force-local --format=gnu --sort=name --numeric-owner "
+		"--one-file-system --anchored --exclude='./dev/*' .",
+		source, copy, NULL);
+}
+
+bool rootfs_snapshot(struct variant *variant, const char *workspace, struct error *error)
+{
+	if (!variant->rootfs)
+		return true;
+
+	AUTO_FREE char *source = os_absolute_path(variant->rootfs);
+	AUTO_FREE char *listing = NULL;
+	char *copy = xformat("%s/rootfs-%.16s", workspace, hash_bytes(source, strlen(source)).hex);
+
+	variant->files.rootfs = variant->rootfs_copy = copy;
+	return os_path_kind(copy) == PATH_FILE ||
+	       (copy_rootfs(source, copy, error) &&
+		tool_call(&listing, error, "tar", "-tf", copy, NULL) &&
+		check_listing(listing, error)) ||
+	       error_set(error, "--rootfs %s: %s", variant->rootfs, error->message);
+}
+
 static bool is_first_of_its_core(size_t cpu)
 {
 	AUTO_FREE char *path =
@@ -121,6 +207,8 @@ bool hosted_prepare(const struct plan *plan, struct variant *variant, unsigned c
 		if (os_path_kind(request->dir_paths.items[i]) != PATH_DIR)
 			return error_set(error, "--dir %s=%s: no such directory",
 					 request->dir_labels.items[i], request->dir_paths.items[i]);
+	if (variant->project && os_path_kind(variant->project) != PATH_DIR)
+		return error_set(error, "--project %s: no such directory", variant->project);
 	variant->accepts_fewer_cpus = cpus == CONFIG_CPUS && plan->variant_count == 1;
 	return cpus <= cpus_available || variant->accepts_fewer_cpus ||
 	       error_set(error,
@@ -128,9 +216,12 @@ bool hosted_prepare(const struct plan *plan, struct variant *variant, unsigned c
 			 variant->name, cpus, cpus_available, cpus_available);
 }
 
-double hosted_deadline(const struct plan *plan)
+/* A user's command may take any time, and the guest gives it a deadline of its own. */
+double hosted_deadline(const struct plan *plan, const struct boot *boot)
 {
-	return plan->deadline_seconds > 0 ? plan->deadline_seconds : HOSTED_DEADLINE_SECONDS;
+	if (plan->deadline_seconds > 0 || boot->request->command.count)
+		return plan->deadline_seconds;
+	return HOSTED_DEADLINE_SECONDS;
 }
 
 static void hear(void *boot, enum process_stream stream, const char *bytes, size_t length)

@@ -14,6 +14,16 @@ bool workspace_make(struct os_scratch *workspace, const char *kind, os_scratch_r
 bool workspace_make_in(struct os_scratch *workspace, const char *parent, const char *kind,
 		       struct error *error);
 
+/* Into a new directory. `name` is the user's name for the tarball, for errors. */
+bool image_unpack(const char *tarball, const char *name, const char *dir, struct error *error);
+/*
+ * Makes `variant->files.rootfs` a checked tarball in the workspace, so that every boot starts from
+ * the content that was hashed. Nothing without --rootfs.
+ */
+bool rootfs_snapshot(struct variant *variant, const char *workspace, struct error *error);
+/* Into a new directory, without devices, and with the files as ours. */
+bool rootfs_unpack(const struct variant *variant, const char *dir, struct error *error);
+
 /* The rest is for guests that run on the host's kernel: a sandbox or a container. */
 
 #define HOSTED_METRICS "boot/to-init"
@@ -29,7 +39,7 @@ NEVER_NULL char *cpus_as_list(const cpu_set_t *cpus);
 /* Checks that the variant's directories exist, and that its CPUs are available. */
 bool hosted_prepare(const struct plan *plan, struct variant *variant, unsigned cpus_available,
 		    struct error *error);
-double hosted_deadline(const struct plan *plan);
+double hosted_deadline(const struct plan *plan, const struct boot *boot);
 /* Runs `process` on the variant's CPUs, and sets the status. `process->context` becomes `boot`. */
 bool hosted_run(struct boot *boot, struct process *process);
 bool hosted_measure(void *session, struct boot *boot);

@@ -12,6 +12,16 @@
 
 #define BOOTS_OF_A_VARIANT 5U
 
+#ifdef _WIN32
+#define BACKEND_EXAMPLES                                                                           \
+	"boot --variant stock --variant mine --kernel bzImage\n"                                   \
+	"boot --distro Ubuntu --project /home/me/app -- npm run build\n"
+#else
+#define BACKEND_EXAMPLES                                                                           \
+	"boot --on qemu --variant old --kernel a --variant new --kernel b\n"                       \
+	"boot --rootfs debian.tar --project app -- git status\n"
+#endif
+
 static bool print_boots(const char *dir)
 {
 	AUTO_FREE char *printable = utf8_printable(dir);
@@ -183,7 +193,10 @@ static int boot_command(struct arguments *arguments)
 }
 
 COMMAND(.name = "boot", .summary = "Boot the image, once or under several variants, and compare",
-	.usage = "[OPTION]... [--variant NAME [OPTION]...]...",
+	.usage = "[OPTION]... [--variant NAME [OPTION]...]... [-- COMMAND...]",
+	.takes_command = true,
+	.examples = "boot --profile quick\n" BACKEND_EXAMPLES
+		    "boot --sweep wsl2.processors=1,2 --workload build.ini",
 	.about = "Boots the image, runs the suite in it, and stores each result in OUT/NAME/. "
 		 "Variants are interleaved, and compared at the end. After an interruption, the "
 		 "same command resumes.",

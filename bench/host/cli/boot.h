@@ -23,6 +23,8 @@ struct boot_options {
 	void *targets[GROUP_LIMIT];
 
 	const char *backend_name;
+	const char *sweep;
+	struct string_list sweep_names;
 	char *command;
 	char *default_image;
 };

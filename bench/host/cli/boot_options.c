@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/image.h"
+#include "host/plan/inputs.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 
@@ -48,6 +49,7 @@ static struct variant *copy_common(struct boot_options *options, const char *nam
 	own_list(&variant->settings);
 	variant->request.dir_labels = variant->request.dir_paths = (struct string_list){0};
 	own_list(&variant->request.filters);
+	own_list(&variant->request.command);
 	own_list(&variant->request.workload_files);
 	return variant;
 }
@@ -88,6 +90,40 @@ static bool start_variant(void *target, const char *name, struct error *error)
 	return true;
 }
 
+/* Each value becomes a variant, with the common options wherever they stand. */
+static bool add_sweep(struct boot_options *options, struct error *error)
+{
+	struct plan *plan = &options->plan;
+	const char *equals = strchr(options->sweep, '=');
+	AUTO_FREE char *key = xstrndup(options->sweep, strcspn(options->sweep, "="));
+	const char *short_key = strchr(key, '.') ? strchr(key, '.') + 1 : key;
+	AUTO_LIST values = {0};
+
+	list_split(&values, equals ? equals + 1 : "", ",");
+	if (plan->variant_count)
+		return error_set(error, "it makes the variants, so it takes no --variant");
+	if (values.count < 2 || values.count > VARIANT_LIMIT)
+		return error_set(error, "write it as SECTION.KEY=A,B,C, with 2 to %u values",
+				 VARIANT_LIMIT);
+	for (size_t i = 0; i < values.count; i++) {
+		const char *value = text_trim(values.items[i]);
+		AUTO_FREE char *name = xformat("%s=%s", short_key, value);
+
+		/* A value such as a path is no name for a directory. */
+		if (inputs_check_name(name, NULL))
+			list_add(&options->sweep_names, name);
+		else
+			list_addf(&options->sweep_names, "value-%u", (unsigned)i + 1);
+
+		struct variant *variant = copy_common(options, options->sweep_names.items[i]);
+
+		list_addf(&variant->settings, "%s=%s", key, value);
+		variant->sweep = variant->settings.items[variant->settings.count - 1];
+		plan->variant_count++;
+	}
+	return true;
+}
+
 #define PLAN(member) INTO(struct boot_options, plan.member)
 
 static const struct option plan_rows[] = {
@@ -109,6 +145,9 @@ static const struct option plan_rows[] = {
 	 .only = "container"},
 	{"--dry-run", NULL, "check the plan and print its steps; change nothing", PLAN(dry_run)},
 	{"--yes", NULL, "stop other WSL distributions without asking", PLAN(yes)},
+	{"--sweep", "SECTION.KEY=A,B,C",
+	 "make a variant of each value of a setting, such as wsl2.processors=1,2,4",
+	 INTO(struct boot_options, sweep)},
 	{"--variant", "NAME", "start a variant; the first is the base", .set = start_variant,
 	 .repeats = true, .starts_variant = true},
 	{0},
@@ -165,6 +204,12 @@ static const struct option variant_rows[] = {
 	 .only = "qemu, container, wsl"},
 	{"--set", "SECTION.KEY=VALUE", "a .wslconfig setting, such as wsl2.swap=0; repeatable",
 	 VARIANT(settings)},
+	{"--wslconfig", "FILE", "the base of the settings, in place of guestbench's fixed file",
+	 VARIANT(wslconfig), .only = "wsl"},
+	{"--rootfs", "PATH", "run in this userland: a tarball, or on Linux a directory",
+	 VARIANT(rootfs)},
+	{"--distro", "NAME", "run in this distribution of yours, as its default user",
+	 VARIANT(distro), .only = "wsl"},
 	{"--wsl-version", "1|2", "the default is 2", .only = "wsl"},
 	{"--label", "NAME", "the results' label; the default is the variant's name",
 	 VARIANT(label)},
@@ -180,10 +225,14 @@ const struct option_group variant_options = {
 static char *target_of(const char *given)
 {
 	static const char *const whole[] = {
-		"--kernel=", "--modules=", "--wsl-version=", "--label=", "--profile="};
+		"--kernel=", "--modules=", "--wsl-version=", "--label=",  "--profile=",
+		"--rootfs=", "--distro=",  "--wslconfig=",   "--project="};
 	const char *pair = text_after(given, "--set=") ? text_after(given, "--set=")
 						       : text_after(given, "--dir=");
+	const char *swept = text_after(given, "--sweep=");
 
+	if (swept)
+		return xformat("--set=%.*s", (int)strcspn(swept, "="), swept);
 	if (pair)
 		return xstrndup(given, (size_t)(pair - given) + strcspn(pair, "="));
 	if (text_after(given, "--cpus="))
@@ -267,6 +316,11 @@ void boot_options_read(struct arguments *arguments, struct boot_options *options
 		is_common &= !text_after(arguments->given.items[i], "--variant=");
 		refuse_dropped(arguments, i, is_common);
 	}
+	list_extend(&options->common.request.command, &arguments->operands);
+	for (size_t i = 0; i < plan->variant_count; i++)
+		list_extend(&plan->variants[i].request.command, &arguments->operands);
+	if (options->sweep && !add_sweep(options, &error))
+		usage_error(arguments, "--sweep %s: %s", options->sweep, error.message);
 	for (size_t i = 0; i < plan->variant_count; i++)
 		if (!add_common_dirs(&options->common.request, &plan->variants[i].request, &error))
 			usage_error(arguments, "--dir: %s", error.message);
@@ -286,6 +340,7 @@ void boot_options_free(struct boot_options *options)
 		variant_free(&options->plan.variants[i]);
 	variant_free(&options->common);
 	free(options->plan.variants);
+	list_free(&options->sweep_names);
 	free(options->command);
 	free(options->default_image);
 }

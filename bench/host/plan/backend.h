@@ -24,11 +24,23 @@
 
 #define VARIANT_LIMIT 64U
 
+/*
+ * With --rootfs the user's root stays as it is, and the unpacked image lies in this directory of
+ * it. The guest's command is ROOTFS_INIT ROOTFS_PROGRAM run, the boot's arguments, with this PATH.
+ */
+#define ROOTFS_IMAGE_DIR "/.guestbench"
+#define ROOTFS_INIT ROOTFS_IMAGE_DIR "/sbin/init"
+#define ROOTFS_PROGRAM ROOTFS_IMAGE_DIR "/bin/guestbench"
+#define ROOTFS_PATH                                                                                \
+	"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/go/bin:/usr/"     \
+	"local/cargo/bin:/root/.cargo/bin"
+
 /* The files that a variant boots. */
 struct boot_files {
 	const char *image;
 	const char *kernel;
 	const char *modules;
+	const char *rootfs;
 };
 
 /* With the options before the first --variant merged in. */
@@ -38,6 +50,12 @@ struct variant {
 	const char *modules;	     /* NULL if not given */
 	char *cmdline;		     /* "" if not given */
 	struct string_list settings; /* SECTION.KEY=VALUE; --cpus and --memory are among them */
+	/* Each is NULL if not given. */
+	const char *rootfs;
+	const char *distro;
+	const char *wslconfig;
+	const char *commit; /* that the kernel was built from */
+	const char *sweep;  /* the one of the settings that --sweep gave it */
 	struct request request;
 	const char *label;    /* --label, or NULL; the plan puts it in the result */
 	unsigned wsl_version; /* --wsl-version: 1, or 2 by default */
@@ -50,8 +68,12 @@ struct variant {
 	/* What is hashed: name the copies that are booted, as a build may replace the originals. */
 	struct boot_files files;
 
-	/* The text of each workload file as the plan began. */
+	/* As the plan began: the text of each workload file, and a name and hash for each workload.
+	 */
 	struct string_list workload_texts;
+	struct string_list workload_hashes;
+	char *rootfs_copy; /* rootfs_snapshot's */
+	char *project;	   /* from --project or the workload files, or NULL */
 };
 
 enum accelerator {
@@ -80,13 +102,20 @@ struct plan {
 	bool unnamed;
 	/* `boots` counts from now, not from the results already in the directory. */
 	bool adds_boots;
-	const char *command; /* as typed */
+	const char *command;   /* as typed */
+	double budget_seconds; /* of a policy that boots until it is sure, or 0 */
+
+	/* The plan sets these. The image is release 0.1.0's, and wants that release's settings. */
+	bool released_image;
+	/* For `begin`: at least this many boots are to come. */
+	unsigned boots_ahead;
 };
 
 enum bind_role {
 	BIND_RESULTS, /* empty; the suite writes its result there */
 	BIND_INPUTS,  /* copies of the workload files; the guest only reads it */
 	BIND_MEASURED,
+	BIND_PROJECT, /* the guest only reads it, unless the request is in place */
 };
 
 /* A directory of the host's that the guest needs. */
@@ -111,6 +140,7 @@ enum boot_end {
 };
 
 #define STATUS_UNKNOWN (-1)
+#define BOOT_DIR_NAME "boot"
 
 struct boot {
 	const struct variant *variant;
@@ -118,7 +148,7 @@ struct boot {
 	const struct request *request;
 	/* In the workspace, new for each boot and removed after `stop`. The back end may use it. */
 	char *dir;
-	/* One for each role, in the roles' order, and then the further measured ones. */
+	/* In the roles' order. The first two are always there. */
 	struct bind *binds;
 	size_t bind_count;
 
@@ -214,6 +244,8 @@ struct machine {
 
 /* The plan checks each result so. A back end that can ask its guest sooner may do it in `start`. */
 bool boot_check_machine(struct boot *boot, struct machine found);
+/* True for a bind that the guest may not change. */
+bool boot_only_reads(const struct boot *boot, const struct bind *bind);
 /* A metric of which lower is better, with one sample. */
 void boot_add_metric(struct boot *boot, const char *name, const char *unit, double value);
 /* Runs the whole life. False with `error` and `end` set. The caller frees the boot either way. */

@@ -56,36 +56,46 @@ static bool has_word(const char *text, const char *word)
 }
 
 /* A NULL `given` asks for a new directory. */
-static bool add_bind(struct boot *boot, enum bind_role role, const char *label, const char *given)
+static bool add_bind(struct boot *boot, enum bind_role role, const char *name, const char *given)
 {
-	static const char *const names[] = {"results", "inputs", "host"};
-	size_t index = boot->bind_count++;
-	AUTO_FREE char *name =
-		index < COUNT_OF(names) ? xstrdup(names[index]) : xformat("dir%u", (unsigned)index);
-	struct bind *bind = &boot->binds[index];
+	bool is_measured = role == BIND_MEASURED;
+	struct bind *bind = &boot->binds[boot->bind_count];
 
 	*bind = (struct bind){
 		.role = role,
-		.label = label,
+		.label = is_measured ? name : NULL,
 		.host_path = given ? xstrdup(given) : path_join(boot->dir, name),
-		.guest_path = xformat("/mnt/%s%s", label ? "" : "guestbench/", name),
+		.guest_path = !is_measured ? xformat("/mnt/guestbench/%s", name)
+			      : text_equal(name, "host")
+				      ? xstrdup("/mnt/host")
+				      : xformat("/mnt/dir%u", (unsigned)boot->bind_count),
 	};
+	boot->bind_count++;
 	return given || os_make_dirs(bind->host_path, &boot->error);
 }
 
 static bool make_binds(struct boot *boot)
 {
 	const struct request *request = boot->request;
+	const char *host = request_dir(request, "host");
 
-	boot->binds = xcalloc(3 + request->dir_labels.count, sizeof(*boot->binds));
-	if (!add_bind(boot, BIND_RESULTS, NULL, NULL) || !add_bind(boot, BIND_INPUTS, NULL, NULL) ||
-	    !add_bind(boot, BIND_MEASURED, "host", request_dir(request, "host")))
+	boot->binds = xcalloc(4 + request->dir_labels.count, sizeof(*boot->binds));
+	if (!add_bind(boot, BIND_RESULTS, "results", NULL) ||
+	    !add_bind(boot, BIND_INPUTS, "inputs", NULL) ||
+	    ((host || !request->in_place) && !add_bind(boot, BIND_MEASURED, "host", host)))
 		return false;
 	for (size_t i = 0; i < request->dir_labels.count; i++)
 		if (!text_equal(request->dir_labels.items[i], "host"))
 			add_bind(boot, BIND_MEASURED, request->dir_labels.items[i],
 				 request->dir_paths.items[i]);
-	return true;
+	return !boot->variant->project ||
+	       add_bind(boot, BIND_PROJECT, "project", boot->variant->project);
+}
+
+bool boot_only_reads(const struct boot *boot, const struct bind *bind)
+{
+	return bind->role == BIND_INPUTS ||
+	       (bind->role == BIND_PROJECT && !boot->request->in_place);
 }
 
 /* Each keeps its file's name, for the guest's messages. */
@@ -156,6 +166,8 @@ static void build_command(struct boot *boot, const struct backend *backend)
 			list_addf(words, "--out=%s", bind->guest_path);
 		if (bind->guest_path && bind->role == BIND_MEASURED)
 			list_addf(words, "--dir=%s=%s", bind->label, bind->guest_path);
+		if (bind->role == BIND_PROJECT)
+			list_addf(words, "--project=%s", bind->guest_path);
 	}
 	for (size_t i = 0; i < boot->request->workload_files.count; i++) {
 		AUTO_FREE char *copy = workload_copy(boot, boot->binds[BIND_INPUTS].guest_path, i);
@@ -340,11 +352,44 @@ static void record_machine(struct result *result)
 		result_set_fact(result, "machine.id", id);
 }
 
+static void set_path_fact(struct result *result, const char *key, const char *path)
+{
+	/* Under WSL, such a path is the guest's own. */
+	AUTO_FREE char *absolute = path[0] == '/' ? xstrdup(path) : os_absolute_path(path);
+	AUTO_FREE char *anonymous = without_user_names(absolute);
+
+	result_set_fact(result, key, anonymous);
+}
+
+/* What differs between variants, and looks the same from inside the guest. */
+static void record_variant(struct result *result, const struct variant *variant)
+{
+	const struct request *request = &variant->request;
+
+	for (size_t i = 0; i < request->dir_labels.count; i++) {
+		AUTO_FREE char *key = xformat("dir.%s.source", request->dir_labels.items[i]);
+
+		set_path_fact(result, key, request->dir_paths.items[i]);
+	}
+	if (variant->project)
+		set_path_fact(result, "project.source", variant->project);
+	result_set_fact(result, "kernel.commit", variant->commit);
+	result_set_fact(result, "sweep", variant->sweep);
+	if (variant->rootfs) {
+		AUTO_FREE char *absolute = os_absolute_path(variant->rootfs);
+		AUTO_FREE char *anonymous = without_user_names(absolute);
+		AUTO_FREE char *userland = xformat("root file system %s", path_name(anonymous));
+
+		result_set_fact(result, "userland", userland);
+	}
+}
+
 static bool measure(struct boot *boot, const struct backend *backend, void *session)
 {
 	double used_bytes = result_fact_number(boot->result, "start.memory_used_bytes");
 
 	record_machine(boot->result);
+	record_variant(boot->result, boot->variant);
 	/* A guest with no memory of its own shows the host's. */
 	if (has_word(backend->metrics, "boot/memory-used") && used_bytes > 0 &&
 	    boot->variant->resources.memory_bytes)
@@ -356,7 +401,7 @@ bool boot_run(struct boot *boot, const struct backend *backend, void *session)
 {
 	struct error error;
 
-	boot->dir = path_join(backend->workspace(session), "boot");
+	boot->dir = path_join(backend->workspace(session), BOOT_DIR_NAME);
 	boot->cmdline = boot->variant->cmdline;
 	boot->status = STATUS_UNKNOWN;
 

@@ -4,7 +4,6 @@
 
 #include "lib/base/text.h"
 #include "lib/os/file.h"
-#include "lib/request/definition.h"
 
 #define MODULE_DEPTH_LIMIT 12U
 
@@ -107,23 +106,6 @@ static bool set_settings_part(json_t *parts, const struct variant *variant, stru
 	return true;
 }
 
-static bool set_workloads_part(json_t *parts, const struct variant *variant, struct error *error)
-{
-	AUTO_LIST lines = {0};
-
-	for (size_t i = 0; i < variant->workload_texts.count; i++) {
-		struct definition definition;
-
-		if (!definition_parse(variant->workload_texts.items[i],
-				      variant->request.workload_files.items[i], &definition, error))
-			return false;
-		list_addf(&lines, "%s %s", definition.name, definition_hash(&definition).hex);
-		definition_free(&definition);
-	}
-	set_unordered_part(parts, "workloads", &lines);
-	return true;
-}
-
 /* A measured directory has no content to go by: where it is, is the setting. */
 static void set_dirs_part(json_t *parts, const struct request *request)
 {
@@ -141,6 +123,8 @@ json_t *identity_parts(const struct variant *variant, const char *backend, const
 		       json_t *hashes, struct error *error)
 {
 	const struct boot_files *files = &variant->files;
+	AUTO_FREE char *project =
+		variant->project ? os_absolute_path(variant->project) : xstrdup("");
 	json_auto_t *parts = json_object();
 
 	set_part(parts, "backend", backend);
@@ -150,11 +134,16 @@ json_t *identity_parts(const struct variant *variant, const char *backend, const
 	set_part(parts, "profile", profile_name(variant->request.profile));
 	set_part(parts, "trace", variant->request.trace ? "on" : "");
 	set_unordered_part(parts, "filters", &variant->request.filters);
+	set_unordered_part(parts, "workloads", &variant->workload_hashes);
 	set_dirs_part(parts, &variant->request);
+	set_part(parts, "project", project);
+	set_part(parts, "distro", variant->distro ? variant->distro : "");
 	if (!set_file_part(parts, "image", files->image, hashes, error) ||
 	    !set_file_part(parts, "kernel", files->kernel, hashes, error) ||
 	    !set_file_part(parts, "modules", files->modules, hashes, error) ||
-	    !set_settings_part(parts, variant, error) || !set_workloads_part(parts, variant, error))
+	    !set_file_part(parts, "rootfs", files->rootfs, hashes, error) ||
+	    !set_file_part(parts, "wslconfig", variant->wslconfig, hashes, error) ||
+	    !set_settings_part(parts, variant, error))
 		return NULL;
 	return json_incref(parts);
 }

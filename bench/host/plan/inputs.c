@@ -73,52 +73,93 @@ bool inputs_check_plan(const struct plan *plan, struct error *error)
 	return check_file("--image", plan->image, error);
 }
 
+/* A guest sees one project, so the workloads must agree on it. */
+static bool find_project(struct variant *variant, const struct definitions *set,
+			 struct error *error)
+{
+	const struct request *request = &variant->request;
+	const char *project = NULL;
+
+	(void)set, (void)error;
+	/* As it was typed, since under WSL it may be a path of the guest's. */
+	if (request->project)
+		project = request->project;
+	if (!project && request->in_place && !request->dir_labels.count)
+		project = ".";
+	variant->project = project ? xstrdup(project) : NULL;
+	return true;
+}
+
 /* Every boot gets this text, so a file that is saved meanwhile changes nothing. */
 static bool read_workloads(struct variant *variant, struct error *error)
 {
 	const struct string_list *files = &variant->request.workload_files;
+	struct definitions set = {0};
+	bool is_read = definitions_read(&set, files, error) && find_project(variant, &set, error);
 
-	if (!definitions_check(files, error))
-		return false;
-	for (size_t i = 0; i < files->count; i++) {
+	for (size_t i = 0; is_read && i < set.count; i++)
+		list_addf(&variant->workload_hashes, "%s %s", set.items[i].name,
+			  definition_hash(&set.items[i]).hex);
+	definitions_free(&set);
+	for (size_t i = 0; is_read && i < files->count; i++) {
 		AUTO_FREE char *text = os_read_text(files->items[i], WORKLOAD_BYTE_LIMIT, error);
 
-		if (!text)
-			return false;
-		list_add(&variant->workload_texts, text);
+		is_read = text != NULL;
+		list_add(&variant->workload_texts, text ? text : "");
 	}
-	return true;
+	return is_read;
 }
 
-static bool check_selection(const struct backend *backend, struct variant *variant,
-			    struct error *error)
+static bool check_selection(struct plan *plan, const struct backend *backend,
+			    struct variant *variant, struct error *error)
 {
 	json_auto_t *catalogue = image_catalogue(variant->files.image, &variant->request, error);
 	AUTO_LIST labels = {0};
 	AUTO_LIST added = {0};
 
-	list_add_many(&labels, "tmpfs", "root", "host", NULL);
+	plan->released_image = !catalogue_has_cases(catalogue);
+	if (!variant->request.in_place)
+		list_add_many(&labels, "tmpfs", "root", "host", NULL);
+	else if (variant->project)
+		list_add(&labels, "project");
 	list_split(&added, backend->metrics ? backend->metrics : "", " ");
 	return catalogue &&
 	       request_check_selection(&variant->request, catalogue, &labels, &added, error);
 }
 
-bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
-			 struct variant *variant, struct error *error)
+bool inputs_read_variant(struct plan *plan, const struct backend *backend, struct variant *variant,
+			 struct error *error)
 {
 	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
 
-	variant->files = (struct boot_files){plan->image, variant->kernel, variant->modules};
+	variant->files = (struct boot_files){plan->image, variant->kernel, variant->modules,
+					     variant->rootfs};
 	if (variant->request.profile != plan->variants[0].request.profile)
 		return error_set(error, "variants with different profiles cannot be compared; put "
 					"--profile before the first --variant");
 	if (variant->modules && os_path_kind(variant->modules) != PATH_DIR &&
 	    !check_file("--modules", variant->modules, error))
 		return false;
+	if (variant->rootfs && os_path_kind(variant->rootfs) != PATH_DIR &&
+	    !check_file("--rootfs", variant->rootfs, error))
+		return false;
+	if (variant->rootfs && variant->distro)
+		return error_set(error,
+				 "--rootfs and --distro each give the userland; use one of them");
 	if (!text_equal(variant->cmdline, printable))
 		return error_set(error, "--cmdline %s: it holds a control character", printable);
 	return check_name(plan, variant, error) && check_file("--kernel", variant->kernel, error) &&
+	       check_file("--wslconfig", variant->wslconfig, error) &&
 	       wslconfig_resources(&variant->settings, backend->settings, &variant->resources,
 				   error) &&
-	       read_workloads(variant, error) && check_selection(backend, variant, error);
+	       read_workloads(variant, error) && check_selection(plan, backend, variant, error);
+}
+
+void inputs_forget_variant(struct variant *variant)
+{
+	list_free(&variant->workload_texts);
+	list_free(&variant->workload_hashes);
+	free(variant->project);
+	free(variant->rootfs_copy);
+	variant->project = variant->rootfs_copy = NULL;
 }

@@ -9,8 +9,10 @@
 bool inputs_check_name(const char *name, struct error *error);
 bool inputs_check_plan(const struct plan *plan, struct error *error);
 /* Checks one of the plan's variants, reads its workload files, and sets its resources and files. */
-bool inputs_read_variant(const struct plan *plan, const struct backend *backend,
-			 struct variant *variant, struct error *error);
+bool inputs_read_variant(struct plan *plan, const struct backend *backend, struct variant *variant,
+			 struct error *error);
+/* Frees what inputs_read_variant set. */
+void inputs_forget_variant(struct variant *variant);
 
 /* identity.c: a variant is identified by the content of its files and settings, not by paths. */
 

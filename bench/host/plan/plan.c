@@ -1,6 +1,7 @@
 #include "host/plan/plan.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "host/plan/inputs.h"
 #include "host/stats/stats.h"
@@ -62,9 +63,10 @@ static bool read_dir(struct entry *entry, const struct plan *plan, struct error 
 static char *image_advice(const struct plan *plan, const struct entry *entry, struct stamp stamp)
 {
 	AUTO_FREE char *copy = path_join(plan->out, stamp.image ? stamp.image : "");
+	const char *hash = json_string_value(json_object_get(stamp.parts, "image"));
 
-	if (os_path_kind(copy) != PATH_FILE || json_equal(json_object_get(stamp.parts, "image"),
-							  json_object_get(entry->parts, "image")))
+	if (os_path_kind(copy) != PATH_FILE || !hash || !strstr(stamp.image, hash) ||
+	    text_equal(hash, json_string_value(json_object_get(entry->parts, "image"))))
 		return xstrdup("");
 	return xformat("\nTo boot the image of that result, add --image %s", copy);
 }
@@ -152,7 +154,7 @@ bool runner_add_variant(struct runner *runner, struct error *error)
 		return true;
 	}
 	entry_free(&runner->entries[index]);
-	list_free(&variant->workload_texts);
+	inputs_forget_variant(variant);
 	return false;
 }
 
@@ -369,6 +371,8 @@ static enum plan_end boot_variant(struct runner *runner, size_t index, const str
 	bool passed = boot_undisturbed(runner, &boot);
 
 	log_progress_end();
+	if (passed && !runner->kept_image)
+		runner->kept_image = store_keep_image(plan->out, variant->files.image, boot.result);
 	if (boot.result) {
 		stamp_result(boot.result,
 			     &(struct stamp){entry->plan_id, entry->parts, runner->schedule.session,
@@ -384,19 +388,13 @@ static enum plan_end boot_variant(struct runner *runner, size_t index, const str
 	return end;
 }
 
-/* The copy lets an "after" be measured with the userland of the "before", whatever is built. */
-static bool begin(struct runner *runner, size_t first_variant, struct error *error)
+static bool begin(struct runner *runner, unsigned boots_ahead, struct error *error)
 {
-	const char *image = runner->plan->variants[first_variant].files.image;
-	json_t *hash = json_object_get(runner->entries[first_variant].parts, "image");
-
-	if (runner->has_begun)
+	if (runner->has_begun || !runner->backend->begin)
 		return true;
 	runner->has_begun = true;
-	runner->kept_image = xformat("image-%s.%s", json_string_value(hash),
-				     text_ends_with(image, ".oci.tar") ? "oci.tar" : "tar.gz");
-	return (!runner->backend->begin || runner->backend->begin(runner->session, error)) &&
-	       store_keep_file(runner->plan->out, runner->kept_image, image, error);
+	runner->plan->boots_ahead = boots_ahead;
+	return runner->backend->begin(runner->session, error);
 }
 
 /* Returns how many of the members boot, and numbers the block if the policy did not. */
@@ -444,7 +442,8 @@ static enum plan_end boot_block(struct runner *runner, struct block *block)
 	enum plan_end end = PLAN_DONE;
 	struct error error;
 
-	if (count && !runner->plan->dry_run && !begin(runner, members[0].variant, &error))
+	if (count && !runner->plan->dry_run &&
+	    !begin(runner, (unsigned)count + block->boots_after, &error))
 		return refuse(&error);
 	for (size_t i = 0; i < count && end < PLAN_STOPPED && !os_interruption(); i++) {
 		runner->boots++;
@@ -571,7 +570,7 @@ void runner_free(struct runner *runner)
 {
 	for (size_t i = 0; i < runner->plan->variant_count; i++) {
 		entry_free(&runner->entries[i]);
-		list_free(&runner->plan->variants[i].workload_texts);
+		inputs_forget_variant(&runner->plan->variants[i]);
 	}
 	json_decref(runner->file_hashes);
 	free(runner->kept_image);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "host/compare/sources.h"
+#include "host/image.h"
 #include "lib/base/text.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
@@ -143,13 +144,37 @@ bool store_add_variants(const char *out, const struct string_list *names, struct
 	return os_write_file(path, text.data, text.length, REPLACE_EXISTING, error);
 }
 
-bool store_keep_file(const char *out, const char *name, const char *file, struct error *error)
+static char *keep_copy(const char *out, const char *image, struct error *error)
 {
+	struct hash hash;
+
+	if (!os_hash_file(image, &hash, error))
+		return NULL;
+
+	AUTO_FREE char *name = xformat("image-%.16s.%s", hash.hex,
+				       text_ends_with(image, ".oci.tar") ? "oci.tar" : "tar.gz");
 	AUTO_FREE char *path = path_join(out, name);
 	AUTO_FREE char *draft = xformat("%s.%08x.tmp", path, (unsigned)os_random());
+	bool is_kept =
+		os_path_kind(path) != PATH_MISSING ||
+		(os_copy_file(image, draft, error) && os_rename(draft, path, KEEP_EXISTING, error));
 
-	return os_path_kind(path) != PATH_MISSING ||
-	       (os_copy_file(file, draft, error) && os_rename(draft, path, KEEP_EXISTING, error));
+	return is_kept ? xstrdup(name) : NULL;
+}
+
+/* An image with packs is large, so the core image stands for it if that has the same suite. */
+char *store_keep_image(const char *out, const char *image, const struct result *result)
+{
+	const char *kind = result_fact(result, "image.name");
+	struct error error;
+	AUTO_FREE char *core =
+		kind && !text_equal(kind, "guestbench") ? image_default_path(&error) : NULL;
+	AUTO_FREE char *suite = core ? image_suite(core) : NULL;
+	char *name = keep_copy(out, text_equal(suite, result->image_suite) ? core : image, &error);
+
+	if (!name)
+		log_warning("no copy of the image is kept with the results: %s", error.message);
+	return name;
 }
 
 static bool is_result_name(const char *name)

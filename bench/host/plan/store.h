@@ -46,8 +46,11 @@ bool store_make_dir(const char *out, const char *name, struct error *error);
 void store_read_variants(const char *out, struct string_list *names);
 /* Several names move to the front, as the first is now the base. One alone joins at the end. */
 bool store_add_variants(const char *out, const struct string_list *names, struct error *error);
-/* Copies a file to `out`, unless the name, which holds its hash, is there already. */
-bool store_keep_file(const char *out, const char *name, const char *file, struct error *error);
+/*
+ * Keeps a copy of the image that gave the result, so that an "after" can be measured with the suite
+ * of the "before". Returns the copy's name in `out`, or NULL after a warning.
+ */
+char *store_keep_image(const char *out, const char *image, const struct result *result);
 
 /*
  * Reads up to `limit` complete results, and stops at one that is not of `plan_id`, if that is

@@ -8,8 +8,9 @@
 #include "lib/base/text.h"
 #include "lib/os/log.h"
 
-/* Both engines end with this status when the fault is theirs, not the program's. */
+/* Both engines end with 125, 126 or 127 when they cannot start a container. */
 #define STATUS_ENGINE_FAILED 125
+#define STATUS_NOT_FOUND 127
 #define TASK_LIMIT "32768"
 
 struct engine {
@@ -26,8 +27,11 @@ struct launcher {
 	struct engine engine;
 	struct os_scratch workspace;
 	char *identity;
-	char *tarball; /* a copy of the image, which no build replaces */
-	char *image;   /* the engine's name for it */
+	char *tarball;	/* a copy of the image, which no build replaces */
+	char *image;	/* the engine's name for it */
+	char *unpacked; /* the image again, to go into a --rootfs */
+	/* The tarballs that were imported, in the order of their tags. */
+	struct string_list roots;
 };
 
 #define PODMAN_FACTS                                                                               \
@@ -110,44 +114,85 @@ static char *add_image(const struct engine *engine, const char *path, const char
 		       : NULL;
 }
 
+static bool is_present(const struct engine *engine, const char *noun, const char *name)
+{
+	AUTO_LIST words = {0};
+
+	list_add_many(&words, engine->program, noun, "inspect", name, NULL);
+	return tool_call_words(&words, true, NULL, NULL);
+}
+
 static bool remove_if_present(const struct engine *engine, const char *noun, const char *name,
 			      struct error *error)
 {
-	AUTO_LIST inspect = {0};
-	AUTO_LIST remove = {0};
-	struct error absence;
+	AUTO_LIST words = {0};
 	struct error cause;
 
-	list_add_many(&inspect, engine->program, noun, "inspect", name, NULL);
-	list_add_many(&remove, engine->program, noun, "rm", "--force", name, NULL);
-	/* It may also go by itself between the two. */
-	if (!tool_call_words(&inspect, true, NULL, &absence) ||
-	    tool_call_words(&remove, true, NULL, &cause) ||
-	    !tool_call_words(&inspect, true, NULL, &absence))
-		return true;
-	return error_set(error, "the %s %s is left behind: %s", noun, name, cause.message);
+	list_add_many(&words, engine->program, noun, "rm", "--force", name, NULL);
+	/* It may also go by itself meanwhile. */
+	return !is_present(engine, noun, name) || tool_call_words(&words, true, NULL, &cause) ||
+	       !is_present(engine, noun, name) ||
+	       error_set(error, "the %s %s is left behind: %s", noun, name, cause.message);
 }
 
-/* The container and the image have the workspace's name, so a later launcher can sweep them. */
-static char *image_tag(const char *name)
+/*
+ * The container and the images have the workspace's name, so a later launcher can sweep them.
+ * Number 0 is our image, and those after it are the users' roots.
+ */
+static char *image_tag(const char *name, size_t number)
 {
-	return xformat("localhost/%s:boot", name);
+	return number ? xformat("localhost/%s:root-%zu", name, number)
+		      : xformat("localhost/%s:boot", name);
 }
 
 static bool remove_all(const struct engine *engine, const char *name, struct error *error)
 {
-	AUTO_FREE char *tag = image_tag(name);
+	bool removed = remove_if_present(engine, "container", name, error);
 
-	return remove_if_present(engine, "container", name, error) &&
-	       remove_if_present(engine, "image", tag, error);
+	for (size_t number = 0; removed; number++) {
+		AUTO_FREE char *tag = image_tag(name, number);
+
+		if (number && !is_present(engine, "image", tag))
+			break;
+		removed = remove_if_present(engine, "image", tag, error);
+	}
+	return removed;
 }
 
-static bool sweep(void *engine, const char *path)
+/*
+ * Under a rootful engine, what a killed container leaves is root's, and only another container can
+ * open it up. The removal stays ours, since that stops at a mount point.
+ */
+static void clear_boot_dir(const struct launcher *launcher, const char *dir)
 {
+	AUTO_LIST words = {0};
 	struct error error;
 
-	if (!remove_all(engine, path_name(path), &error))
+	if (os_remove(dir, NULL))
+		return;
+	list_add_many(&words, launcher->engine.program, "run", "--rm", "--pull=never",
+		      "--network=none", "--security-opt=label=disable", "--entrypoint=/bin/chmod",
+		      NULL);
+	list_addf(&words, "--volume=%s:/mnt/left", dir);
+	list_add_many(&words, launcher->image, "-R", "777", "/mnt/left", NULL);
+	if (!tool_call_words(&words, true, NULL, &error))
+		log_warning("%s: cannot clear what a container left there: %s", dir, error.message);
+}
+
+/* Until our image is in the engine, a leftover stays. */
+static bool sweep(void *context, const char *path)
+{
+	const struct launcher *launcher = context;
+	AUTO_FREE char *boot_dir = path_join(path, BOOT_DIR_NAME);
+	struct error error;
+
+	if (!launcher->image)
+		return false;
+	if (!remove_all(&launcher->engine, path_name(path), &error)) {
 		log_warning("%s", error.message);
+		return false;
+	}
+	clear_boot_dir(launcher, boot_dir);
 	return true;
 }
 
@@ -155,12 +200,15 @@ static bool close_container(void *session, struct error *error)
 {
 	struct launcher *launcher = session;
 	const char *path = launcher->workspace.path;
-	bool removed = !path || remove_all(&launcher->engine, path_name(path), error);
+	bool removed = !path || launcher->plan->dry_run ||
+		       remove_all(&launcher->engine, path_name(path), error);
 
 	removed &= os_scratch_remove(&launcher->workspace, NULL, NULL, error);
 	free(launcher->engine.version);
 	free(launcher->engine.kernel);
 	free(launcher->tarball);
+	free(launcher->unpacked);
+	list_free(&launcher->roots);
 	free(launcher->identity);
 	free(launcher->image);
 	free(launcher);
@@ -197,7 +245,7 @@ static bool make_workspace(struct launcher *launcher, struct error *error)
 	struct engine *engine = &launcher->engine;
 	const char *image = launcher->plan->image;
 
-	if (!workspace_make(&launcher->workspace, engine->kind, sweep, engine, error))
+	if (!workspace_make(&launcher->workspace, engine->kind, sweep, launcher, error))
 		return false;
 	launcher->tarball =
 		path_join(launcher->workspace.path,
@@ -212,8 +260,7 @@ static void *open_container(const struct plan *plan, struct error *error)
 	struct engine *engine = &launcher->engine;
 
 	launcher->plan = plan;
-	if (!engine_find(engine, plan->engine, error) ||
-	    (!plan->dry_run && !make_workspace(launcher, error))) {
+	if (!engine_find(engine, plan->engine, error) || !make_workspace(launcher, error)) {
 		close_container(launcher, NULL);
 		return NULL;
 	}
@@ -231,10 +278,15 @@ static bool prepare(void *session, struct variant *variant, struct error *error)
 	for (size_t i = 0; i < paths->count; i++)
 		if (!can_bind(paths->items[i], error))
 			return false;
-	if (launcher->tarball)
-		variant->files.image = launcher->tarball;
+	if (variant->project && !can_bind(variant->project, error))
+		return false;
+	if (variant->rootfs && text_ends_with(launcher->tarball, ".oci.tar"))
+		return error_set(error,
+				 "--rootfs takes the image as a tarball, not as an OCI archive");
+	variant->files.image = launcher->tarball;
 	return hosted_prepare(launcher->plan, variant,
-			      choose_cpus(&launcher->engine, CPU_SETSIZE, &all), error);
+			      choose_cpus(&launcher->engine, CPU_SETSIZE, &all), error) &&
+	       rootfs_snapshot(variant, launcher->workspace.path, error);
 }
 
 static const char *container_engine(void *session, const struct variant *variant)
@@ -285,9 +337,11 @@ static void describe_container(void *session)
 static bool begin(void *session, struct error *error)
 {
 	struct launcher *launcher = session;
-	AUTO_FREE char *tag = image_tag(path_name(launcher->workspace.path));
+	AUTO_FREE char *tag = image_tag(path_name(launcher->workspace.path), 0);
 
 	launcher->image = add_image(&launcher->engine, launcher->tarball, tag, error);
+	if (launcher->image)
+		os_scratch_sweep(&launcher->workspace, sweep, launcher);
 	return launcher->image ||
 	       error_set(error, "--image %s: %s cannot take it: %s", launcher->plan->image,
 			 launcher->engine.program, error->message);
@@ -298,11 +352,68 @@ static const char *workspace_of(void *session)
 	return ((const struct launcher *)session)->workspace.path;
 }
 
+/* The number of the variant's root among the tags; one past the last if it is not yet imported. */
+static size_t root_number(const struct launcher *launcher, const struct variant *variant)
+{
+	size_t index = 0;
+
+	while (index < launcher->roots.count &&
+	       !text_equal(launcher->roots.items[index], variant->files.rootfs))
+		index++;
+	return index + 1;
+}
+
+static bool import_root(struct launcher *launcher, const struct variant *variant,
+			struct error *error)
+{
+	AUTO_FREE char *tag =
+		image_tag(path_name(launcher->workspace.path), root_number(launcher, variant));
+
+	if (!launcher->unpacked) {
+		launcher->unpacked = path_join(launcher->workspace.path, "unpacked");
+		if (!image_unpack(launcher->tarball, launcher->plan->image, launcher->unpacked,
+				  error))
+			return false;
+	}
+	list_add(&launcher->roots, variant->files.rootfs);
+	return tool_call(NULL, error, launcher->engine.program, "import", variant->files.rootfs,
+			 tag, NULL) ||
+	       error_set(error, "--rootfs %s: %s cannot take it: %s", variant->rootfs,
+			 launcher->engine.program, error->message);
+}
+
+static bool start(void *session, struct boot *boot)
+{
+	struct launcher *launcher = session;
+	const struct variant *variant = boot->variant;
+
+	if (!variant->rootfs || list_contains(&launcher->roots, variant->files.rootfs) ||
+	    import_root(launcher, variant, &boot->error))
+		return true;
+	boot->end = BOOT_REFUSED;
+	return false;
+}
+
+static void add_image_and_program(const struct launcher *launcher, const struct variant *variant,
+				  struct string_list *words)
+{
+	AUTO_FREE char *root =
+		image_tag(path_name(launcher->workspace.path), root_number(launcher, variant));
+
+	if (!variant->rootfs) {
+		list_add_many(words, "--entrypoint=/sbin/init", launcher->image, NULL);
+		return;
+	}
+	list_addf(words, "--volume=%s:" ROOTFS_IMAGE_DIR ":ro", launcher->unpacked);
+	list_add_many(words, "--env=PATH=" ROOTFS_PATH, "--env=HOME=/root",
+		      "--entrypoint=" ROOTFS_INIT, root, ROOTFS_PROGRAM, "run", NULL);
+}
+
 static void add_command(const struct launcher *launcher, const struct boot *boot,
 			struct string_list *words)
 {
 	list_add_many(words, launcher->engine.program, "run", "--rm", "--pull=never", "--name",
-		      path_name(launcher->workspace.path), "--entrypoint=/sbin/init", NULL);
+		      path_name(launcher->workspace.path), NULL);
 	/* The alternative under SELinux is to relabel the user's directories for good. */
 	list_add(words, "--security-opt=label=disable");
 	list_addf(words, "--env=container=%s", launcher->engine.kind);
@@ -314,9 +425,10 @@ static void add_command(const struct launcher *launcher, const struct boot *boot
 		/* An engine may map the guest's root to any user. The workspace stays private. */
 		if (text_after(bind->host_path, boot->dir))
 			chmod(absolute, 0777);
-		list_addf(words, "--volume=%s:%s", absolute, bind->guest_path);
+		list_addf(words, "--volume=%s:%s%s", absolute, bind->guest_path,
+			  boot_only_reads(boot, bind) ? ":ro" : "");
 	}
-	list_add(words, launcher->image);
+	add_image_and_program(launcher, boot->variant, words);
 	list_extend(words, &boot->arguments);
 }
 
@@ -330,12 +442,17 @@ static bool run(void *session, struct boot *boot)
 	/* The engine's program passes SIGTERM on to init. */
 	bool ran = hosted_run(
 		boot, &(struct process){.arguments = words.items,
-					.deadline_seconds = hosted_deadline(launcher->plan)});
+					.deadline_seconds = hosted_deadline(launcher->plan, boot)});
 
-	if (boot->status != STATUS_ENGINE_FAILED)
+	if (boot->status < STATUS_ENGINE_FAILED || boot->status > STATUS_NOT_FOUND)
 		return ran;
 	boot->end = BOOT_ABORTED;
-	return error_set(&boot->error, "%s could not run the container", launcher->engine.program);
+	return error_set(&boot->error,
+			 "%s could not start the container (status %d), for the reason above. See "
+			 "whether it runs any container, whether the image is for this processor, "
+			 "and without root whether cgroup v2 delegates the cpu and memory "
+			 "controllers; --on sandbox needs no engine",
+			 launcher->engine.program, boot->status);
 }
 
 static bool measure(void *session, struct boot *boot)
@@ -352,21 +469,25 @@ static bool stop(void *session, struct boot *boot, bool passed)
 	const char *name = path_name(launcher->workspace.path);
 
 	/* An engine that cannot apply a limit only warns, and runs without it. */
-	if (boot->wrong_resources)
+	if (boot->wrong_resources) {
+		boot->end = BOOT_ABORTED;
 		error_format(
 			&boot->error,
 			"the engine did not apply its limits: %s. Without root, that takes "
 			"cgroup v2 with the cpu and memory controllers delegated; use sudo, or "
 			"--on sandbox",
 			boot->error.message);
-	else if (!boot->status ||
-		 remove_if_present(&launcher->engine, "container", name, &boot->error))
-		return passed;
-	boot->end = BOOT_ABORTED;
-	return false;
+	}
+	if (boot->status &&
+	    !remove_if_present(&launcher->engine, "container", name, &boot->error)) {
+		boot->end = BOOT_ABORTED;
+		return false;
+	}
+	clear_boot_dir(launcher, boot->dir);
+	return passed;
 }
 
 BACKEND(.name = "container", .settings = RESOURCE_KEYS, .metrics = HOSTED_METRICS,
 	.is_hosted = true, .open = open_container, .prepare = prepare, .engine = container_engine,
-	.describe = describe_container, .begin = begin, .workspace = workspace_of, .run = run,
-	.measure = measure, .stop = stop, .close = close_container)
+	.describe = describe_container, .begin = begin, .workspace = workspace_of, .start = start,
+	.run = run, .measure = measure, .stop = stop, .close = close_container)

@@ -11,19 +11,20 @@
 
 #define WITHOUT_SANDBOX "`guestbench run` measures this kernel without a sandbox."
 #define INFO_NAME "info"
+#define ROOT_NAME "root"
 
 struct sandbox {
 	const struct plan *plan;
 	struct os_scratch workspace;
-	char *image; /* a copy, which no build replaces */
-	char *root;
-	bool root_is_used;
+	char *image;	/* a copy, which no build replaces */
+	char *unpacked; /* never written to */
 	bool user_namespace;
 	char *host_kernel;
 };
 
 /* The cgroup namespace stays the host's, so that the suite sees the limits that it is under. */
-static void add_bubblewrap(const struct sandbox *sandbox, struct string_list *words)
+static void add_bubblewrap(const struct sandbox *sandbox, const char *root,
+			   struct string_list *words)
 {
 	list_add_many(words, "bwrap", "--unshare-pid", "--unshare-net", "--unshare-ipc",
 		      "--unshare-uts", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL",
@@ -32,8 +33,8 @@ static void add_bubblewrap(const struct sandbox *sandbox, struct string_list *wo
 		list_add_many(words, "--unshare-user", "--uid", "0", "--gid", "0", NULL);
 	else /* so that under sudo, too, the user's own directories can be measured */
 		list_add_many(words, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
-	list_add_many(words, "--bind", sandbox->root, "/", "--proc", "/proc", "--dev", "/dev",
-		      "--tmpfs", "/dev/shm", "--tmpfs", "/run", "--ro-bind", "/sys", "/sys", NULL);
+	list_add_many(words, "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs",
+		      "/dev/shm", "--tmpfs", "/run", "--ro-bind", "/sys", "/sys", NULL);
 	list_add_many(words, "--hostname", "guestbench", "--chdir", "/root", "--clearenv", NULL);
 	list_add_many(words, "--setenv", "container", "sandbox", "--setenv", "HOME", "/root",
 		      "--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin:/sbin", NULL);
@@ -43,7 +44,7 @@ static bool starts(const struct sandbox *sandbox, struct error *error)
 {
 	AUTO_LIST words = {0};
 
-	add_bubblewrap(sandbox, &words);
+	add_bubblewrap(sandbox, sandbox->unpacked, &words);
 	list_add_many(&words, "/sbin/init", "/bin/guestbench", "--version", NULL);
 	return tool_call_words(&words, false, NULL, error);
 }
@@ -98,30 +99,13 @@ static bool try_bubblewrap(struct sandbox *sandbox, struct error *error)
 			 error->message, how_to_allow());
 }
 
-static bool unpack(struct sandbox *sandbox, struct error *error)
-{
-	const char *image = sandbox->plan->image;
-	AUTO_FREE char *manifest = path_join(sandbox->root, "etc/guestbench/manifest");
-
-	if (!os_remove(sandbox->root, error) || !os_make_dirs(sandbox->root, error))
-		return false;
-	if (!tool_call(NULL, error, "tar", "-xpf", sandbox->image, "--no-same-owner", "-C",
-		       sandbox->root, NULL))
-		return error_set(error, "--image %s: cannot unpack it: %s", image, error->message);
-	return os_path_kind(manifest) == PATH_FILE ||
-	       error_set(error,
-			 "--image %s: not a guestbench tarball: it has no "
-			 "etc/guestbench/manifest",
-			 image);
-}
-
 static bool close_sandbox(void *session, struct error *error)
 {
 	struct sandbox *sandbox = session;
 	bool removed = os_scratch_remove(&sandbox->workspace, NULL, NULL, error);
 
 	free(sandbox->image);
-	free(sandbox->root);
+	free(sandbox->unpacked);
 	free(sandbox->host_kernel);
 	free(sandbox);
 	return removed;
@@ -137,8 +121,9 @@ static void *open_sandbox(const struct plan *plan, struct error *error)
 	sandbox->host_kernel = xformat("%s %s", host.release, host.version);
 	if (workspace_make(&sandbox->workspace, "sandbox", NULL, NULL, error)) {
 		sandbox->image = path_join(sandbox->workspace.path, "image");
-		sandbox->root = path_join(sandbox->workspace.path, "root");
-		if (os_copy_file(plan->image, sandbox->image, error) && unpack(sandbox, error) &&
+		sandbox->unpacked = path_join(sandbox->workspace.path, "unpacked");
+		if (os_copy_file(plan->image, sandbox->image, error) &&
+		    image_unpack(sandbox->image, plan->image, sandbox->unpacked, error) &&
 		    try_bubblewrap(sandbox, error))
 			return sandbox;
 	}
@@ -153,7 +138,8 @@ static bool prepare(void *session, struct variant *variant, struct error *error)
 
 	variant->files.image = sandbox->image;
 	variant->resources.memory_bytes = 0;
-	return hosted_prepare(sandbox->plan, variant, cpus_choose(CPU_SETSIZE, &all), error);
+	return hosted_prepare(sandbox->plan, variant, cpus_choose(CPU_SETSIZE, &all), error) &&
+	       rootfs_snapshot(variant, sandbox->workspace.path, error);
 }
 
 static const char *sandbox_engine(void *session, const struct variant *variant)
@@ -168,7 +154,7 @@ static void describe_sandbox(void *session)
 {
 	const struct sandbox *sandbox = session;
 
-	puts("For each boot, the image is unpacked into a new temporary directory.");
+	puts("For each boot, the image or --rootfs is unpacked into a new temporary directory.");
 	for (size_t i = 0; i < sandbox->plan->variant_count; i++) {
 		const struct variant *variant = &sandbox->plan->variants[i];
 		cpu_set_t cpus;
@@ -189,14 +175,15 @@ static const char *workspace_of(void *session)
 /* No boot sees the files that an earlier one left. */
 static bool start(void *session, struct boot *boot)
 {
-	struct sandbox *sandbox = session;
+	const struct sandbox *sandbox = session;
+	AUTO_FREE char *root = path_join(boot->dir, ROOT_NAME);
 
-	if (sandbox->root_is_used && !unpack(sandbox, &boot->error)) {
-		boot->end = BOOT_ABORTED;
-		return false;
-	}
-	sandbox->root_is_used = true;
-	return true;
+	if (boot->variant->rootfs
+		    ? rootfs_unpack(boot->variant, root, &boot->error)
+		    : image_unpack(sandbox->image, sandbox->plan->image, root, &boot->error))
+		return true;
+	boot->end = BOOT_ABORTED;
+	return false;
 }
 
 /* bubblewrap passes no signal on, so a request to stop goes to init itself. */
@@ -214,27 +201,33 @@ static bool run(void *session, struct boot *boot)
 {
 	const struct sandbox *sandbox = session;
 	AUTO_FREE char *info_path = path_join(boot->dir, INFO_NAME);
+	AUTO_FREE char *root = path_join(boot->dir, ROOT_NAME);
 	int info = open(info_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	AUTO_LIST words = {0};
 
 	if (info < 0)
 		return error_set(&boot->error, "%s: %s", info_path, strerror(errno));
-	add_bubblewrap(sandbox, &words);
+	add_bubblewrap(sandbox, root, &words);
 	for (const struct bind *bind = boot->binds; bind < boot->binds + boot->bind_count; bind++) {
 		AUTO_FREE char *absolute = os_absolute_path(bind->host_path);
 
-		list_add_many(&words, bind->role == BIND_INPUTS ? "--ro-bind" : "--bind", absolute,
-			      bind->guest_path, NULL);
+		list_add_many(&words, boot_only_reads(boot, bind) ? "--ro-bind" : "--bind",
+			      absolute, bind->guest_path, NULL);
 	}
 	list_add_many(&words, "--setenv", MESSAGES_VARIABLE, "1", "--info-fd", NULL);
 	list_addf(&words, "%d", info);
-	list_add(&words, "/sbin/init");
+	if (boot->variant->rootfs)
+		list_add_many(&words, "--ro-bind", sandbox->unpacked, ROOTFS_IMAGE_DIR, "--dir",
+			      "/root", "--dir", "/tmp", "--dir", "/var/tmp", "--setenv", "PATH",
+			      ROOTFS_PATH, ROOTFS_INIT, ROOTFS_PROGRAM, "run", NULL);
+	else
+		list_add(&words, "/sbin/init");
 	list_extend(&words, &boot->arguments);
 
-	bool ran = hosted_run(boot,
-			      &(struct process){.arguments = words.items,
-						.deadline_seconds = hosted_deadline(sandbox->plan),
-						.ask_to_stop = ask_init_to_stop});
+	bool ran = hosted_run(
+		boot, &(struct process){.arguments = words.items,
+					.deadline_seconds = hosted_deadline(sandbox->plan, boot),
+					.ask_to_stop = ask_init_to_stop});
 
 	close(info);
 	return ran;
