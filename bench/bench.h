@@ -24,6 +24,14 @@ enum bench_unit {
 	BENCH_NS,	 /* a time that the case gives to bench_report */
 };
 
+/* What sets an operation's time. It decides whether probes or an instruction count can tell of it.
+ */
+enum bench_limit {
+	BENCH_INSTRUCTIONS,
+	BENCH_MEMORY, /* the speed of memory or caches */
+	BENCH_DEVICE, /* the wait for a disk or a timer */
+};
+
 struct bench_case {
 	/* "group/name/key=value". A name under fs/ runs in each directory, and gains "/dir=LABEL".
 	 */
@@ -65,6 +73,9 @@ struct bench_case {
 	const char *shares;
 	/* It runs a program from its scratch directory, which therefore must not be noexec. */
 	bool executes;
+	enum bench_limit limited_by;
+	/* For findings, as in "Opening a file is 39% faster". At most 36 characters. */
+	const char *title;
 };
 
 /* Registers a case. Variants are further BENCH lines in the same file. */
@@ -77,6 +88,15 @@ struct bench_case {
 uint64_t bench_count(const struct bench *b);
 uint64_t bench_argument(const struct bench *b);
 
+/*
+ * Ends the timing of the last slice and starts that of the next. Returns how many operations to
+ * do, or 0 when the sample is over. The slices add up to the count.
+ *
+ *	for (uint64_t count; (count = bench_slice(b));)
+ *		while (count--)
+ *			last = getppid();
+ */
+uint64_t bench_slice(struct bench *b);
 /* Time runs between these two; several such stretches add up. bench_start returns the count. */
 uint64_t bench_start(struct bench *b);
 void bench_stop(struct bench *b);
@@ -86,7 +106,8 @@ void bench_set_count(struct bench *b, uint64_t count);
 bool bench_out_of_time(const struct bench *b);
 /*
  * while (bench_batch(b, SIZE)) runs whole batches, at least one, until the count or the time is
- * used up, and sets the count to what was done. For work that needs untimed steps in between.
+ * used up, and sets the count to what was done. For work that needs untimed steps in between:
+ * time the rest with bench_start and bench_stop. Whole batches make up the slices.
  */
 bool bench_batch(struct bench *b, uint64_t size);
 /* For BENCH_NS: the sample's value, in place of a timed region. */

@@ -17,8 +17,7 @@ metrics-page: ## Write docs/metrics.md from the registered cases
 # The contract test, and the same with faults planted in copies of four source files.
 CONTRACT_SOURCES := tests/contract/contract.c $(sort $(wildcard bench/cases/*/*.c))
 FAULTY_SOURCES := $(addprefix bench/cases/,syscall/basic.c fs/blocks.c mem/bandwidth.c support/tasks.c)
-CASE_RUNNER = $(call objects,$(OBJECTS),$(filter-out bench/guest/main.c,$(filter bench/guest/% bench/lib/%,$(LINUX_SOURCES)))) \
-	$(call library_objects,$(OBJECTS))
+CASE_RUNNER := $(call program_objects,$(filter-out bench/cases/% %/main.c,$(SUITE_SOURCES)))
 link_wrapped = mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@ \
 	$$(sed -n 's/^\(WRAP\|COUNT\)(\([a-z_]*\).*/-Wl,--wrap=\2/p' $(1))
 
@@ -30,3 +29,15 @@ $(BUILD)/tests/contract-faulty: $(CASE_RUNNER) $(call objects,$(OBJECTS), \
 		$(filter-out $(FAULTY_SOURCES),$(CONTRACT_SOURCES)) $(FAULTY_SOURCES:%=$(BUILD)/faulty/%))
 	@$(call link_wrapped,tests/contract/contract.c)
 TEST_NEEDS += $(BUILD)/tests/contract $(BUILD)/tests/contract-faulty
+
+# guestbench and its image, with the slowdowns of tests/contract/slowdowns.c in the suite.
+PLANTED := $(BUILD)/tests/planted
+$(PLANTED)/$(LIBEXEC)/suite: $(call program_objects,$(SUITE_SOURCES) tests/contract/slowdowns.c)
+	@$(call link_wrapped,tests/contract/slowdowns.c) -s
+$(PLANTED)/guestbench $(PLANTED)/$(LIBEXEC)/sh: $(PLANTED)/%: $(BUILD)/%
+	@install -D $< $@
+$(PLANTED)/guestbench.tar.gz: $(addprefix $(PLANTED)/,guestbench $(LIBEXEC)/suite $(LIBEXEC)/sh) $(BUILD)/guestbench.tar.gz
+	@install -D $(PLANTED)/$(LIBEXEC)/suite $(PLANTED)/overlay/usr/$(LIBEXEC)/suite
+	@scripts/make-image.sh $@ guestbench $(PLANTED)/overlay
+TEST_NEEDS += $(PLANTED)/guestbench.tar.gz
+BENCHMARK_NEEDS += $(PLANTED)/guestbench.tar.gz

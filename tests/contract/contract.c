@@ -40,6 +40,7 @@ struct tally {
 
 static struct record {
 	struct bench b;
+	struct slice slices[MOST_SLICES];
 	_Atomic bool timing;
 	_Atomic bool has_timed;
 	_Atomic bool has_free_task;
@@ -165,6 +166,16 @@ WRAP(bench_start)
 	return REAL(bench_start);
 }
 
+WRAP(bench_slice)
+{
+	long operations = REAL(bench_slice);
+
+	note_cpus(true);
+	record->has_timed = true;
+	record->timing = operations;
+	return operations;
+}
+
 WRAP(bench_stop)
 {
 	record->timing = false;
@@ -177,7 +188,10 @@ static void run_sample(const struct bench_case *bench_case, const char *dir, uin
 		.b = {.bench_case = bench_case,
 		      .dir = dir,
 		      .count = bench_case->fixed_count ? bench_case->fixed_count : operations,
-		      .target_ns = 100000000000},
+		      .target_ns = 100000000000,
+		      .slices = record->slices,
+		      .slice_room = MOST_SLICES,
+		      .slice_size = 6},
 	};
 	if (bench_case->shares) {
 		sample_run(&record->b);

@@ -1,6 +1,6 @@
 # Four faults that leave every case's own checks content. The contract must catch each.
 # Half the system calls.
-s/last = getppid();/if (left % 2) &/
+s/last = getppid();/if (count % 2) &/
 # No fsync.
 s/BENCH_CALL(b, fsync(file.fd));//
 # Eight times the bandwidth.

@@ -16,19 +16,20 @@ static void sum_series(struct bench *b)
 {
 	unsigned terms = TERMS;
 	double total = 0;
-	uint64_t count = bench_start(b);
 
-	for (uint64_t i = 0; i < count; i++) {
-		BENCH_OPAQUE(terms);
-		total += inverse_squares(terms);
+	for (uint64_t count; (count = bench_slice(b));) {
+		while (count--) {
+			BENCH_OPAQUE(terms);
+			total += inverse_squares(terms);
+		}
+		/* Otherwise the last sum could be moved past the end of the slice. */
+		BENCH_OPAQUE(total);
 	}
 
-	/* Otherwise the last sum could be moved past the end of the timed region. */
-	volatile double mean = total / (double)count;
+	double mean = total / (double)bench_count(b);
 
-	bench_stop(b);
 	BENCH_VERIFY(b, mean > SUM_OF_TERMS - 1e-6 && mean < SUM_OF_TERMS + 1e-6);
 }
 
-BENCH(floating, .name = "control/float", .run = sum_series, .params = "terms=1000",
-      .summary = "Sums 1,000 inverse squares: floating-point division");
+BENCH(floating, .name = "control/float", .title = "Floating-point division", .run = sum_series,
+      .params = "terms=1000", .summary = "Sums 1,000 inverse squares: floating-point division");

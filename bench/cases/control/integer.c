@@ -17,15 +17,15 @@ static uint64_t power(uint64_t base, uint64_t exponent)
 static void multiply(struct bench *b)
 {
 	uint64_t product = 1;
-	uint64_t count = bench_start(b);
 
-	for (uint64_t i = 0; i < count * STEPS; i++) {
-		product *= MULTIPLIER;
-		BENCH_OPAQUE(product);
-	}
-	bench_stop(b);
-	BENCH_VERIFY(b, product == power(MULTIPLIER, count * STEPS));
+	for (uint64_t count; (count = bench_slice(b));)
+		for (uint64_t i = 0; i < count * STEPS; i++) {
+			product *= MULTIPLIER;
+			BENCH_OPAQUE(product);
+		}
+	BENCH_VERIFY(b, product == power(MULTIPLIER, bench_count(b) * STEPS));
 }
 
-BENCH(integer, .name = "control/integer", .run = multiply, .params = "steps=1000",
+BENCH(integer, .name = "control/integer", .title = "Integer multiplication", .run = multiply,
+      .params = "steps=1000",
       .summary = "1,000 dependent multiplications: follows the CPU's clock");

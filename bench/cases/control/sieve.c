@@ -22,15 +22,16 @@ static void sieve(struct bench *b)
 {
 	_Alignas(64) uint16_t struck[LIMIT] = {0};
 	uint64_t found = 0;
-	uint64_t count = bench_start(b);
+	uint16_t mark = 1;
 
-	for (uint64_t i = 0; i < count; i++) {
-		found += count_primes(struck, (uint16_t)(i % 2 + 1));
-		BENCH_OPAQUE(found);
-	}
-	bench_stop(b);
-	BENCH_VERIFY(b, found == count * PRIMES_BELOW_LIMIT);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--) {
+			found += count_primes(struck, mark ^= 3);
+			BENCH_OPAQUE(found);
+		}
+	BENCH_VERIFY(b, found == bench_count(b) * PRIMES_BELOW_LIMIT);
 }
 
-BENCH(sieve, .name = "control/sieve", .run = sieve, .samples = 45, .params = "limit=10000",
+BENCH(sieve, .name = "control/sieve", .title = "Finding primes", .run = sieve,
+      .params = "limit=10000",
       .summary = "Finds the primes below 10,000: branches and the first-level cache");

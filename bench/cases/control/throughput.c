@@ -7,10 +7,11 @@
 #define STEPS 1000
 #define SUMS 8
 
-static void add(struct bench *b)
+/* Returns the total of all sums. */
+static uint64_t add_steps(uint64_t steps)
 {
 	uint64_t sums[SUMS] = {0};
-	uint64_t steps = bench_start(b) * STEPS;
+	uint64_t total = 0;
 
 	for (uint64_t step = steps; step; step--) {
 /* Unrolled, so that the sums stay in registers. */
@@ -22,16 +23,19 @@ static void add(struct bench *b)
 			sums[i] = sum;
 		}
 	}
-	bench_stop(b);
-
-	uint64_t total = 0;
-
 #pragma GCC unroll 8
 	for (unsigned i = 0; i < SUMS; i++)
 		total += sums[i];
-	BENCH_VERIFY(b, total == SUMS * (steps / 2) * (steps + 1));
+	return total;
 }
 
-BENCH(throughput, .name = "control/throughput", .run = add, .params = "steps=1000 sums=8",
+static void add(struct bench *b)
+{
+	for (uint64_t steps; (steps = bench_slice(b) * STEPS);)
+		BENCH_VERIFY(b, add_steps(steps) == SUMS * (steps / 2) * (steps + 1));
+}
+
+BENCH(throughput, .name = "control/throughput", .title = "Integer addition", .run = add,
+      .params = "steps=1000 sums=8",
       .summary =
 	      "1,000 steps of 8 independent additions: slows when another thread shares the core");

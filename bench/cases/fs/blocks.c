@@ -243,33 +243,39 @@ static void write_and_flush(struct bench *b)
 	USES_DATA_FILE, .argument = ACCESS_RANDOM | (more),                                        \
 			.params = "bytes=4096 file_bytes=4194304"
 
-BENCH(read_sequential, .name = "fs/read-sequential", .run = read_blocks, SEQUENTIAL_ACCESS(0),
+BENCH(read_sequential, .name = "fs/read-sequential", .title = "Reading a cached file",
+      .run = read_blocks, SEQUENTIAL_ACCESS(0),
       .summary = "Reads a 4 MiB file in 64 KiB blocks, just after reading it",
       .peer = "fio --rw=read --bs=64k");
-BENCH(read_sequential_cold, .name = "fs/read-sequential/cache=cold", .run = read_blocks,
-      SEQUENTIAL_ACCESS(ACCESS_COLD),
-      .summary = "Reads 64 KiB blocks in order, past the page cache",
+BENCH(read_sequential_cold, .name = "fs/read-sequential/cache=cold",
+      .title = "Reading an uncached file", .run = read_blocks, SEQUENTIAL_ACCESS(ACCESS_COLD),
+      .limited_by = BENCH_DEVICE, .summary = "Reads 64 KiB blocks in order, past the page cache",
       .peer = "fio --rw=read --bs=64k --direct=1");
-BENCH(read_random, .name = "fs/read-random", .run = read_blocks, RANDOM_ACCESS(0),
-      .summary = "Reads 4 KiB at a random place in a file that was just read",
+BENCH(read_random, .name = "fs/read-random", .title = "A cached random read", .run = read_blocks,
+      RANDOM_ACCESS(0), .summary = "Reads 4 KiB at a random place in a file that was just read",
       .peer = "fio --rw=randread --bs=4k");
-BENCH(read_random_cold, .name = "fs/read-random/cache=cold", .run = read_blocks,
-      RANDOM_ACCESS(ACCESS_COLD), .summary = "Reads 4 KiB at a random place, past the page cache",
+BENCH(read_random_cold, .name = "fs/read-random/cache=cold", .title = "An uncached random read",
+      .run = read_blocks, RANDOM_ACCESS(ACCESS_COLD), .limited_by = BENCH_DEVICE,
+      .summary = "Reads 4 KiB at a random place, past the page cache",
       .peer = "fio --rw=randread --bs=4k --direct=1");
-BENCH(write_sequential, .name = "fs/write-sequential", .run = write_blocks, SEQUENTIAL_ACCESS(0),
+BENCH(write_sequential, .name = "fs/write-sequential", .title = "Overwriting a cached file",
+      .run = write_blocks, SEQUENTIAL_ACCESS(0),
       .summary = "Overwrites a 4 MiB file in 64 KiB blocks, without a flush",
       .peer = "fio --rw=write --bs=64k");
-BENCH(write_sequential_cold, .name = "fs/write-sequential/cache=cold", .run = write_blocks,
-      SEQUENTIAL_ACCESS(ACCESS_COLD), .heavy = true,
+BENCH(write_sequential_cold, .name = "fs/write-sequential/cache=cold",
+      .title = "Overwriting an uncached file", .run = write_blocks, SEQUENTIAL_ACCESS(ACCESS_COLD),
+      .limited_by = BENCH_DEVICE, .heavy = true,
       .summary = "Overwrites 64 KiB blocks in order, past the page cache",
       .peer = "fio --rw=write --bs=64k --direct=1");
-BENCH(write_random, .name = "fs/write-random", .run = write_blocks, RANDOM_ACCESS(0),
+BENCH(write_random, .name = "fs/write-random", .title = "A cached random write",
+      .run = write_blocks, RANDOM_ACCESS(0),
       .summary = "Overwrites 4 KiB at a random place, without a flush",
       .peer = "fio --rw=randwrite --bs=4k");
-BENCH(write_random_cold, .name = "fs/write-random/cache=cold", .run = write_blocks,
-      RANDOM_ACCESS(ACCESS_COLD), .heavy = true,
+BENCH(write_random_cold, .name = "fs/write-random/cache=cold", .title = "An uncached random write",
+      .run = write_blocks, RANDOM_ACCESS(ACCESS_COLD), .limited_by = BENCH_DEVICE, .heavy = true,
       .summary = "Overwrites 4 KiB at a random place, past the page cache",
       .peer = "fio --rw=randwrite --bs=4k --direct=1");
-BENCH(fsync, .name = "fs/fsync", .run = write_and_flush, RANDOM_ACCESS(0), .samples = 36,
+BENCH(fsync, .name = "fs/fsync", .title = "Flushing a write to disk", .run = write_and_flush,
+      RANDOM_ACCESS(0), .samples = 36, .limited_by = BENCH_DEVICE,
       .summary = "Overwrites 4 KiB at a random place, and calls fsync",
       .peer = "fio --rw=randwrite --bs=4k --fsync=1");

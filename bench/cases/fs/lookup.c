@@ -75,11 +75,12 @@ static void time_listing(struct bench *b)
 
 #define KEPT_FILES .keep_files = true, .disk_bytes = FILE_BATCH_DISK_BYTES
 
-BENCH(stat, .name = "fs/stat", .run = time_stat, KEPT_FILES, .params = "files=16 cache=warm",
-      .summary = "stat of a file by name, just after another", .peer = "lmbench lat_syscall stat");
-BENCH(missing, .name = "fs/stat-missing", .run = time_stat, .argument = true, KEPT_FILES,
-      .params = "names=16 cache=warm",
+BENCH(stat, .name = "fs/stat", .title = "Looking up a file", .run = time_stat, KEPT_FILES,
+      .params = "files=16 cache=warm", .summary = "stat of a file by name, just after another",
+      .peer = "lmbench lat_syscall stat");
+BENCH(missing, .name = "fs/stat-missing", .title = "Looking up a missing name", .run = time_stat,
+      .argument = true, KEPT_FILES, .params = "names=16 cache=warm",
       .summary = "stat of a name that does not exist, as a shell does in each directory on PATH");
-BENCH(readdir, .name = "fs/readdir", .run = time_listing, KEPT_FILES,
-      .params = "files=64 buffer_bytes=32768 cache=warm",
+BENCH(readdir, .name = "fs/readdir", .title = "Listing a directory", .run = time_listing,
+      KEPT_FILES, .params = "files=64 buffer_bytes=32768 cache=warm",
       .summary = "Opens, lists and closes a directory of 64 files");

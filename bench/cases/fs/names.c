@@ -18,9 +18,9 @@ static void create(struct bench *b)
 	}
 }
 
-BENCH(create, .name = "fs/create", .run = create, .disk_bytes = FILE_BATCH_DISK_BYTES,
-      .params = "files=16", .summary = "Creates and closes an empty file",
-      .peer = "lmbench lat_fs");
+BENCH(create, .name = "fs/create", .title = "Creating a file", .run = create,
+      .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "files=16",
+      .summary = "Creates and closes an empty file", .peer = "lmbench lat_fs");
 
 static void unlink_files(struct bench *b)
 {
@@ -33,8 +33,9 @@ static void unlink_files(struct bench *b)
 	BENCH_VERIFY(b, !file_exists(file_name(FILE_BATCH - 1).text));
 }
 
-BENCH(unlink, .name = "fs/unlink", .run = unlink_files, .disk_bytes = FILE_BATCH_DISK_BYTES,
-      .params = "files=16", .summary = "Removes an empty file", .peer = "lmbench lat_fs");
+BENCH(unlink, .name = "fs/unlink", .title = "Deleting a file", .run = unlink_files,
+      .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "files=16", .summary = "Removes an empty file",
+      .peer = "lmbench lat_fs");
 
 /* One file moves along a ring of names. */
 static void rename_file(struct bench *b)
@@ -52,8 +53,9 @@ static void rename_file(struct bench *b)
 	remove_files(b, 1);
 }
 
-BENCH(rename, .name = "fs/rename", .run = rename_file, .disk_bytes = FILE_BATCH_DISK_BYTES,
-      .params = "names=16", .summary = "Gives a file an unused name in the same directory");
+BENCH(rename, .name = "fs/rename", .title = "Renaming a file", .run = rename_file,
+      .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "names=16",
+      .summary = "Gives a file an unused name in the same directory");
 
 static void close_written(struct bench *b)
 {
@@ -75,7 +77,7 @@ static void close_written(struct bench *b)
 }
 
 /* The untimed steps take nearly all of a sample, so the count is bounded. */
-BENCH(close, .name = "fs/close-after-write", .run = close_written, .max_count = 32 * FILE_BATCH,
-      .descriptors = FILE_BATCH, .disk_bytes = FILE_BATCH_DISK_BYTES,
-      .params = "bytes=4096 files=16",
+BENCH(close, .name = "fs/close-after-write", .title = "Closing a written file",
+      .run = close_written, .max_count = 32 * FILE_BATCH, .descriptors = FILE_BATCH,
+      .disk_bytes = FILE_BATCH_DISK_BYTES, .params = "bytes=4096 files=16",
       .summary = "Closes a new file after a 4 KiB write: where a virus scanner steps in");

@@ -102,9 +102,11 @@ static void time_scanning(struct bench *b)
 	}
 }
 
-#define TREE(more) .disk_bytes = 2 * MIB, .params = "directories=5 files=30 bytes=248000" more
+/* "folders" is a released key: under another, stored results would not compare. */
+#define TREE(more) .disk_bytes = 2 * MIB, .params = "folders=5 files=30 bytes=248000" more
 
-BENCH(write, .name = "fs/tree-write", .run = time_writing, TREE(""),
-      .summary = "Writes a source-like tree of 30 files in 5 directories");
-BENCH(scan, .name = "fs/tree-scan", .run = time_scanning, TREE(" cache=warm"), .keep_files = true,
+BENCH(write, .name = "fs/tree-write", .title = "Writing a source tree", .run = time_writing,
+      TREE(""), .summary = "Writes a source-like tree of 30 files in 5 directories");
+BENCH(scan, .name = "fs/tree-scan", .title = "Reading a source tree", .run = time_scanning,
+      TREE(" cache=warm"), .keep_files = true,
       .summary = "Lists that tree, and stats and reads each of its files");

@@ -32,23 +32,24 @@ static void use_select(struct bench *b)
 		FD_SET((unsigned)highest, &watched);
 	}
 	/* All are ready, so each call leaves the set as it was. */
-	for (uint64_t left = bench_start(b); left; left--)
-		ready += (uint64_t)BENCH_CALL(b, select(highest + 1, &watched, NULL, NULL, NULL));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			ready += (uint64_t)BENCH_CALL(
+				b, select(highest + 1, &watched, NULL, NULL, NULL));
 	verify_all_were_ready(b, ready);
 }
 
 static void use_poll(struct bench *b)
 {
 	struct pollfd watched[MOST_FDS];
-	nfds_t count = bench_argument(b);
+	nfds_t fds = bench_argument(b);
 	uint64_t ready = 0;
 
-	for (nfds_t i = 0; i < count; i++)
+	for (nfds_t i = 0; i < fds; i++)
 		watched[i] = (struct pollfd){.fd = ready_descriptor(b), .events = POLLIN};
-	for (uint64_t left = bench_start(b); left; left--)
-		ready += (uint64_t)BENCH_CALL(b, poll(watched, count, -1));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			ready += (uint64_t)BENCH_CALL(b, poll(watched, fds, -1));
 	verify_all_were_ready(b, ready);
 }
 
@@ -56,19 +57,20 @@ static void use_epoll(struct bench *b)
 {
 	struct epoll_event events[MOST_FDS] = {{.events = EPOLLIN}};
 	int set = (int)BENCH_CALL(b, epoll_create1(0));
-	int count = (int)bench_argument(b);
+	int fds = (int)bench_argument(b);
 	uint64_t ready = 0;
 
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < fds; i++)
 		BENCH_CALL(b, epoll_ctl(set, EPOLL_CTL_ADD, ready_descriptor(b), &events[0]));
-	for (uint64_t left = bench_start(b); left; left--)
-		ready += (uint64_t)BENCH_CALL(b, epoll_wait(set, events, count, -1));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			ready += (uint64_t)BENCH_CALL(b, epoll_wait(set, events, fds, -1));
 	verify_all_were_ready(b, ready);
 }
 
 #define READINESS(call, fds, peer_test)                                                            \
-	BENCH(call##_##fds, .name = "io/" #call "/fds=" #fds, .run = use_##call,                   \
+	BENCH(call##_##fds, .name = "io/" #call "/fds=" #fds,                                      \
+	      .title = "Calling " #call " on " #fds " descriptors", .run = use_##call,             \
 	      .argument = (fds), .descriptors = (fds) + 1, .params = "fds=" #fds,                  \
 	      .summary = "One " #call " call over " #fds " eventfds that are all ready",           \
 	      .peer = "LEBench " peer_test)

@@ -76,18 +76,19 @@ static struct ring open_ring(struct bench *b)
 static void submit_nops(struct bench *b)
 {
 	struct ring ring = open_ring(b);
-	uint64_t count = bench_start(b);
+	uint32_t submitted = 0;
 
-	for (uint64_t i = 1; i <= count; i++) {
-		atomic_store_explicit(ring.submitted, (uint32_t)i, memory_order_release);
-		bench_checked(
-			b, syscall(SYS_io_uring_enter, ring.fd, 1, 1, ENTER_GET_EVENTS, NULL, 0L),
-			"io_uring_enter");
-		atomic_store_explicit(ring.consumed, (uint32_t)i, memory_order_release);
-	}
-	bench_stop(b);
-	BENCH_VERIFY(b, *ring.completed == (uint32_t)count && ring.completions[0].result == 0);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--) {
+			atomic_store_explicit(ring.submitted, ++submitted, memory_order_release);
+			bench_checked(b,
+				      syscall(SYS_io_uring_enter, ring.fd, 1, 1, ENTER_GET_EVENTS,
+					      NULL, 0L),
+				      "io_uring_enter");
+			atomic_store_explicit(ring.consumed, submitted, memory_order_release);
+		}
+	BENCH_VERIFY(b, *ring.completed == submitted && ring.completions[0].result == 0);
 }
 
-BENCH(nop, .name = "io/uring-nop", .run = submit_nops,
+BENCH(nop, .name = "io/uring-nop", .title = "An empty io_uring request", .run = submit_nops,
       .summary = "Submits one empty request to an io_uring, and reaps it");

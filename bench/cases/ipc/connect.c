@@ -38,9 +38,9 @@ static void time_connections(struct bench *b, const struct server *server)
 {
 	BENCH_CALL(b, listen(server->listener, 8));
 	connect_once(b, server, true);
-	for (uint64_t left = bench_start(b); left; left--)
-		connect_once(b, server, false);
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			connect_once(b, server, false);
 	connect_once(b, server, true);
 }
 
@@ -62,8 +62,9 @@ static void over_unix_socket(struct bench *b)
 	time_connections(b, &server);
 }
 
-BENCH(tcp, .name = "ipc/tcp-connect", .run = over_tcp,
+BENCH(tcp, .name = "ipc/tcp-connect", .title = "Making a TCP connection", .run = over_tcp,
       .summary = "Connects, accepts and resets a loopback TCP connection",
       .peer = "lmbench lat_connect");
-BENCH(unix_socket, .name = "ipc/unix-connect", .run = over_unix_socket, .disk_bytes = 4 * KIB,
+BENCH(unix_socket, .name = "ipc/unix-connect", .title = "Connecting to a Unix socket",
+      .run = over_unix_socket, .disk_bytes = 4 * KIB,
       .summary = "Connects, accepts and closes a Unix socket", .peer = "lmbench lat_unix_connect");

@@ -48,8 +48,8 @@ static void time_round_trips(struct bench *b, enum channel_kind kind, size_t byt
 
 	place(b, placement, 0);
 	ping(b, channel.ours, bytes, WARM_UP_ROUNDS);
-	ping(b, channel.ours, bytes, bench_start(b));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		ping(b, channel.ours, bytes, count);
 	ping(b, channel.ours, bytes, 1);
 	reap(b, partner, 0);
 }
@@ -81,23 +81,27 @@ static void pinned(struct bench *b)
 	time_round_trips(b, CHANNEL_PIPES, sizeof(int), (enum placement)bench_argument(b));
 }
 
-BENCH(unpinned, .name = "sched/pipe", .run = as_perf_does, .max_count = 20000, .samples = 6,
-      .sample_ms = 200, .params = "bytes=4 most_loops=20000",
+BENCH(unpinned, .name = "sched/pipe", .title = "A pipe round trip", .run = as_perf_does,
+      .max_count = 20000, .samples = 6, .sample_ms = 200, .params = "bytes=4 most_loops=20000",
       .summary = "A round trip between two processes over two pipes, wherever the kernel puts them",
       .peer = "perf bench sched pipe");
-BENCH(same, .name = "sched/pipe/pin=same", .run = pinned, .argument = SAME_CPU, .params = "bytes=4",
+BENCH(same, .name = "sched/pipe/pin=same", .title = "A pipe round trip on one CPU", .run = pinned,
+      .argument = SAME_CPU, .params = "bytes=4",
       .summary = "A pipe round trip on one CPU: two context switches",
       .peer = "taskset -c 0 perf bench sched pipe");
-BENCH(cross, .name = "sched/pipe/pin=cross", .run = pinned, .argument = CROSS_CPU, .cpus = 2,
-      .params = "bytes=4", .summary = "A pipe round trip across two CPUs: two wake-ups from idle");
-BENCH(unix_socket, .name = "ipc/unix-round-trip", .run = round_trip, .argument = CHANNEL_UNIX,
-      .params = "bytes=1", .summary = "A byte there and back over a Unix socket, on one CPU",
+BENCH(cross, .name = "sched/pipe/pin=cross", .title = "A pipe round trip across CPUs",
+      .run = pinned, .argument = CROSS_CPU, .cpus = 2, .params = "bytes=4",
+      .summary = "A pipe round trip across two CPUs: two wake-ups from idle");
+BENCH(unix_socket, .name = "ipc/unix-round-trip", .title = "A Unix socket round trip",
+      .run = round_trip, .argument = CHANNEL_UNIX, .params = "bytes=1",
+      .summary = "A byte there and back over a Unix socket, on one CPU",
       .peer = "lmbench lat_unix");
-BENCH(tcp, .name = "ipc/tcp-round-trip", .run = round_trip, .argument = CHANNEL_TCP,
-      .params = "bytes=1", .summary = "A byte there and back over loopback TCP, on one CPU",
-      .peer = "lmbench lat_tcp");
-BENCH(udp, .name = "ipc/udp-round-trip", .run = round_trip, .argument = CHANNEL_UDP,
-      .params = "bytes=1", .summary = "A byte there and back over loopback UDP, on one CPU",
-      .peer = "lmbench lat_udp");
-BENCH(eventfd, .name = "ipc/eventfd-round-trip", .run = round_trip, .argument = CHANNEL_EVENTFD,
-      .params = "bytes=8", .summary = "Two processes on one CPU wake each other through eventfds");
+BENCH(tcp, .name = "ipc/tcp-round-trip", .title = "A TCP round trip", .run = round_trip,
+      .argument = CHANNEL_TCP, .params = "bytes=1",
+      .summary = "A byte there and back over loopback TCP, on one CPU", .peer = "lmbench lat_tcp");
+BENCH(udp, .name = "ipc/udp-round-trip", .title = "A UDP round trip", .run = round_trip,
+      .argument = CHANNEL_UDP, .params = "bytes=1",
+      .summary = "A byte there and back over loopback UDP, on one CPU", .peer = "lmbench lat_udp");
+BENCH(eventfd, .name = "ipc/eventfd-round-trip", .title = "An eventfd round trip",
+      .run = round_trip, .argument = CHANNEL_EVENTFD, .params = "bytes=8",
+      .summary = "Two processes on one CPU wake each other through eventfds");

@@ -6,13 +6,15 @@
 #include "cases/support/tasks.h"
 
 #define CHUNK_BYTES (64 * KIB)
+/* A batch ends with a receipt, so that none leaves data in a buffer for the next. */
+#define BATCH 16
 /* Enough for TCP to open its window. */
-#define WARM_UP_CHUNKS 64
+#define WARM_UP_BATCHES 4
 #define FILLING 0x5A
 
-static void drain(struct bench *b, struct channel_end end, char *chunk, uint64_t chunks)
+static void drain(struct bench *b, struct channel_end end, char *chunk)
 {
-	for (uint64_t left = chunks * CHUNK_BYTES; left;) {
+	for (uint64_t left = BATCH * CHUNK_BYTES; left;) {
 		long length = BENCH_CALL(b, read(end.input, chunk, CHUNK_BYTES));
 
 		BENCH_VERIFY(b, length > 0 && (uint64_t)length <= left);
@@ -22,14 +24,14 @@ static void drain(struct bench *b, struct channel_end end, char *chunk, uint64_t
 	BENCH_CALL(b, write(end.output, chunk, 1));
 }
 
-static char pour(struct bench *b, struct channel_end end, const char *chunk, uint64_t chunks)
+static void pour(struct bench *b, struct channel_end end, const char *chunk)
 {
 	char receipt = 0;
 
-	for (uint64_t i = 0; i < chunks; i++)
+	for (unsigned i = 0; i < BATCH; i++)
 		write_fully(b, end.output, chunk, CHUNK_BYTES);
 	BENCH_CALL(b, read(end.input, &receipt, 1));
-	return receipt;
+	BENCH_VERIFY(b, receipt == FILLING);
 }
 
 static void stream(struct bench *b)
@@ -38,32 +40,30 @@ static void stream(struct bench *b)
 	char *chunk = bench_map(b, CHUNK_BYTES);
 
 	bench_pin(b, 0);
-	if (start_process(b) == 0) {
-		drain(b, channel.theirs, chunk, WARM_UP_CHUNKS);
-		drain(b, channel.theirs, chunk, bench_count(b));
-		/* Its exit would be timed. */
+	if (start_process(b) == 0)
 		for (;;)
-			pause();
-	}
+			drain(b, channel.theirs, chunk);
 	memset(chunk, FILLING, CHUNK_BYTES);
-	pour(b, channel.ours, chunk, WARM_UP_CHUNKS);
-
-	char receipt = pour(b, channel.ours, chunk, bench_start(b));
-
-	bench_stop(b);
-	BENCH_VERIFY(b, receipt == FILLING);
+	for (unsigned i = 0; i < WARM_UP_BATCHES; i++)
+		pour(b, channel.ours, chunk);
+	while (bench_batch(b, BATCH)) {
+		bench_start(b);
+		pour(b, channel.ours, chunk);
+		bench_stop(b);
+	}
 }
 
 #define STREAM(kind)                                                                               \
 	.run = stream, .argument = (kind), .unit = BENCH_GIB_PER_S, .bytes_per_op = CHUNK_BYTES,   \
-	.params = "bytes=65536"
+	.params = "bytes=65536 batch=16"
 
-BENCH(pipe, .name = "ipc/pipe-bandwidth", STREAM(CHANNEL_PIPES),
-      .summary = "64 KiB writes through a pipe to a process on the same CPU",
+BENCH(pipe, .name = "ipc/pipe-bandwidth", .title = "Streaming through a pipe",
+      STREAM(CHANNEL_PIPES), .summary = "64 KiB writes through a pipe to a process on the same CPU",
       .peer = "lmbench bw_pipe");
-BENCH(unix_socket, .name = "ipc/unix-bandwidth", STREAM(CHANNEL_UNIX),
+BENCH(unix_socket, .name = "ipc/unix-bandwidth", .title = "Streaming over a Unix socket",
+      STREAM(CHANNEL_UNIX),
       .summary = "64 KiB writes through a Unix socket to a process on the same CPU",
       .peer = "lmbench bw_unix");
-BENCH(tcp, .name = "ipc/tcp-bandwidth", STREAM(CHANNEL_TCP),
+BENCH(tcp, .name = "ipc/tcp-bandwidth", .title = "Streaming over loopback TCP", STREAM(CHANNEL_TCP),
       .summary = "64 KiB writes through loopback TCP to a process on the same CPU",
       .peer = "lmbench bw_tcp");

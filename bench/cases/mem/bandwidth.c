@@ -122,9 +122,9 @@ static void time_one_cpu(struct bench *b, const struct pass *pass)
 	uint64_t outcome = 0;
 
 	spoil_target(buffers);
-	for (uint64_t left = bench_start(b); left; left--)
-		outcome = pass->run(buffers);
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			outcome = pass->run(buffers);
 	BENCH_VERIFY(b, pass->was_done(buffers, outcome));
 }
 
@@ -133,7 +133,7 @@ static void time_passes(struct bench *b, struct pass pass)
 	(bench_argument(b) & ALL_CPUS ? time_all_cpus : time_one_cpu)(b, &pass);
 }
 
-#define PIECES(bytes) .unit = BENCH_GIB_PER_S, .bytes_per_op = (bytes)
+#define PIECES(bytes) .limited_by = BENCH_MEMORY, .unit = BENCH_GIB_PER_S, .bytes_per_op = (bytes)
 #define ONE_LARGE                                                                                  \
 	.argument = LARGE, USES_LARGE_BUFFERS(0), PIECES(LARGE_BYTES), .fixed_count = 1,           \
 	.params = "bytes=1073741824"
@@ -159,15 +159,15 @@ static void fill(struct bench *b)
 	time_passes(b, (struct pass){fill_with_musl, was_filled});
 }
 
-BENCH(fill, .name = "mem/memset", .run = fill, ONE_LARGE, .samples = 5,
+BENCH(fill, .name = "mem/memset", .title = "Filling 1 GiB", .run = fill, ONE_LARGE, .samples = 5,
       .summary = "Fills 1 GiB with musl's memset; the buffer is touched first",
       .peer = "perf bench mem memset -s 1GB");
-BENCH(fill_all, .name = "mem/memset/cpus=all", .run = fill, ALL_LARGE,
-      .summary = "All CPUs share a fill of 1 GiB");
-BENCH(fill_cached, .name = "mem/memset-cached", .run = fill, ONE_CACHED,
+BENCH(fill_all, .name = "mem/memset/cpus=all", .title = "Filling 1 GiB on all CPUs", .run = fill,
+      ALL_LARGE, .summary = "All CPUs share a fill of 1 GiB");
+BENCH(fill_cached, .name = "mem/memset-cached", .title = "Filling 64 KiB", .run = fill, ONE_CACHED,
       .summary = "Fills 64 KiB within the cache", .peer = "perf bench mem memset -s 64KB");
-BENCH(fill_cached_all, .name = "mem/memset-cached/cpus=all", .run = fill, ALL_CACHED,
-      .summary = "Each CPU fills 64 KiB within its cache; the sum of all");
+BENCH(fill_cached_all, .name = "mem/memset-cached/cpus=all", .title = "Filling 64 KiB on all CPUs",
+      .run = fill, ALL_CACHED, .summary = "Each CPU fills 64 KiB within its cache; the sum of all");
 
 /* The vector size that every x86-64 and Arm CPU has. */
 typedef uint64_t word_pair __attribute__((vector_size(16), may_alias));
@@ -200,14 +200,14 @@ static void sum(struct bench *b)
 	time_passes(b, (struct pass){sum_source, was_summed});
 }
 
-BENCH(sum, .name = "mem/read", .run = sum, ONE_LARGE, .samples = 3,
-      .summary = "Sums the words of 1 GiB", .peer = "lmbench bw_mem frd");
-BENCH(sum_all, .name = "mem/read/cpus=all", .run = sum, ALL_LARGE,
-      .summary = "All CPUs share a sum of 1 GiB");
-BENCH(sum_cached, .name = "mem/read-cached", .run = sum, ONE_CACHED,
-      .summary = "Sums 64 KiB within the cache", .peer = "lmbench bw_mem frd");
-BENCH(sum_cached_all, .name = "mem/read-cached/cpus=all", .run = sum, ALL_CACHED,
-      .summary = "Each CPU sums 64 KiB within its cache; the sum of all");
+BENCH(sum, .name = "mem/read", .title = "Reading 1 GiB of memory", .run = sum, ONE_LARGE,
+      .samples = 3, .summary = "Sums the words of 1 GiB", .peer = "lmbench bw_mem frd");
+BENCH(sum_all, .name = "mem/read/cpus=all", .title = "Reading 1 GiB on all CPUs", .run = sum,
+      ALL_LARGE, .summary = "All CPUs share a sum of 1 GiB");
+BENCH(sum_cached, .name = "mem/read-cached", .title = "Reading 64 KiB of memory", .run = sum,
+      ONE_CACHED, .summary = "Sums 64 KiB within the cache", .peer = "lmbench bw_mem frd");
+BENCH(sum_cached_all, .name = "mem/read-cached/cpus=all", .title = "Reading 64 KiB on all CPUs",
+      .run = sum, ALL_CACHED, .summary = "Each CPU sums 64 KiB within its cache; the sum of all");
 
 static uint64_t copy_with_musl(struct buffers buffers)
 {
@@ -223,14 +223,15 @@ static void copy(struct bench *b)
 	time_passes(b, (struct pass){copy_with_musl, was_copied});
 }
 
-BENCH(copy, .name = "mem/memcpy", .run = copy, ONE_LARGE, .samples = 9,
+BENCH(copy, .name = "mem/memcpy", .title = "Copying 1 GiB", .run = copy, ONE_LARGE, .samples = 9,
       .summary = "Copies 1 GiB with musl's memcpy; both buffers are touched first",
       .peer = "perf bench mem memcpy -s 1GB");
-BENCH(copy_all, .name = "mem/memcpy/cpus=all", .run = copy, ALL_LARGE,
-      .summary = "All CPUs share a copy of 1 GiB with musl's memcpy");
-BENCH(copy_cached, .name = "mem/memcpy-cached", .run = copy, ONE_CACHED,
+BENCH(copy_all, .name = "mem/memcpy/cpus=all", .title = "Copying 1 GiB on all CPUs", .run = copy,
+      ALL_LARGE, .summary = "All CPUs share a copy of 1 GiB with musl's memcpy");
+BENCH(copy_cached, .name = "mem/memcpy-cached", .title = "Copying 64 KiB", .run = copy, ONE_CACHED,
       .summary = "Copies 64 KiB within the cache", .peer = "perf bench mem memcpy -s 64KB");
-BENCH(copy_cached_all, .name = "mem/memcpy-cached/cpus=all", .run = copy, ALL_CACHED,
+BENCH(copy_cached_all, .name = "mem/memcpy-cached/cpus=all", .title = "Copying 64 KiB on all CPUs",
+      .run = copy, ALL_CACHED,
       .summary = "Each CPU copies 64 KiB within its cache; the sum of all");
 
 /*
@@ -308,12 +309,14 @@ static void avx512(struct bench *b)
 	time_passes(b, (struct pass){copy_with_avx512, was_copied});
 }
 
-BENCH(movsb, .name = "mem/memcpy/impl=movsb", .run = movsb, ONE_LARGE, .samples = 5,
-      .summary = "Copies 1 GiB with rep movsb",
+BENCH(movsb, .name = "mem/memcpy/impl=movsb", .title = "Copying 1 GiB with rep movsb", .run = movsb,
+      ONE_LARGE, .samples = 5, .summary = "Copies 1 GiB with rep movsb",
       .peer = "perf bench mem memcpy -s 1GB -f x86-64-movsb");
-BENCH(avx2, .name = "mem/memcpy/impl=avx2-nt", .run = avx2, ONE_LARGE, .samples = 5,
+BENCH(avx2, .name = "mem/memcpy/impl=avx2-nt", .title = "Copying 1 GiB with AVX2", .run = avx2,
+      ONE_LARGE, .samples = 5,
       .summary = "Copies 1 GiB with AVX2, prefetch and non-temporal stores");
-BENCH(avx512, .name = "mem/memcpy/impl=avx512-nt", .run = avx512, ONE_LARGE, .samples = 5,
+BENCH(avx512, .name = "mem/memcpy/impl=avx512-nt", .title = "Copying 1 GiB with AVX-512",
+      .run = avx512, ONE_LARGE, .samples = 5,
       .summary = "Copies 1 GiB with AVX-512, prefetch and non-temporal stores");
 #else
 static void neon_line(uint64_t *to, const uint64_t *from)
@@ -338,6 +341,7 @@ static void neon(struct bench *b)
 	time_passes(b, (struct pass){copy_with_neon, was_copied});
 }
 
-BENCH(neon, .name = "mem/memcpy/impl=neon-nt", .run = neon, ONE_LARGE, .samples = 5,
+BENCH(neon, .name = "mem/memcpy/impl=neon-nt", .title = "Copying 1 GiB with NEON", .run = neon,
+      ONE_LARGE, .samples = 5,
       .summary = "Copies 1 GiB with NEON, prefetch and non-temporal stores");
 #endif

@@ -127,14 +127,16 @@ static void huge(struct bench *b)
 	}
 }
 
-BENCH(anonymous, .name = "mem/fault-anonymous", .run = anonymous, .params = "pages=512",
+BENCH(anonymous, .name = "mem/fault-anonymous", .title = "A page fault on new memory",
+      .run = anonymous, .params = "pages=512",
       .summary = "The first write to a small anonymous page, from recently freed memory",
       .peer = "will-it-scale page_fault1");
-BENCH(file, .name = "mem/fault-file", .run = from_file, .disk_bytes = 32 * MIB,
-      .params = "pages=512",
+BENCH(file, .name = "mem/fault-file", .title = "A page fault on a mapped file", .run = from_file,
+      .disk_bytes = 32 * MIB, .params = "pages=512",
       .summary = "The first read of a page of a mapped file in memory; one fault maps several",
       .peer = "lmbench lat_pagefault");
-BENCH(copy, .name = "mem/fault-copy-on-write", .run = copy_on_write, .params = "pages=512",
+BENCH(copy, .name = "mem/fault-copy-on-write", .title = "A copy-on-write page fault",
+      .run = copy_on_write, .params = "pages=512",
       .summary = "A write to a page that a forked child shares");
-BENCH(huge, .name = "mem/fault-huge", .run = huge, .params = "bytes=2097152",
-      .summary = "The first write to a 2 MiB transparent huge page");
+BENCH(huge, .name = "mem/fault-huge", .title = "A huge page fault", .run = huge,
+      .params = "bytes=2097152", .summary = "The first write to a 2 MiB transparent huge page");

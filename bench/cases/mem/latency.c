@@ -15,9 +15,9 @@ static void chase(struct bench *b, struct buffers buffers)
 	uint64_t mask = buffers.bytes / sizeof(uint64_t) - 1;
 	uint64_t word = start;
 
-	for (uint64_t left = bench_start(b); left; left--)
-		word = source[word_after(word, mask)];
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			word = source[word_after(word, mask)];
 	for (uint64_t left = bench_count(b); left; left--)
 		start = word_after(start, mask);
 	BENCH_VERIFY(b, word == start);
@@ -33,10 +33,12 @@ static void cached(struct bench *b)
 	chase(b, cached_buffers(b));
 }
 
-BENCH(large, .name = "mem/latency", .run = large, USES_LARGE_BUFFERS(0), .fixed_count = 100000,
-      .samples = 5, .params = "bytes=1073741824",
+BENCH(large, .name = "mem/latency", .title = "A random read from memory", .run = large,
+      .limited_by = BENCH_MEMORY, USES_LARGE_BUFFERS(0), .fixed_count = 100000, .samples = 5,
+      .params = "bytes=1073741824",
       .summary = "A dependent read at a random place in 1 GiB: memory and page-table walks",
       .peer = "tinymembench random read");
-BENCH(cached, .name = "mem/latency-cached", .run = cached, .params = "bytes=65536",
+BENCH(cached, .name = "mem/latency-cached", .title = "A random read from the CPU's cache",
+      .run = cached, .limited_by = BENCH_MEMORY, .params = "bytes=65536",
       .summary = "A dependent read at a random place in 64 KiB",
       .peer = "tinymembench random read");

@@ -55,7 +55,9 @@ static void time_munmap(struct bench *b)
 	}
 }
 
-BENCH(map, .name = "mem/mmap", .run = time_mmap, .params = "pages=4 mappings=64",
-      .summary = "Maps 4 anonymous pages, and touches none", .peer = "LEBench mmap");
-BENCH(unmap, .name = "mem/munmap", .run = time_munmap, .params = "pages=4 mappings=64",
-      .summary = "Unmaps 4 anonymous pages that were written to", .peer = "LEBench munmap");
+BENCH(map, .name = "mem/mmap", .title = "Mapping memory", .run = time_mmap,
+      .params = "pages=4 mappings=64", .summary = "Maps 4 anonymous pages, and touches none",
+      .peer = "LEBench mmap");
+BENCH(unmap, .name = "mem/munmap", .title = "Unmapping memory", .run = time_munmap,
+      .params = "pages=4 mappings=64", .summary = "Unmaps 4 anonymous pages that were written to",
+      .peer = "LEBench munmap");

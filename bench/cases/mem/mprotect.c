@@ -40,12 +40,12 @@ static void time_protection(struct bench *b, char *page)
 	size_t bytes = page_bytes();
 
 	bench_pin(b, 0);
-	for (uint64_t left = bench_start(b); left; left--) {
-		BENCH_CALL(b, mprotect(page, bytes, PROT_READ | PROT_WRITE));
-		*(volatile char *)page = 1;
-		BENCH_CALL(b, mprotect(page, bytes, PROT_READ));
-	}
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--) {
+			BENCH_CALL(b, mprotect(page, bytes, PROT_READ | PROT_WRITE));
+			*(volatile char *)page = 1;
+			BENCH_CALL(b, mprotect(page, bytes, PROT_READ));
+		}
 	BENCH_VERIFY(b, !is_writable(b, page));
 }
 
@@ -78,8 +78,10 @@ static void with_shootdown(struct bench *b)
 	join_thread(b, thread);
 }
 
-BENCH(alone, .name = "mem/mprotect", .run = alone, .samples = 45, .params = "pages=1",
+BENCH(alone, .name = "mem/mprotect", .title = "Changing a page's rights", .run = alone,
+      .params = "pages=1",
       .summary = "Makes a page writable, writes to it, and makes it read-only");
-BENCH(shootdown, .name = "mem/mprotect/tlb=shootdown", .run = with_shootdown, .cpus = 2,
+BENCH(shootdown, .name = "mem/mprotect/tlb=shootdown",
+      .title = "Changing a page's rights on two CPUs", .run = with_shootdown, .cpus = 2,
       .params = "pages=1",
       .summary = "Makes a page writable and read-only again while another CPU reads it");

@@ -14,7 +14,9 @@
 #define AGAIN_BYTES (128 * MIB)
 /* The most that a CPU keeps in its private list of freed pages, out of reach of reporting. */
 #define CPU_LIST_BYTES (256 * MIB)
-#define TOUCH_MEMORY USES_LARGE_BUFFERS(FIRST_SAMPLES *FIRST_BYTES + AGAIN_BYTES + CPU_LIST_BYTES)
+#define TOUCH_MEMORY                                                                               \
+	.limited_by = BENCH_MEMORY,                                                                \
+	USES_LARGE_BUFFERS(FIRST_SAMPLES * FIRST_BYTES + AGAIN_BYTES + CPU_LIST_BYTES)
 /* The kernel reports a part of the free pages every 2 s. This is two such passes. */
 #define REPORTING_WAIT_MS 4300
 
@@ -80,13 +82,13 @@ static void touch_after_free(struct bench *b)
 	.run = touch_after_free, .argument = (wait_ms), TOUCH_MEMORY, .unit = BENCH_GIB_PER_S,     \
 	.bytes_per_op = AGAIN_BYTES, .fixed_count = 1
 
-BENCH(first, .name = "mem/first-touch", .run = first_touch, TOUCH_MEMORY, .unit = BENCH_GIB_PER_S,
-      .bytes_per_op = FIRST_BYTES, .fixed_count = 1, .samples = FIRST_SAMPLES,
-      .params = "bytes=67108864",
+BENCH(first, .name = "mem/first-touch", .title = "Touching unused memory", .run = first_touch,
+      TOUCH_MEMORY, .unit = BENCH_GIB_PER_S, .bytes_per_op = FIRST_BYTES, .fixed_count = 1,
+      .samples = FIRST_SAMPLES, .params = "bytes=67108864",
       .summary = "Touches each page of 64 MiB that nothing has used lately");
-BENCH(at_once, .name = "mem/touch-after-free/wait=none", AFTER_FREE(0), .samples = 3,
-      .params = "bytes=134217728 wait_ms=0",
+BENCH(at_once, .name = "mem/touch-after-free/wait=none", .title = "Touching memory just freed",
+      AFTER_FREE(0), .samples = 3, .params = "bytes=134217728 wait_ms=0",
       .summary = "Frees 128 MiB, and touches as much again at once");
-BENCH(later, .name = "mem/touch-after-free", AFTER_FREE(REPORTING_WAIT_MS), .samples = 1,
-      .params = "bytes=134217728 wait_ms=4300",
+BENCH(later, .name = "mem/touch-after-free", .title = "Touching memory freed earlier",
+      AFTER_FREE(REPORTING_WAIT_MS), .samples = 1, .params = "bytes=134217728 wait_ms=4300",
       .summary = "Frees 128 MiB, lets the kernel report it to the host, and touches as much again");

@@ -89,28 +89,30 @@ static void prepare_target(struct bench *b)
 static void fork_and_exec(struct bench *b)
 {
 	prepare_target(b);
-	for (uint64_t left = bench_start(b); left; left--) {
-		pid_t child = start_process(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--) {
+			pid_t child = start_process(b);
 
-		if (child == 0)
-			BENCH_CALL(b, execve(TARGET, arguments, no_variables));
-		reap(b, child, TARGET_STATUS);
-	}
-	bench_stop(b);
+			if (child == 0)
+				BENCH_CALL(b, execve(TARGET, arguments, no_variables));
+			reap(b, child, TARGET_STATUS);
+		}
 }
 
 static void spawn(struct bench *b)
 {
 	prepare_target(b);
-	for (uint64_t left = bench_start(b); left; left--)
-		spawn_target(b);
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			spawn_target(b);
 }
 
 #define RUNS_TARGET .executes = true, .disk_bytes = 4 * KIB, .params = "target=file"
 
-BENCH(exec, .name = "process/exec", .run = fork_and_exec, RUNS_TARGET,
+BENCH(exec, .name = "process/exec", .title = "Starting a program with fork", .run = fork_and_exec,
+      RUNS_TARGET,
       .summary = "fork, exec of a static program that exits at once, and wait, on one CPU",
       .peer = "lmbench lat_proc exec");
-BENCH(spawn, .name = "process/spawn", .run = spawn, RUNS_TARGET,
+BENCH(spawn, .name = "process/spawn", .title = "Starting a program with posix_spawn", .run = spawn,
+      RUNS_TARGET,
       .summary = "posix_spawn of a static program that exits at once, and wait, on one CPU");

@@ -24,14 +24,15 @@ static void time_forks(struct bench *b)
 		touch_pages(map_small_pages(b, bytes), bytes, 1);
 	/* The first fork also write-protects the parent. */
 	fork_and_reap(b);
-	for (uint64_t left = bench_start(b); left; left--)
-		fork_and_reap(b);
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			fork_and_reap(b);
 }
 
-BENCH(small, .name = "process/fork", .run = time_forks,
+BENCH(small, .name = "process/fork", .title = "Forking a process", .run = time_forks,
       .summary = "fork, exit and wait, on one CPU", .peer = "lmbench lat_proc fork");
-BENCH(large, .name = "process/fork/parent=large", .run = time_forks, .argument = LARGE_PARENT_BYTES,
-      .memory_bytes = LARGE_PARENT_BYTES, .heavy = true, .params = "parent_bytes=25165824",
+BENCH(large, .name = "process/fork/parent=large", .title = "Forking a large process",
+      .run = time_forks, .argument = LARGE_PARENT_BYTES, .memory_bytes = LARGE_PARENT_BYTES,
+      .heavy = true, .params = "parent_bytes=25165824",
       .summary = "fork, exit and wait from a parent with 24 MiB of small pages",
       .peer = "LEBench big fork");

@@ -61,14 +61,16 @@ static void ping_pong(struct bench *b)
 
 	place(b, (enum placement)bench_argument(b), 0);
 	hand_over(&baton, WARM_UP_ROUNDS);
-	hand_over(&baton, bench_start(b));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		hand_over(&baton, count);
 	hand_over(&baton, 1);
 	join_thread(b, partner);
 	BENCH_VERIFY(b, baton.returned == baton.rounds);
 }
 
-BENCH(same, .name = "sched/futex/pin=same", .run = ping_pong, .argument = SAME_CPU,
+BENCH(same, .name = "sched/futex/pin=same", .title = "A futex hand-off on one CPU",
+      .run = ping_pong, .argument = SAME_CPU,
       .summary = "Two threads on one CPU hand a futex there and back");
-BENCH(cross, .name = "sched/futex/pin=cross", .run = ping_pong, .argument = CROSS_CPU, .cpus = 2,
+BENCH(cross, .name = "sched/futex/pin=cross", .title = "A futex hand-off across CPUs",
+      .run = ping_pong, .argument = CROSS_CPU, .cpus = 2,
       .summary = "Two threads on two CPUs hand a futex there and back");

@@ -185,17 +185,18 @@ static void small(struct bench *b)
 	.samples = 15, .tasks = 40, .descriptors = 44, .memory_bytes = 24 * MIB,                   \
 	.params = "groups=1 tasks=40 loops=25 bytes=100"
 
-BENCH(full, .name = "sched/messaging", .run = full_size, .unit = BENCH_SECONDS, .fixed_count = 1,
-      .samples = 3, .heavy = true, .tasks = 800, .descriptors = 26, .memory_bytes = 384 * MIB,
+BENCH(full, .name = "sched/messaging", .title = "Messaging among 800 processes", .run = full_size,
+      .unit = BENCH_SECONDS, .fixed_count = 1, .samples = 3, .heavy = true, .tasks = 800,
+      .descriptors = 26, .memory_bytes = 384 * MIB,
       .params = "groups=20 tasks=800 loops=100 bytes=100",
       .summary = "800 processes pass 800,000 messages over Unix sockets, and exit",
       .peer = "perf bench sched messaging -g 20");
-BENCH(sockets, .name = "sched/messaging-small", SMALL(SOCKETS),
-      .summary = "40 processes pass 10,000 messages over Unix sockets, and exit",
+BENCH(sockets, .name = "sched/messaging-small", .title = "Messaging among 40 processes",
+      SMALL(SOCKETS), .summary = "40 processes pass 10,000 messages over Unix sockets, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25");
-BENCH(pipes, .name = "sched/messaging-small/via=pipes", SMALL(PIPES),
-      .summary = "40 processes pass 10,000 messages over pipes, and exit",
+BENCH(pipes, .name = "sched/messaging-small/via=pipes", .title = "Messaging over pipes",
+      SMALL(PIPES), .summary = "40 processes pass 10,000 messages over pipes, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25 -p");
-BENCH(threads, .name = "sched/messaging-small/tasks=threads", SMALL(THREADS),
-      .summary = "40 threads pass 10,000 messages over Unix sockets, and exit",
+BENCH(threads, .name = "sched/messaging-small/tasks=threads", .title = "Messaging among 40 threads",
+      SMALL(THREADS), .summary = "40 threads pass 10,000 messages over Unix sockets, and exit",
       .peer = "perf bench sched messaging -g 1 -l 25 -t");

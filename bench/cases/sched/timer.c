@@ -51,11 +51,11 @@ static void lateness(struct bench *b)
 	bench_report(b, (double)late[rank - 1]);
 }
 
-BENCH(median, .name = "sched/timer/percentile=50", .run = lateness, .argument = 50,
-      .unit = BENCH_NS, .fixed_count = 25, .samples = 30,
-      .params = "period_us=1000 sleeps=25 slack_ns=1",
+BENCH(median, .name = "sched/timer/percentile=50", .title = "A typical timer wake-up",
+      .run = lateness, .argument = 50, .unit = BENCH_NS, .limited_by = BENCH_DEVICE,
+      .fixed_count = 25, .samples = 30, .params = "period_us=1000 sleeps=25 slack_ns=1",
       .summary = "How late a 1 ms sleep ends, at the median", .peer = "cyclictest");
-BENCH(tail, .name = "sched/timer/percentile=99", .run = lateness, .argument = 99, .unit = BENCH_NS,
-      .fixed_count = 200, .samples = 3, .heavy = true,
-      .params = "period_us=1000 sleeps=200 slack_ns=1",
+BENCH(tail, .name = "sched/timer/percentile=99", .title = "A late timer wake-up", .run = lateness,
+      .argument = 99, .unit = BENCH_NS, .limited_by = BENCH_DEVICE, .fixed_count = 200,
+      .samples = 3, .heavy = true, .params = "period_us=1000 sleeps=200 slack_ns=1",
       .summary = "How late a 1 ms sleep ends, at the 99th percentile", .peer = "cyclictest");

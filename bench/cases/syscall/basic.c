@@ -7,11 +7,12 @@ static void call_getppid(struct bench *b)
 	pid_t parent = getppid();
 	pid_t last = -1;
 
-	for (uint64_t left = bench_start(b); left; left--)
-		last = getppid();
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			last = getppid();
 	BENCH_VERIFY(b, last == parent);
 }
 
-BENCH(basic, .name = "syscall/basic", .run = call_getppid, .samples = 60,
-      .summary = "getppid: into the kernel and back", .peer = "perf bench syscall basic");
+BENCH(basic, .name = "syscall/basic", .title = "A plain system call", .run = call_getppid,
+      .samples = 60, .summary = "getppid: into the kernel and back",
+      .peer = "perf bench syscall basic");

@@ -13,11 +13,11 @@ static void read_clock(struct bench *b)
 	struct timespec last = {0};
 
 	BENCH_CALL(b, clock_gettime(CLOCK_MONOTONIC, &first));
-	for (uint64_t left = bench_start(b); left; left--)
-		BENCH_CALL(b, clock_gettime(CLOCK_MONOTONIC, &last));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			BENCH_CALL(b, clock_gettime(CLOCK_MONOTONIC, &last));
 	BENCH_VERIFY(b, nanoseconds(last) >= nanoseconds(first));
 }
 
-BENCH(clock, .name = "syscall/clock", .run = read_clock,
+BENCH(clock, .name = "syscall/clock", .title = "Reading the clock", .run = read_clock,
       .summary = "clock_gettime, through the vDSO where the clocksource allows");

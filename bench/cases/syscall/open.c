@@ -16,11 +16,11 @@ static void open_path(struct bench *b)
 	int first = open_and_close(b);
 	int last = -1;
 
-	for (uint64_t left = bench_start(b); left; left--)
-		last = open_and_close(b);
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			last = open_and_close(b);
 	BENCH_VERIFY(b, last == first);
 }
 
-BENCH(open, .name = "syscall/open", .run = open_path, .summary = "Opens and closes /dev/null",
-      .peer = "lmbench lat_syscall open");
+BENCH(open, .name = "syscall/open", .title = "Opening a file", .run = open_path,
+      .summary = "Opens and closes /dev/null", .peer = "lmbench lat_syscall open");

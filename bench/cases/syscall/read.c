@@ -9,11 +9,12 @@ static void read_byte(struct bench *b)
 	uint64_t total = 0;
 	char byte = 1;
 
-	for (uint64_t left = bench_start(b); left; left--)
-		total += (uint64_t)BENCH_CALL(b, read(fd, &byte, 1));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			total += (uint64_t)BENCH_CALL(b, read(fd, &byte, 1));
 	BENCH_VERIFY(b, total == bench_count(b) && byte == 0);
 }
 
-BENCH(read, .name = "syscall/read", .run = read_byte, .params = "bytes=1",
-      .summary = "Reads a byte from /dev/zero", .peer = "lmbench lat_syscall read");
+BENCH(read, .name = "syscall/read", .title = "A read system call", .run = read_byte,
+      .params = "bytes=1", .summary = "Reads a byte from /dev/zero",
+      .peer = "lmbench lat_syscall read");

@@ -6,11 +6,11 @@ static void stat_path(struct bench *b)
 {
 	struct stat status = {0};
 
-	for (uint64_t left = bench_start(b); left; left--)
-		BENCH_CALL(b, stat("/dev/null", &status));
-	bench_stop(b);
+	for (uint64_t count; (count = bench_slice(b));)
+		while (count--)
+			BENCH_CALL(b, stat("/dev/null", &status));
 	BENCH_VERIFY(b, S_ISCHR(status.st_mode));
 }
 
-BENCH(stat, .name = "syscall/stat", .run = stat_path, .summary = "stat of /dev/null",
-      .peer = "lmbench lat_syscall stat");
+BENCH(stat, .name = "syscall/stat", .title = "A stat system call", .run = stat_path,
+      .summary = "stat of /dev/null", .peer = "lmbench lat_syscall stat");

@@ -84,12 +84,10 @@ static enum isolated_end run_calls(struct calls *calls, double deadline_seconds)
 
 static void prepare_call(struct bench *b, const struct job *job)
 {
-	uint64_t fixed = job->bench_case->fixed_count;
-
 	*b = (struct bench){
 		.bench_case = job->bench_case,
 		.dir = job->path,
-		.count = fixed ? fixed : job->calibration.count,
+		.count = job->fixed_count ? job->fixed_count : job->calibration.count,
 		.target_ns = (uint64_t)(job->target_seconds * 1e9),
 	};
 }
@@ -110,7 +108,9 @@ static void keep_sample(struct job *job, const struct bench *b)
 		return;
 	}
 	job->metric->status = METRIC_MEASURED;
-	metric_add_sample(job->metric, sample_value(b));
+	metric_add_sample(job->metric,
+			  job->counted ? (double)b->timed_ns / (double)b->count : sample_value(b));
+	slices_keep(&job->slices, b);
 	job->ended = job->metric->sample_count >= job->wanted_samples;
 }
 
@@ -139,6 +139,8 @@ static void call(struct job *job, struct bench *b, const struct pass *pass)
 	double seconds = job->deadline_seconds * (pass ? pass->deadline_factor : 1);
 
 	prepare_call(b, job);
+	if (!pass)
+		slices_offer(&job->slices, b);
 	job->has_files = job->path != NULL;
 	if (run_calls(&(struct calls){b, 1, pass}, seconds) == ISOLATED_TIMED_OUT && job->dir)
 		dir_check(job->dir, job->deadline_seconds);
@@ -160,6 +162,7 @@ static bool call_once(struct job *job, struct bench *b)
 	job->spent_seconds += wall;
 	if (!accept_outcome(job, b))
 		return false;
+	slices_resize(&job->slices, b);
 	calibration_update(&job->calibration, &(struct call_times){b->count, timed, wall},
 			   job->target_seconds, job->bench_case->max_count);
 	return true;
@@ -179,8 +182,7 @@ static void visit_case(struct job *job)
 	bool measured = sample_is_due(job);
 
 	/* The calls that calibrate are also the warm-up. */
-	while (measured && !job->calibration.settled && !job->smoke &&
-	       !job->bench_case->fixed_count)
+	while (measured && !job->calibration.settled && !job->smoke && !job->fixed_count)
 		measured = call_once(job, b);
 	if (measured && call_once(job, b))
 		keep_sample(job, b);

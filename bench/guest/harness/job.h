@@ -7,6 +7,7 @@
 #include "bench.h"
 #include "guest/harness/calibration.h"
 #include "guest/harness/dir.h"
+#include "guest/harness/slices.h"
 #include "lib/request/definition.h"
 
 struct job;
@@ -63,6 +64,11 @@ struct job {
 	bool smoke;
 	struct calibration calibration;
 	double spent_seconds;
+	/* In place of a calibrated count, or 0. */
+	uint64_t fixed_count;
+	/* The clock counts instructions. */
+	bool counted;
+	struct slices slices;
 };
 
 extern const struct job_kind case_kind;

@@ -4,9 +4,11 @@
  */
 #include "guest/harness/measure.h"
 
+#include <math.h>
 #include <sys/statvfs.h>
 #include <time.h>
 
+#include "guest/harness/isolation.h"
 #include "guest/harness/registry.h"
 #include "guest/harness/sample.h"
 #include "guest/harness/trust.h"
@@ -23,6 +25,7 @@
 #define PROGRESS_SETTLE_SECONDS 0.01
 #define HEAVY_DEADLINE_FACTOR 10
 #define FEWEST_IN_SLOW_DIR 2U
+#define COUNTED_OPERATIONS 1024U
 
 /* Many short samples: a shared core changes speed within a second, and the median outvotes that. */
 static const struct pace {
@@ -33,6 +36,17 @@ static const struct pace {
 } paces[] = {
 	[PROFILE_FULL] = {15, 10, 5},
 	[PROFILE_QUICK] = {7, 3, 3},
+};
+
+/* Slices need many processes and moments more than they need long samples. */
+static const struct pace probed_paces[] = {
+	[PROFILE_FULL] = {36, 4, 5},
+	[PROFILE_QUICK] = {7, 3, 3},
+};
+/* A millisecond is a million instructions here, and counts hardly vary. */
+static const struct pace counted_paces[] = {
+	[PROFILE_FULL] = {5, 20, 5},
+	[PROFILE_QUICK] = {3, 10, 3},
 };
 
 /* One visit to a job, at its place between the run's start (0) and its end (1). */
@@ -52,13 +66,44 @@ static struct job *add_job(struct measurement *run, char *name, struct dir *dir,
 	return &run->jobs[run->job_count++];
 }
 
+static enum profile pace_index(enum profile profile)
+{
+	return profile == PROFILE_QUICK ? PROFILE_QUICK : PROFILE_FULL;
+}
+
+/* The probes see one core, and nothing of a wait for a disk or for the host of a share. */
+static bool suits_probes(const struct job *job)
+{
+	static const char *const local_types[] = {"ext2", "ext3", "ext4",     "xfs",	"btrfs",
+						  "f2fs", "zfs",  "bcachefs", "overlay"};
+	const struct bench_case *bench_case = job->bench_case;
+	bool local = !job->dir || job->dir->in_memory;
+
+	if (!local) {
+		AUTO_FREE char *key = xformat("dir.%s.type", job->dir->label);
+
+		for (size_t i = 0; i < COUNT_OF(local_types); i++)
+			local |= text_equal(result_fact(job->result, key), local_types[i]);
+	}
+	return local && !job->smoke && !job->counted && bench_case->cpus <= 1 &&
+	       !bench_case->shares && bench_case->limited_by != BENCH_DEVICE;
+}
+
 /* A case's own figures are for the full profile, and shrink as the profile's do. */
-static void pace_case(struct job *job, const struct pace *pace)
+static void pace_case(struct job *job, enum profile profile)
 {
 	const struct bench_case *bench_case = job->bench_case;
-	const struct pace *full = &paces[PROFILE_FULL];
-	unsigned samples = bench_case->samples ? bench_case->samples : full->samples;
-	double sample_ms = bench_case->sample_ms ? bench_case->sample_ms : full->sample_ms;
+	bool has_own = bench_case->samples || bench_case->sample_ms || bench_case->fixed_count ||
+		       bench_case->heavy;
+	const struct pace *table = job->counted			   ? counted_paces
+				   : job->slices.items && !has_own ? probed_paces
+								   : paces;
+	const struct pace *pace = &table[pace_index(profile)];
+	const struct pace *full = &table[PROFILE_FULL];
+	unsigned samples =
+		bench_case->samples && !job->counted ? bench_case->samples : full->samples;
+	double sample_ms =
+		bench_case->sample_ms && !job->counted ? bench_case->sample_ms : full->sample_ms;
 
 	job->wanted_samples =
 		job->smoke ? 1 : (samples * pace->samples + full->samples - 1) / full->samples;
@@ -66,6 +111,61 @@ static void pace_case(struct job *job, const struct pace *pace)
 	if (case_runs_in_dirs(bench_case))
 		job->fewest_samples = FEWEST_IN_SLOW_DIR;
 	job->target_seconds = sample_ms / 1000 * pace->sample_ms / full->sample_ms;
+}
+
+static void count_case(struct job *job)
+{
+	const char *reason =
+		case_defies_counting(job->bench_case, job->dir && !job->dir->in_memory);
+	uint64_t most = job->bench_case->max_count;
+
+	result_set_text(&job->metric->unit, "insn/op");
+	job->metric->better = BETTER_LOWER;
+	/* Such a case has a cost that its operations share, so a count that varied would show. */
+	if (most && !job->fixed_count)
+		job->fixed_count = most < COUNTED_OPERATIONS ? most : COUNTED_OPERATIONS;
+	if (reason && !(job->dir && job->dir->problem))
+		job_end(job, METRIC_SKIPPED, reason);
+}
+
+/* Once the directories are known. One shared mapping holds all slices, so fork copies none. */
+static void plan_cases(struct measurement *run)
+{
+	uint64_t slice_ns = slices_prepare(slices_clock_tick());
+
+	run->slices = shared_memory((run->job_count + 1) * MOST_SLICES * sizeof(struct slice));
+	for (size_t i = 0; i < run->job_count; i++) {
+		struct job *job = &run->jobs[i];
+
+		if (!job->bench_case)
+			continue;
+		if (job->counted)
+			count_case(job);
+		if (slice_ns && suits_probes(job))
+			job->slices.items = run->slices + i * MOST_SLICES;
+		pace_case(job, run->options.request->profile);
+
+		double planned_ns = job->wanted_samples * job->target_seconds * 1e9;
+
+		job->slices.length_ns =
+			(uint64_t)fmax((double)slice_ns, 2 * planned_ns / MOST_SLICES);
+	}
+}
+
+/* Last of all, since a larger heap would make every later fork slower. */
+static void describe_cases(struct measurement *run)
+{
+	for (struct job *job = run->jobs; job < run->jobs + run->job_count; job++) {
+		if (!job->bench_case)
+			continue;
+
+		bool sliced = job->slices.count && job->metric->status == METRIC_MEASURED;
+
+		job->metric->extra =
+			json_pack("{ss* ss* so*}", "title", job->bench_case->title, "summary",
+				  job->bench_case->summary, "slices",
+				  sliced ? slices_to_json(&job->slices, job->bench_case) : NULL);
+	}
 }
 
 static void add_case(struct measurement *run, const struct bench_case *bench_case, struct dir *dir)
@@ -90,7 +190,8 @@ static void add_case(struct measurement *run, const struct bench_case *bench_cas
 		run->options.deadline_seconds * (bench_case->heavy ? HEAVY_DEADLINE_FACTOR : 1);
 	job->smoke = run->options.smoke;
 	job->calibration.count = 1;
-	pace_case(job, &paces[run->options.request->profile]);
+	job->fixed_count = bench_case->fixed_count;
+	job->counted = run->options.request->count;
 }
 
 static void add_workload(struct measurement *run, const struct definition *definition,
@@ -182,6 +283,7 @@ bool measurement_prepare(struct measurement *run, struct error *error)
 		if (job->dir && !place_job(run, job, error))
 			return false;
 	}
+	plan_cases(run);
 	return run->job_count ||
 	       error_set(error,
 			 "no metric of the %s profile matches --filter. It matches whole names, as "
@@ -276,7 +378,8 @@ static bool wants_passes(const struct measurement *run, const struct job *job)
 
 static void take_samples(struct measurement *run, struct store *store, struct trust *trust)
 {
-	unsigned rounds = run->options.smoke ? 1 : paces[run->options.request->profile].rounds;
+	unsigned rounds =
+		run->options.smoke ? 1 : paces[pace_index(run->options.request->profile)].rounds;
 	size_t count;
 	AUTO_FREE struct visit *visits = plan_visits(run, &count);
 	unsigned round = 0;
@@ -331,8 +434,10 @@ void measurement_run(struct measurement *run, struct store *store)
 	struct trust trust;
 
 	trust_begin(&trust);
+	trust.counted = run->options.request->count;
 	take_samples(run, store, &trust);
 	trust_end(&trust, run->result);
+	describe_cases(run);
 	take_passes(run);
 	log_progress_end();
 	run->result->partial = os_interruption() != 0;

@@ -16,6 +16,8 @@ struct measurement {
 	struct definitions workloads;
 	struct job *jobs;
 	size_t job_count;
+	/* Room for those of every job. It lasts as long as the process. */
+	struct slice *slices;
 };
 
 /* Set `options`, `result` and `dirs` first. False for bad input, before anything is measured. */

@@ -57,6 +57,18 @@ enum better case_better(const struct bench_case *bench_case)
 	return bench_case->unit == BENCH_GIB_PER_S ? BETTER_HIGHER : BETTER_LOWER;
 }
 
+const char *case_defies_counting(const struct bench_case *bench_case, bool files_on_device)
+{
+	if (bench_case->cpus > 1)
+		return "a count means nothing across CPUs";
+	if (bench_case->limited_by == BENCH_MEMORY)
+		return "a count does not see the speed of memory or caches";
+	if (bench_case->limited_by == BENCH_DEVICE || bench_case->unit == BENCH_NS ||
+	    files_on_device)
+		return "a count means nothing where the case waits for a device";
+	return NULL;
+}
+
 json_t *case_params(const struct bench_case *bench_case)
 {
 	AUTO_LIST pairs = {0};

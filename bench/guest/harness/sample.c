@@ -164,6 +164,7 @@ void bench_stop(struct bench *b)
 		bench_fail(b, "the clock ran backwards");
 	b->timed_ns += stop_ns - b->start_ns;
 	b->start_ns = 0;
+	b->last_stop_ns = stop_ns;
 	b->was_timed = true;
 }
 
@@ -179,14 +180,53 @@ bool bench_out_of_time(const struct bench *b)
 	return sample_now_ns() - b->began_ns > 20 * b->target_ns;
 }
 
+/* Ends the running slice, if there is one, and begins the next. Time is stopped. */
+static void probe_between_slices(struct bench *b)
+{
+	if (b->slice_count == b->slice_room)
+		return;
+
+	struct slice_edge edge = {b->done, b->timed_ns, slices_probe()};
+
+	if (edge.done > b->edge.done)
+		b->slices[b->slice_count++] = (struct slice){
+			(float)(edge.timed_ns - b->edge.timed_ns) /
+				(float)(edge.done - b->edge.done),
+			slices_state(b->edge.probes, edge.probes),
+		};
+	b->edge = edge;
+}
+
+uint64_t bench_slice(struct bench *b)
+{
+	if (b->start_ns)
+		bench_stop(b);
+	probe_between_slices(b);
+	if (b->done >= b->count)
+		return 0;
+
+	uint64_t left = b->count - b->done;
+	/* The last takes the remainder too, which alone would be too short to time. */
+	uint64_t size = b->slice_count + 1 < b->slice_room && left >= 2 * b->slice_size
+				? b->slice_size
+				: left;
+
+	b->done += size;
+	bench_start(b);
+	return size;
+}
+
 bool bench_batch(struct bench *b, uint64_t size)
 {
-	if (b->done && (b->done >= b->count || bench_out_of_time(b))) {
+	bool over = b->done && (b->done >= b->count || bench_out_of_time(b));
+
+	if (!b->start_ns && (!b->done || over || b->done - b->edge.done >= b->slice_size))
+		probe_between_slices(b);
+	if (over)
 		b->count = b->done;
-		return false;
-	}
-	b->done += size;
-	return true;
+	else
+		b->done += size;
+	return !over;
 }
 
 void bench_report(struct bench *b, double value)
@@ -267,18 +307,16 @@ void sample_run(struct bench *b)
 		sched_setaffinity(0, sizeof(usable_cpus), &usable_cpus);
 }
 
+double sample_in_unit(const struct bench_case *bench_case, double ns_per_op)
+{
+	if (bench_case->unit == BENCH_GIB_PER_S)
+		return (double)bench_case->bytes_per_op / (double)GIB / (ns_per_op / 1e9);
+	return bench_case->unit == BENCH_SECONDS ? ns_per_op / 1e9 : ns_per_op;
+}
+
 double sample_value(const struct bench *b)
 {
-	double ns_per_op = (double)b->timed_ns / (double)b->count;
-
-	switch (b->bench_case->unit) {
-	case BENCH_GIB_PER_S:
-		return (double)b->bench_case->bytes_per_op / (double)GIB / (ns_per_op / 1e9);
-	case BENCH_SECONDS:
-		return ns_per_op / 1e9;
-	case BENCH_NS:
+	if (b->bench_case->unit == BENCH_NS)
 		return b->reported;
-	default:
-		return ns_per_op;
-	}
+	return sample_in_unit(b->bench_case, (double)b->timed_ns / (double)b->count);
 }

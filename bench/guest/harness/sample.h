@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "bench.h"
+#include "guest/harness/slices.h"
 
 enum sample_state {
 	SAMPLE_WAITING,
@@ -20,6 +20,10 @@ struct bench {
 	const char *dir; /* the working directory to make and enter, or NULL */
 	uint64_t count;
 	uint64_t target_ns;
+	/* Room for its slices, or NULL if no probe is to run; and the operations in each. */
+	struct slice *slices;
+	size_t slice_room;
+	uint64_t slice_size;
 
 	/* Set in the child. */
 	_Atomic(enum sample_state) state;
@@ -28,7 +32,14 @@ struct bench {
 	uint64_t first_start_ns;
 	uint64_t start_ns; /* 0 while time is stopped */
 	uint64_t timed_ns;
-	uint64_t done; /* operations in the batches so far */
+	uint64_t last_stop_ns;
+	uint64_t done; /* operations in the slices or batches so far */
+	size_t slice_count;
+	struct slice_edge {
+		uint64_t done;
+		uint64_t timed_ns;
+		struct probes probes;
+	} edge; /* where the running slice began */
 	bool was_timed;
 	bool was_reported;
 	double reported;
@@ -42,5 +53,6 @@ uint64_t sample_now_ns(void);
 void sample_run(struct bench *b);
 /* In the case's unit. */
 double sample_value(const struct bench *b);
+double sample_in_unit(const struct bench_case *bench_case, double ns_per_op);
 /* Gives a running sample its end and the reason; false if it had one already. */
 bool sample_conclude(struct bench *b, enum sample_state state, const char *reason);

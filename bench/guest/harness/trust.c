@@ -231,6 +231,8 @@ void trust_end(struct trust *trust, struct result *result)
 
 	trust_observe(trust);
 	trust_judge_clocks(trust, result);
+	if (trust->counted)
+		return;
 	trust_judge_load(used, trust->latest.raw - trust->first.raw,
 			 (unsigned)result_fact_number(result, "cpu.count"), result);
 	trust_judge_samples(result);

@@ -21,6 +21,8 @@ struct trust {
 	struct clocks latest;
 	double largest_step_seconds;
 	struct cpu_times first_times;
+	/* The clock counts instructions, which no load or drift can move. */
+	bool counted;
 };
 
 void trust_begin(struct trust *trust);
