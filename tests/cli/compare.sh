@@ -19,15 +19,6 @@ gate() {
 	expect_status "$gate_status" "$GUESTBENCH" compare --format json --fail-if-worse "$@"
 }
 
-# expect_change METRIC JQ-CONDITION
-expect_change() {
-	expect_json stdout "[.comparisons[] | select(.name == \"$1\") | $2] | length > 0 and all"
-}
-
-expect_warning() {
-	expect_json stdout "any(.warnings[]; contains(\"$1\"))"
-}
-
 test_gives_each_verdict_in_the_direction_of_its_unit() {
 	make_up a b --scale b syscall/basic 1.1 --scale b mem/memcpy 1.1 --scale b sched/pipe 0.9 \
 		--scale b sched/messaging 1.018

@@ -1,6 +1,7 @@
 """Checks `guestbench compare` against SciPy: `scipy-answers.py GUESTBENCH METRICS BOOTS...`.
 
-NOISIER in the environment says how many times as widely each side scatters as the one before.
+NOISIER in the environment says how many times as widely each variant varies as the one before.
+With PAIRED, the boots come in blocks that have much in common.
 """
 
 import itertools
@@ -17,7 +18,7 @@ from scipy import optimize, special, stats
 ENUMERATED = 184756
 
 
-def write_side(name, logs):
+def write_variant(name, logs, paired):
     pathlib.Path(name).mkdir(exist_ok=True)
     for boot, row in enumerate(numpy.exp(logs)):
         metrics = [
@@ -28,7 +29,8 @@ def write_side(name, logs):
         pathlib.Path(name, f"{boot:03}.json").write_text(json.dumps({
             "format": 1, "label": name, "status": "complete", "boot_id": f"{name}{boot}",
             "started": "", "profile": "full", "image": {"id": "1", "version": "1"},
-            "environment": {}, "warnings": [], "plan": {"session": "1"}, "metrics": metrics,
+            "environment": {}, "warnings": [], "plan": {"session": "1", "block": paired * (boot + 1)},
+            "metrics": metrics,
         }))
 
 
@@ -42,8 +44,8 @@ def scores(base, other, further):
     if not further:
         return score
     within = n * base.var(axis=-2) + m * other.var(axis=-2)
-    outside = sum(len(side) * side.var(axis=0) for side in further)
-    weight = freedom + sum(len(side) - 1 for side in further) - 0.5
+    outside = sum(len(variant) * variant.var(axis=0) for variant in further)
+    weight = freedom + sum(len(variant) - 1 for variant in further) - 0.5
     return numpy.maximum(score, weight * numpy.log1p(t**2 / freedom * within / (within + outside)))
 
 
@@ -59,14 +61,24 @@ def step_down(base, other, further):
     return [raw[observed >= score].max() for score in observed]
 
 
+def design_effect(logs):
+    boots, metrics = logs.shape
+    if metrics == 1:
+        return 1
+    squares = (numpy.corrcoef(logs.T)[numpy.triu_indices(metrics, 1)] ** 2).mean()
+    return 1 + (metrics - 1) * max((squares * (boots - 1) - 1) / (boots - 2), 0)
+
+
 def welch_holm(base, other):
-    """Zeros, unless one side is the noisier."""
+    """Zeros, unless one variant is the noisier."""
     counts = numpy.array([[len(base)], [len(other)]])
-    variances = numpy.array([side.var(axis=0, ddof=1) for side in (base, other)])
+    variances = numpy.array([variant.var(axis=0, ddof=1) for variant in (base, other)])
     half = (counts - 1) / 2
     logs = numpy.log(variances * half) - special.digamma(half)
     ratios = numpy.clip(logs[1] - logs[0], -4, 4)
-    if abs(ratios.sum()) <= 2 * math.sqrt(len(ratios) * special.polygamma(1, half).sum()):
+    inflation = numpy.array([[design_effect(variant)] for variant in (base, other)])
+    error = math.sqrt(len(ratios) * (inflation * special.polygamma(1, half)).sum())
+    if abs(ratios.sum()) <= 2 * error:
         return numpy.zeros(len(ratios))
     typical = numpy.array([[1], [math.exp(ratios.mean())]])
     freedom = numpy.minimum(*(shares.sum(axis=0)**2 / (shares**2 / (counts - 1)).sum(axis=0)
@@ -104,6 +116,21 @@ def check_interval(row, base, other):
     numpy.testing.assert_allclose(row["change_percent"], wanted, rtol=1e-8)
 
 
+def check_paired(rows, base, other):
+    """Student's paired test with Holm's correction, and the shifts that Wilcoxon's does not reject."""
+    raw = stats.ttest_rel(base, other).pvalue
+    scaled = raw * stats.rankdata(-raw)
+    wanted = [min(scaled[raw <= p].max(), 1) for p in raw]
+    numpy.testing.assert_allclose([row["p_adjusted"] for row in rows], wanted, rtol=1e-6, atol=1e-12)
+    for row, differences in zip(rows, (other - base).T):
+        low, high = numpy.log1p(numpy.array(row["interval_percent"]) / 100)
+        rejected = [stats.wilcoxon(differences - shift).pvalue <= 0.05
+                    for shift in (low - 1e-9, low + 1e-9, high - 1e-9, high + 1e-9)]
+        assert rejected == [True, False, False, True], row
+        means = numpy.add.outer(differences, differences)[numpy.triu_indices(len(differences))] / 2
+        numpy.testing.assert_allclose(row["change_percent"], 100 * math.expm1(numpy.median(means)))
+
+
 def check_detectable(row, base, other):
     """With one metric and many boots, the test is Student's, whose power SciPy knows."""
     freedom = len(base) + len(other) - 2
@@ -118,21 +145,28 @@ def main():
     generator = numpy.random.default_rng(1)
     shifts = numpy.linspace(0.005, 0.08, metrics)
     noisier = float(os.environ.get("NOISIER", 1))
-    sides = [generator.normal(shifts * index, 0.02 * noisier**index, (boots, metrics))
+    variants = [generator.normal(shifts * index, 0.02 * noisier**index, (boots, metrics))
              for index, boots in enumerate(counts)]
-    names = [f"side{index}" for index in range(len(sides))]
-    for name, logs in zip(names, sides):
-        write_side(name, logs)
+    paired = "PAIRED" in os.environ
+    if paired:
+        of_blocks = generator.normal(0, 0.3, (counts[0], 1))
+        variants = [logs + of_blocks for logs in variants]
+    names = [f"variant{index}" for index in range(len(variants))]
+    for name, logs in zip(names, variants):
+        write_variant(name, logs, paired)
     report = json.loads(subprocess.check_output(
         [guestbench, "compare", "--format", "json", "--margin", "0", *names]))
-    for index in range(1, len(sides)):
+    for index in range(1, len(variants)):
         rows = [row for row in report["comparisons"] if row["variant"] == names[index]]
         assert len(rows) == metrics
-        check_p(rows, sides[0], sides[index], sides[1:index] + sides[index + 1:])
+        if paired:
+            check_paired(rows, *variants)
+            continue
+        check_p(rows, variants[0], variants[index], variants[1:index] + variants[index + 1:])
         for metric, row in enumerate(rows):
-            check_interval(row, sides[0][:, metric], sides[index][:, metric])
+            check_interval(row, variants[0][:, metric], variants[index][:, metric])
         if metrics == 1 and min(counts) >= 30:
-            check_detectable(rows[0], sides[0][:, 0], sides[index][:, 0])
+            check_detectable(rows[0], variants[0][:, 0], variants[index][:, 0])
 
 
 main()

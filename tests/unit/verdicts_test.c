@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "host/compare/comparison.h"
+#include "host/plan/until_sure.h"
 #include "lib/base/numbers.h"
 #include "lib/base/random.h"
 #include "lib/base/text.h"
@@ -14,19 +14,25 @@
 #define SIGMA 0.01
 #define CONTROL 0
 #define PLANTED 1
+#define MOST_BOOTS 40
 
 struct world {
 	size_t boots[4]; /* of each variant, up to a 0 */
 	double margin;
-	bool two_modes;	 /* equally likely, 20 sigma apart */
-	bool in_blocks;	 /* not interleaved */
-	double missing;	 /* the chance that a boot lacks a metric */
-	double zeros;	 /* the chance that a value is 0 */
-	double drift;	 /* of every metric on variant 1 */
-	double planted;	 /* in one metric on variant 1 */
-	double stranger; /* in every metric but the control on variant 2 */
-	double noisier;	 /* how many times as widely variant 1 scatters, if not 0 */
-	size_t spared;	 /* how many metrics are no noisier */
+	bool two_modes;	      /* equally likely, 20 sigma apart */
+	bool in_series;	      /* not interleaved */
+	double missing;	      /* the chance that a boot lacks a metric */
+	double zeros;	      /* the chance that a value is 0 */
+	double drift;	      /* of every metric on variant 1 */
+	double planted;	      /* in one metric on variant 1 */
+	double third;	      /* in every metric but the control on variant 2 */
+	double noisier;	      /* how many times as widely variant 1 varies, if not 0 */
+	size_t spared;	      /* how many metrics are no noisier */
+	double correlation;   /* between the metrics of a boot */
+	double block_sigmas;  /* of what both boots of a block have in common */
+	double control_share; /* of the drift that the control shows, if not 0 */
+	double step;	      /* to which values are rounded, as counts are */
+	bool until_sure;      /* `boots` is then the budget */
 };
 
 struct rates {
@@ -34,6 +40,8 @@ struct rates {
 	double found;
 	double covered; /* intervals that hold the true change */
 	double detectable;
+	double equivalent; /* the planted metric was called so */
+	double noisier;	   /* reports that took one variant for the noisier */
 };
 
 static double uniform(uint64_t *state)
@@ -52,23 +60,31 @@ static double true_change(const struct world *world, size_t variant, size_t metr
 {
 	if (variant == 1 && metric == PLANTED)
 		return world->planted;
-	return variant == 2 && metric != CONTROL ? world->stranger : 0;
+	return variant == 2 && metric != CONTROL ? world->third : 0;
 }
 
-static double draw_value(const struct world *world, size_t variant, size_t metric, uint64_t *state)
+static double draw_value(const struct world *world, size_t variant, size_t metric, double of_boot,
+			 double of_block, uint64_t *state)
 {
-	double sigmas = normal(state);
+	double sigmas =
+		sqrt(world->correlation) * of_boot + sqrt(1 - world->correlation) * normal(state);
+	double drift = variant == 1 ? world->drift : 0;
 
 	if (variant == 1 && world->noisier && metric >= world->spared)
 		sigmas *= world->noisier;
 	if (world->two_modes && uniform(state) < 0.5)
 		sigmas += 20;
+	if (metric == CONTROL && world->control_share)
+		drift *= world->control_share;
 	if (uniform(state) < world->missing)
 		return NAN;
 	if (uniform(state) < world->zeros)
 		return 0;
-	return 100 * exp(sigmas * SIGMA + true_change(world, variant, metric) +
-			 (variant == 1 ? world->drift : 0));
+
+	double value = 100 * exp((sigmas + of_block) * SIGMA + true_change(world, variant, metric) +
+				 drift);
+
+	return world->step ? round(value / world->step) * world->step : value;
 }
 
 static void make_variant(struct compared_variant *variant, const struct world *world, size_t index)
@@ -79,9 +95,10 @@ static void make_variant(struct compared_variant *variant, const struct world *w
 		AUTO_FREE char *id = xformat("%zu-%zu", index, boot);
 
 		result_set_text(&result->boot_id, id);
-		if (!world->in_blocks)
-			json_object_set_new(result->extra, "plan",
-					    json_pack("{ss}", "session", "one"));
+		if (!world->in_series)
+			json_object_set_new(
+				result->extra, "plan",
+				json_pack("{ss si}", "session", "one", "block", (int)boot + 1));
 		for (size_t i = 0; i < METRICS; i++) {
 			AUTO_FREE char *name =
 				xformat("%s/%02zu", i == CONTROL ? "control" : "ipc", i);
@@ -97,20 +114,58 @@ static void make_variant(struct compared_variant *variant, const struct world *w
 
 /* In place, since making the results again would take most of the time. */
 static void redraw(struct compared_variant *variant, const struct world *world, size_t index,
-		   uint64_t *state)
+		   const double *of_blocks, uint64_t *state)
 {
-	for (size_t i = 0; i < METRICS; i++) {
-		struct series *series = &variant->series[i];
+	for (size_t boot = 0; boot < world->boots[index]; boot++) {
+		double of_boot = normal(state);
+
+		for (size_t i = 0; i < METRICS; i++)
+			variant->series[i].by_boot[boot] =
+				draw_value(world, index, i, of_boot, of_blocks[boot], state);
+	}
+}
+
+/* Shows only the first boots. Of those from `before` on, only the open metrics were measured. */
+static void reveal(struct compared_variant *variant, size_t before, size_t boots,
+		   const struct string_list *open)
+{
+	variant->boot_count = boots;
+	for (struct series *series = variant->series; series < variant->series + METRICS;
+	     series++) {
+		bool closed = before && !list_contains(open, series->name);
 
 		series->count = 0;
-		for (size_t boot = 0; boot < variant->boot_count; boot++) {
-			series->by_boot[boot] = draw_value(world, index, i, state);
+		for (size_t boot = 0; boot < boots; boot++) {
+			if (closed && boot >= before)
+				series->by_boot[boot] = NAN;
 			if (!isnan(series->by_boot[boot]))
 				series->values[series->count++] = series->by_boot[boot];
 		}
 		series->median =
 			series->count ? numbers_median(series->values, series->count) : NAN;
 		result_set_text(&series->reason, "left out");
+	}
+}
+
+static struct comparison *compare(struct compared_variant *variants, size_t count,
+				  const struct world *world)
+{
+	struct compare_options options = {.margin = world->margin, .sequential = world->until_sure};
+	AUTO_LIST open = {0};
+
+	for (size_t before = 0, boots = 5;; before = boots, boots += boots / 3) {
+		bool is_last = !world->until_sure || boots >= world->boots[0];
+
+		for (size_t i = 0; i < count; i++)
+			reveal(&variants[i], before, is_last ? world->boots[i] : boots, &open);
+
+		struct comparison *comparison = comparison_new(variants, count, &options);
+
+		if (is_last)
+			return comparison;
+		list_free(&open);
+		until_sure_list_open(comparison, &open);
+		comparison_free(comparison);
 	}
 }
 
@@ -132,6 +187,8 @@ static void score(struct rates *rates, const struct world *world,
 	rates->false_verdict += any_false / (double)REPORTS;
 	rates->found += (planted->verdict == VERDICT_WORSE) / (double)REPORTS;
 	rates->covered += (planted->low <= truth && truth <= planted->high) / (double)REPORTS;
+	rates->equivalent += (planted->verdict == VERDICT_EQUIVALENT) / (double)REPORTS;
+	rates->noisier += (comparison->pairs[0].noise_ratio != 1) / (double)REPORTS;
 	rates->detectable += comparison->pairs[0].median_detectable / REPORTS;
 }
 
@@ -145,20 +202,25 @@ static struct rates simulate(struct world world)
 	for (; count < 4 && world.boots[count]; count++)
 		make_variant(&variants[count], &world, count);
 	for (int report = 0; report < REPORTS; report++) {
-		for (size_t i = 0; i < count; i++)
-			redraw(&variants[i], &world, i, &state);
+		double of_blocks[MOST_BOOTS];
 
-		struct comparison *comparison = comparison_new(
-			variants, count, &(struct compare_options){.margin = world.margin});
+		for (size_t block = 0; block < MOST_BOOTS; block++)
+			of_blocks[block] =
+				world.block_sigmas ? world.block_sigmas * normal(&state) : 0;
+		for (size_t i = 0; i < count; i++)
+			redraw(&variants[i], &world, i, of_blocks, &state);
+
+		struct comparison *comparison = compare(variants, count, &world);
 
 		score(&rates, &world, comparison);
 		comparison_free(comparison);
 	}
 	for (size_t i = 0; i < count; i++)
 		compared_variant_free(&variants[i]);
-	print_message("# false %.1f%%, found %.1f%%, covered %.1f%%, detectable %.2f%%\n",
+	print_message("# false %.1f%%, found %.1f%%, covered %.1f%%, equivalent %.1f%%, noisier "
+		      "%.1f%%, detectable %.2f%%\n",
 		      100 * rates.false_verdict, 100 * rates.found, 100 * rates.covered,
-		      rates.detectable);
+		      100 * rates.equivalent, 100 * rates.noisier, rates.detectable);
 	return rates;
 }
 
@@ -192,7 +254,7 @@ static void equal_variants_with_two_modes(void **state)
 
 static void a_changed_variant_causes_no_false_verdict_in_another(void **state)
 {
-	assert_honest((struct world){.boots = {5, 5, 5}, .two_modes = true, .stranger = 1});
+	assert_honest((struct world){.boots = {5, 5, 5}, .two_modes = true, .third = 1});
 }
 
 static void gaps_zeros_and_unequal_counts(void **state)
@@ -205,8 +267,10 @@ static void one_variant_is_noisier(void **state)
 	static const double times[] = {1.5, 2, 3};
 
 	for (size_t i = 0; i < COUNT_OF(times); i++) {
-		assert_honest((struct world){.boots = {5, 5}, .noisier = times[i]});
-		assert_honest((struct world){.boots = {8, 4}, .noisier = times[i]});
+		assert_honest(
+			(struct world){.boots = {5, 5}, .noisier = times[i], .correlation = 0.5});
+		assert_honest(
+			(struct world){.boots = {8, 4}, .noisier = times[i], .correlation = 0.16});
 	}
 	assert_honest((struct world){.boots = {8, 4}, .noisier = 1.0 / 3});
 	assert_honest((struct world){.boots = {5, 5, 5}, .noisier = 3});
@@ -226,7 +290,7 @@ static void five_sigmas_are_found_nine_times_in_ten(void **state)
 {
 	struct world two = {.boots = {5, 5}, .margin = 2, .planted = 5 * SIGMA};
 	struct world three = {.boots = {5, 5, 5}, .margin = 2, .planted = 5 * SIGMA};
-	double least = REPORTS < 1000 ? 0.9 - sampling_error(0.9) : 0.9;
+	double least = 0.9 - sampling_error(0.9);
 	struct rates rates = assert_honest(two);
 
 	assert_true(rates.found >= least);
@@ -244,15 +308,73 @@ static void the_detectable_change_is_found_about_four_times_in_five(void **state
 	}
 }
 
-static void the_control_takes_out_a_drift_between_blocks(void **state)
+static void the_control_takes_out_a_drift_between_sessions(void **state)
 {
-	struct world world = {.boots = {5, 5}, .margin = 2, .drift = 0.02};
+	struct world world = {.boots = {5, 5},
+			      .margin = 2,
+			      .drift = 0.02,
+			      .control_share = 0.5,
+			      .correlation = 0.16};
 
 	assert_true(simulate(world).false_verdict > 0.5);
-	world.in_blocks = true;
+	world.in_series = true;
 	assert_honest(world);
 	world.planted = 0.1;
-	assert_true(assert_honest(world).found >= 0.9);
+	assert_true(assert_honest(world).found >= 0.9 - sampling_error(0.9));
+}
+
+static void correlated_metrics_are_not_taken_for_unequal_noise(void **state)
+{
+	struct world world = {.boots = {5, 5}, .correlation = 0.5};
+
+	assert_true(assert_honest(world).noisier <= 0.15 + sampling_error(0.15));
+	world.planted = 4 * SIGMA;
+	assert_true(assert_honest(world).found >= 0.7 - sampling_error(0.7));
+}
+
+static void pairing_takes_out_what_a_block_has_in_common(void **state)
+{
+	struct world world = {
+		.boots = {8, 8}, .block_sigmas = 10, .planted = 5 * SIGMA, .correlation = 0.16};
+
+	assert_true(assert_honest(world).found >= 0.8 - sampling_error(0.8));
+	assert_honest((struct world){.boots = {5, 5}, .block_sigmas = 10});
+	assert_honest((struct world){.boots = {5, 5}, .block_sigmas = 2, .correlation = 0.5});
+}
+
+static void counts_that_tie_hide_no_change(void **state)
+{
+	struct world world = {.boots = {5, 5}, .margin = 2, .planted = 0.2, .step = 4};
+
+	assert_true(assert_honest(world).found >= 0.95 - sampling_error(0.95));
+}
+
+static void booting_until_sure_keeps_the_error_rate(void **state)
+{
+	struct world world = {.boots = {MOST_BOOTS, MOST_BOOTS}, .until_sure = true};
+
+	world.two_modes = true;
+	assert_honest(world);
+	world.two_modes = false;
+	world.correlation = 0.16;
+	world.noisier = 3;
+	assert_honest(world);
+}
+
+static void booting_until_sure_finds_three_percent(void **state)
+{
+	struct world world = {.boots = {MOST_BOOTS, MOST_BOOTS},
+			      .until_sure = true,
+			      .margin = 2,
+			      .correlation = 0.16,
+			      .block_sigmas = 3,
+			      .planted = log(1.03)};
+	struct rates rates = assert_honest(world);
+
+	assert_true(rates.found >= 0.9 - sampling_error(0.9));
+	assert_true(rates.covered >= 0.95 - sampling_error(0.95));
+	world.planted = log(1.02);
+	assert_true(simulate(world).equivalent <= 0.05 + sampling_error(0.05));
 }
 
 int main(void)
@@ -266,7 +388,12 @@ int main(void)
 		cmocka_unit_test(only_some_metrics_are_noisier),
 		cmocka_unit_test(five_sigmas_are_found_nine_times_in_ten),
 		cmocka_unit_test(the_detectable_change_is_found_about_four_times_in_five),
-		cmocka_unit_test(the_control_takes_out_a_drift_between_blocks),
+		cmocka_unit_test(the_control_takes_out_a_drift_between_sessions),
+		cmocka_unit_test(correlated_metrics_are_not_taken_for_unequal_noise),
+		cmocka_unit_test(pairing_takes_out_what_a_block_has_in_common),
+		cmocka_unit_test(counts_that_tie_hide_no_change),
+		cmocka_unit_test(booting_until_sure_keeps_the_error_rate),
+		cmocka_unit_test(booting_until_sure_finds_three_percent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

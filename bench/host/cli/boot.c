@@ -1,8 +1,11 @@
 #include "host/cli/boot.h"
 
+#include <string.h>
+
 #include "host/cli/compare.h"
 #include "host/compare/sources.h"
 #include "host/plan/inputs.h"
+#include "host/plan/until_sure.h"
 #include "host/report/table.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
@@ -152,6 +155,49 @@ int plan_exit_status(enum plan_end end)
 	return end == PLAN_DONE ? EXIT_DONE : end == PLAN_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
 }
 
+static bool set_budget(void *policy, const char *text, struct error *error)
+{
+	static const double seconds[] = {1, 60, 3600};
+	static const char units[] = "smh";
+	double *budget = &((struct until_sure *)policy)->budget_seconds;
+	size_t digits = strspn(text, "0123456789.");
+	const char *unit = text[digits] && !text[digits + 1] ? strchr(units, text[digits]) : NULL;
+	AUTO_FREE char *number = xstrndup(text, digits);
+
+	if (!unit || !text_to_double(number, budget) || *budget <= 0)
+		return error_set(error, "it takes a time with its unit, such as 90s, 10m or 2h");
+	*budget *= seconds[unit - units];
+	return true;
+}
+
+static const struct option until_sure_rows[] = {
+	{"--until-sure", NULL,
+	 "in place of --boots: boot until every metric is better, worse or equivalent, measuring "
+	 "only those still open",
+	 INTO(struct until_sure, asked)},
+	{"--budget", "DURATION",
+	 "when --until-sure gives up, such as 90s or 2h; the default is 10m", .set = set_budget},
+	{0},
+};
+static const struct option_group until_sure_options = {.rows = until_sure_rows};
+
+static void check_until_sure(const struct arguments *arguments, struct boot_options *options,
+			     struct until_sure *policy)
+{
+	if (!policy->asked && policy->budget_seconds > 0)
+		usage_error(arguments, "--budget is for --until-sure");
+	if (policy->asked && options->plan.boots)
+		usage_error(arguments,
+			    "--until-sure chooses the number of boots, so it takes no --boots");
+	if (policy->asked && options->plan.variant_count < 2)
+		usage_error(arguments,
+			    "--until-sure needs two variants or more; name each with --variant");
+	if (policy->asked && policy->budget_seconds == 0)
+		policy->budget_seconds = DEFAULT_BUDGET_SECONDS;
+	options->plan.budget_seconds = policy->budget_seconds;
+	policy->options = options->compare;
+}
+
 static void fill_in_defaults(const struct arguments *arguments, struct boot_options *options)
 {
 	struct plan *plan = &options->plan;
@@ -175,18 +221,24 @@ static void fill_in_defaults(const struct arguments *arguments, struct boot_opti
 static int boot_command(struct arguments *arguments)
 {
 	struct boot_options options = {0};
+	struct until_sure sure = {0};
 	int status = EXIT_DONE;
 
 	options.targets[BOOT_GROUP_COUNT] = &options.compare;
+	options.targets[BOOT_GROUP_COUNT + 1] = &options.compare;
+	options.targets[BOOT_GROUP_COUNT + 2] = &sure;
 	boot_options_read(arguments, &options);
+	check_until_sure(arguments, &options, &sure);
 	fill_in_defaults(arguments, &options);
 	os_catch_interruptions();
 
 	struct runner *runner = runner_new(&options.plan, options.backend);
-	enum plan_end end = runner_run(runner, NULL);
+	enum plan_end end =
+		runner_run(runner, sure.asked ? &(struct policy){policy_until_sure, &sure} : NULL);
 
 	if (end <= PLAN_FLAWED && !options.plan.dry_run)
 		status = print_outcome(&options, runner, end);
+	list_free(&sure.open);
 	runner_free(runner);
 	boot_options_free(&options);
 	return status == EXIT_DONE || os_interruption() ? plan_exit_status(end) : status;
@@ -200,4 +252,5 @@ COMMAND(.name = "boot", .summary = "Boot the image, once or under several varian
 	.about = "Boots the image, runs the suite in it, and stores each result in OUT/NAME/. "
 		 "Variants are interleaved, and compared at the end. After an interruption, the "
 		 "same command resumes.",
-	.groups = {BOOT_GROUPS, &gate_options}, .run = boot_command, .rank = 5)
+	.groups = {BOOT_GROUPS, &margin_options, &gate_options, &until_sure_options},
+	.run = boot_command, .rank = 5)

@@ -51,6 +51,21 @@ static bool refuse_mismatch(const struct sources *sources)
 	return true;
 }
 
+static bool refuse_counted_and_timed(const struct sources *sources)
+{
+	const char *names[2] = {NULL, NULL};
+
+	for (size_t i = 0; i < sources->count; i++)
+		if (sources->items[i].boot_count)
+			names[variant_has_fact(&sources->items[i], "host.accelerator", "count")] =
+				sources->items[i].name;
+	if (names[0] && names[1])
+		log_error("%s was timed and %s was counted, and the two are never compared; boot "
+			  "both with --accel count, or neither",
+			  names[0], names[1]);
+	return names[0] && names[1];
+}
+
 static bool refuse_idle_filter(const struct comparison *comparison,
 			       const struct string_list *filters)
 {
@@ -110,7 +125,8 @@ static int compare_paths(const struct string_list *paths, const struct compare_o
 			 sources.items[--sources.count].path);
 		compared_variant_free(&sources.items[sources.count]);
 	}
-	if (!options->allow_mismatch && refuse_mismatch(&sources))
+	if (refuse_counted_and_timed(&sources) ||
+	    (!options->allow_mismatch && refuse_mismatch(&sources)))
 		return EXIT_BAD_INPUT;
 
 	struct comparison *comparison = comparison_new(sources.items, sources.count, options);
@@ -137,11 +153,18 @@ static bool set_margin(void *options, const char *text, struct error *error)
 	       error_set(error, "it takes a percentage from 0 to under 100, such as 2.5");
 }
 
+static bool set_base(void *options, const char *text, struct error *error)
+{
+	((struct options *)options)->compare.previous = text_equal(text, "previous");
+	return text_equal(text, "previous") || text_equal(text, "first") ||
+	       error_set(error, "it takes first or previous");
+}
+
 static int run_compare(struct arguments *arguments)
 {
 	struct options options = {.compare.margin = DEFAULT_MARGIN_PERCENT};
 
-	arguments_read(arguments, (void *[]){&options, &options.compare});
+	arguments_read(arguments, (void *[]){&options, &options.compare, &options.compare});
 	if (!arguments->operands.count)
 		usage_error(arguments,
 			    "compare needs two result files or directories, the base first");
@@ -153,9 +176,13 @@ static int run_compare(struct arguments *arguments)
 	return status;
 }
 
-static const struct option gate_rows[] = {
+static const struct option margin_rows[] = {
 	{"--margin", "PERCENT", "changes up to this size do not count; the default is 2",
 	 .set = set_margin},
+	{0},
+};
+
+static const struct option gate_rows[] = {
 	{"--fail-if-worse", NULL,
 	 "exit with status 3 if a metric is worse, or fails where the base measured it; with 4 if "
 	 "that cannot be judged",
@@ -168,17 +195,25 @@ static const struct option rows[] = {
 	 INTO(struct options, format)},
 	{"--filter", "GLOB", "compare only these metrics; repeatable",
 	 INTO(struct options, compare.filters)},
+	{"--base", "first|previous",
+	 "set each variant against the first, as by default, or against the one before it, as for "
+	 "nightly results",
+	 .set = set_base},
 	{"--allow-mismatch", NULL, "compare results of different suites, profiles or architectures",
 	 INTO(struct options, compare.allow_mismatch)},
 	{0},
 };
 
+const struct option_group margin_options = {.rows = margin_rows};
 const struct option_group gate_options = {.rows = gate_rows};
 static const struct option_group own_options = {.rows = rows};
 
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",
-	.run = run_compare, .rank = 40, .groups = {&own_options, &gate_options},
-	.most_operands = SIZE_MAX, .usage = "BASE OTHER... [OPTION]...\nDIR [OPTION]...",
+	.run = run_compare, .rank = 40, .groups = {&own_options, &margin_options, &gate_options},
+	.most_operands = SIZE_MAX,
+	.examples = "compare before/ after/\ncompare results/ --filter 'syscall/*' "
+		    "--fail-if-worse\ncompare nightly/ --base previous",
+	.usage = "BASE OTHER... [OPTION]...\nDIR [OPTION]...",
 	.about = "Sets each OTHER against BASE. Each is a result file or a directory of them, one "
 		 "for each boot; a verdict takes at least 4 boots of each. DIR is the --out of "
 		 "`guestbench boot`, or holds results with different labels.")

@@ -4,7 +4,8 @@
 #include "host/cli/command.h"
 #include "host/compare/comparison.h"
 
-/* --margin and --fail-if-worse. Its struct is a `struct compare_options`. */
+/* --margin, and --fail-if-worse. The struct of each is a `struct compare_options`. */
+extern const struct option_group margin_options;
 extern const struct option_group gate_options;
 
 /* Takes two paths or more, the base first. Returns an exit status. */

@@ -5,63 +5,12 @@
 
 #include "host/compare/facts.h"
 #include "host/compare/names.h"
+#include "host/compare/steps.h"
 #include "host/compare/traces.h"
 #include "host/compare/warnings.h"
 #include "host/stats/stats.h"
 #include "lib/base/text.h"
 #include "lib/request/request.h"
-
-/* Keeps a change of exactly the margin within it, and a p of exactly the level significant. */
-#define ROUNDING 1e-9
-#define CONTROL_GROUP "control/"
-
-/* Values are tested as logarithms; if any is zero, as shares of the largest. */
-struct scale {
-	bool logarithmic;
-	double largest;
-	double base; /* the base's median on this scale */
-};
-
-static double scaled(const struct scale *scale, double value)
-{
-	return scale->logarithmic ? log(value) : value / scale->largest;
-}
-
-static struct scale scale_of(const struct change *change)
-{
-	const struct series *both[] = {change->base, change->other};
-	struct scale scale = {.logarithmic = true};
-
-	for (size_t variant = 0; variant < 2; variant++) {
-		for (size_t i = 0; i < both[variant]->count; i++) {
-			scale.logarithmic &= both[variant]->values[i] > 0;
-			scale.largest = fmax(scale.largest, both[variant]->values[i]);
-		}
-	}
-	scale.largest = scale.largest > 0 ? scale.largest : 1;
-	scale.base = scaled(&scale, change->base->median);
-	return scale;
-}
-
-static void scale_all(const struct scale *scale, double *to, const double *from, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		to[i] = scaled(scale, from[i]);
-}
-
-static double percent_of(const struct scale *scale, double shift)
-{
-	if (scale->logarithmic)
-		return 100 * expm1(shift);
-	if (shift == 0 || isnan(shift))
-		return shift;
-	return fmax(100 * shift / scale->base, -100);
-}
-
-static double shift_of(const struct scale *scale, double percent)
-{
-	return scale->logarithmic ? log1p(percent / 100) : scale->base * percent / 100;
-}
 
 static char *why_unusable(const struct compared_variant *variant, const struct series *series)
 {
@@ -101,33 +50,14 @@ static char *why_not_compared(const struct pair *pair, const struct change *chan
 	return NULL;
 }
 
-static void estimate(struct change *change)
-{
-	struct scale scale = scale_of(change);
-	size_t n = change->base->count;
-	size_t m = change->other->count;
-	AUTO_FREE double *values = xcalloc(n + m, sizeof(double));
-
-	scale_all(&scale, values, change->base->values, n);
-	scale_all(&scale, values + n, change->other->values, m);
-
-	struct shift shift = shift_between(values, n, values + n, m);
-
-	change->rose = shift.estimate > 0;
-	change->percent = percent_of(&scale, shift.estimate);
-	if (change->verdict != VERDICT_TOO_FEW_BOOTS) {
-		change->low = percent_of(&scale, shift.low);
-		change->high = percent_of(&scale, shift.high);
-	}
-}
-
-static struct change start_change(const struct comparison *comparison, const struct pair *pair,
-				  const char *name)
+struct change change_start(const struct pair *pair, const char *name)
 {
 	struct change change = {.name = name,
 				.base = variant_find(pair->base, name),
 				.other = variant_find(pair->other, name),
 				.verdict = VERDICT_NOT_COMPARED,
+				.base_value = NAN,
+				.other_value = NAN,
 				.percent = NAN,
 				.low = NAN,
 				.high = NAN,
@@ -136,129 +66,29 @@ static struct change start_change(const struct comparison *comparison, const str
 				.detectable = NAN};
 
 	change.reason = why_not_compared(pair, &change);
-	if (change.reason)
-		return change;
-	change.verdict = boots_can_give_verdict(change.base->count, change.other->count,
-						comparison->variant_count)
-				 ? VERDICT_INCONCLUSIVE
-				 : VERDICT_TOO_FEW_BOOTS;
-	estimate(&change);
 	return change;
 }
 
-double percent_size(double percent)
+void change_free(struct change *change)
 {
-	return percent < 0 ? -100 * percent / (100 + percent) : percent;
+	for (size_t variant = 0; change->derived && variant < 2; variant++) {
+		free(change->derived[variant].by_boot);
+		free(change->derived[variant].values);
+	}
+	free(change->derived);
+	free(change->reason);
 }
 
-/* The most that the host can have drifted, going by the intervals of the controls, selected or not.
- */
-static double drift_of(const struct comparison *comparison, const struct pair *pair)
+size_t pair_error_shares(const struct comparison *comparison, const struct pair *pair)
 {
-	double drift = NAN;
-
-	for (size_t i = 0; i < pair->base->series_count; i++) {
-		if (!text_after(pair->base->series[i].name, CONTROL_GROUP))
-			continue;
-
-		struct change change = start_change(comparison, pair, pair->base->series[i].name);
-		double ends[] = {change.percent, change.low, change.high};
-
-		for (size_t end = 0; end < COUNT_OF(ends); end++)
-			if (isfinite(percent_size(ends[end])))
-				drift = fmax(drift, percent_size(ends[end]));
-		free(change.reason);
-	}
-	return drift;
+	return (comparison->previous ? 1 : comparison->pair_count) * comparison->share *
+	       pair->looks;
 }
 
-static void add_outside_variance(struct tested_metric *tested, const struct scale *scale,
-				 const struct series *series)
+size_t comparison_boots_needed(const struct comparison *comparison, const struct pair *pair)
 {
-	AUTO_FREE double *values = xcalloc(series->count, sizeof(double));
-
-	scale_all(scale, values, series->values, series->count);
-
-	struct moments moments = moments_of(values, series->count);
-
-	if (isfinite(moments.squares)) {
-		tested->outside_squares += moments.squares;
-		tested->outside_freedom += moments.count - 1;
-	}
-}
-
-static struct tested_metric prepare_test(const struct comparison *comparison,
-					 const struct pair *pair, const struct change *change,
-					 double *values)
-{
-	struct tested_metric tested = {.values = values};
-	struct scale scale = scale_of(change);
-
-	scale_all(&scale, values, change->base->by_boot, pair->base->boot_count);
-	scale_all(&scale, values + pair->base->boot_count, change->other->by_boot,
-		  pair->other->boot_count);
-	for (size_t i = 1; i < comparison->variant_count; i++) {
-		const struct series *series = variant_find(&comparison->variants[i], change->name);
-
-		if (series && series != change->other && series->count > 1 && !series->conflict &&
-		    text_equal(series->definition, change->base->definition))
-			add_outside_variance(&tested, &scale, series);
-	}
-	return tested;
-}
-
-static void judge(const struct comparison *comparison, struct change *change,
-		  const struct tested_metric *tested)
-{
-	struct scale scale = scale_of(change);
-	double beyond_margin =
-		shift_of(&scale, change->margin) + POWER_DEVIATIONS * tested->standard_error;
-	double within = comparison->margin + ROUNDING;
-
-	/* Each pair is tested apart, and the pairs share the error rate equally. */
-	change->p = fmin(tested->p * (double)comparison->pair_count, 1);
-	change->detectable = percent_of(&scale, fmax(tested->detectable, beyond_margin));
-	if (!isfinite(change->detectable) || (!scale.logarithmic && scale.base == 0))
-		change->detectable = NAN;
-	if (change->p <= REPORT_ERROR_RATE + ROUNDING &&
-	    percent_size(change->percent) > change->margin + ROUNDING &&
-	    change->rose == (tested->difference > 0))
-		change->verdict = change->rose == (change->base->better == BETTER_HIGHER)
-					  ? VERDICT_BETTER
-					  : VERDICT_WORSE;
-	else if (percent_size(change->low) <= within && percent_size(change->high) <= within)
-		change->verdict = VERDICT_EQUIVALENT;
-}
-
-static void test_pair(const struct comparison *comparison, struct pair *pair)
-{
-	size_t boots = pair->base->boot_count + pair->other->boot_count;
-	struct change *end = pair->changes + comparison->names.count;
-	AUTO_FREE double *values = xcalloc(comparison->names.count * boots + 1, sizeof(double));
-	AUTO_FREE struct tested_metric *tested =
-		xcalloc(comparison->names.count + 1, sizeof(*tested));
-	double level = REPORT_ERROR_RATE / (double)comparison->pair_count;
-	size_t count = 0;
-
-	for (const struct change *change = pair->changes; change < end; change++) {
-		if (change->verdict == VERDICT_NOT_COMPARED)
-			continue;
-		tested[count] = prepare_test(comparison, pair, change, values + count * boots);
-		count++;
-	}
-	permutation_test(tested, count, pair->base->boot_count, pair->other->boot_count, level);
-	pair->noise_ratio = noise_allow_for(tested, count, pair->base->boot_count,
-					    pair->other->boot_count, level);
-	count = 0;
-	for (struct change *change = pair->changes; change < end; change++) {
-		if (change->verdict == VERDICT_NOT_COMPARED)
-			continue;
-		change->margin =
-			comparison->margin + fmax(pair->drift, 0) * (1 + comparison->margin / 100);
-		if (change->verdict != VERDICT_TOO_FEW_BOOTS)
-			judge(comparison, change, &tested[count]);
-		count++;
-	}
+	/* The first look of a sequential test has half of the error rate. */
+	return boots_needed(pair_error_shares(comparison, pair) * (pair->sequential ? 2 : 1) + 1);
 }
 
 /* A filter names an explanatory figure if it does not select the workload's time as well. */
@@ -286,14 +116,14 @@ static void compare_pair(const struct comparison *comparison, struct pair *pair,
 {
 	size_t count = comparison->names.count;
 
-	pair->interleaved = variants_are_interleaved(pair->base, pair->other);
+	order_read(comparison, pair);
+	states_compare_probes(pair);
 	pair->changes = xcalloc(count + 1, sizeof(*pair->changes));
 	for (size_t i = 0; i < count; i++) {
-		pair->changes[i] = start_change(comparison, pair, comparison->names.items[i]);
+		pair->changes[i] = change_start(pair, comparison->names.items[i]);
 		pair->changes[i].explanatory = is_explanatory(comparison->names.items[i], filters);
 	}
-	pair->drift = pair->interleaved ? 0 : drift_of(comparison, pair);
-	test_pair(comparison, pair);
+	verdicts_give(comparison, pair);
 	gate_judge(comparison, pair);
 }
 
@@ -322,15 +152,22 @@ struct comparison *comparison_new(const struct compared_variant *variants, size_
 					  .variant_count = count,
 					  .pairs = xcalloc(count - 1, sizeof(struct pair)),
 					  .pair_count = count - 1,
-					  .margin = options->margin};
+					  .margin = options->margin,
+					  .previous = options->previous,
+					  .sequential = options->sequential,
+					  .share = options->share ? options->share : 1};
 	gather_names(comparison, &options->filters);
 	facts_that_differ(variants, count, &comparison->differences);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		comparison->emulated |= variant_has_fact(&variants[i], "emulated", "true");
+		comparison->counted |= variant_has_fact(&variants[i], "host.accelerator", "count");
+	}
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		comparison->pairs[i] =
-			(struct pair){.base = &variants[0], .other = &variants[i + 1]};
+		comparison->pairs[i] = (struct pair){.base = &variants[options->previous ? i : 0],
+						     .other = &variants[i + 1]};
 		compare_pair(comparison, &comparison->pairs[i], &options->filters);
+		order_warn(&comparison->pairs[i], &comparison->warnings);
+		states_warn(&comparison->pairs[i], &comparison->warnings);
 	}
 	warnings_gather(comparison, &comparison->warnings);
 	return comparison;
@@ -340,9 +177,11 @@ void comparison_free(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		for (size_t name = 0; name < comparison->names.count; name++)
-			free(comparison->pairs[i].changes[name].reason);
+			change_free(&comparison->pairs[i].changes[name]);
 		free(comparison->pairs[i].changes);
 		free(comparison->pairs[i].gate_reason);
+		free(comparison->pairs[i].blocks);
+		free(comparison->pairs[i].clocks);
 	}
 	free(comparison->pairs);
 	list_free(&comparison->names);
@@ -354,7 +193,9 @@ void comparison_free(struct comparison *comparison)
 size_t comparison_boots_lacking(const struct comparison *comparison,
 				const struct compared_variant *variant)
 {
-	size_t needed = boots_needed(comparison->variant_count);
+	size_t position = (size_t)(variant - comparison->variants);
+	size_t needed = comparison_boots_needed(comparison,
+						&comparison->pairs[position ? position - 1 : 0]);
 
 	return variant->boot_count < needed ? needed - variant->boot_count : 0;
 }
@@ -383,4 +224,11 @@ const char *verdict_name(enum verdict verdict)
 					    "inconclusive", "too-few-boots", "not-compared"};
 
 	return names[verdict];
+}
+
+const char *method_name(enum method method)
+{
+	static const char *const names[] = {"plain", "same-state", "same-clock", "mean"};
+
+	return names[method];
 }

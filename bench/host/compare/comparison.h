@@ -5,6 +5,8 @@
 
 #define DEFAULT_MARGIN_PERCENT 2.0
 #define COMPARED_VARIANT_LIMIT 100U
+/* The plan.stage of results that were booted for as long as a metric was open. */
+#define UNTIL_SURE_STAGE "until-sure"
 
 enum verdict {
 	VERDICT_WORSE,
@@ -14,6 +16,14 @@ enum verdict {
 	VERDICT_TOO_FEW_BOOTS,
 	VERDICT_NOT_COMPARED,
 	VERDICT_COUNT,
+};
+
+/* Where the value of each boot comes from. */
+enum method {
+	METHOD_PLAIN,	   /* the median of its samples */
+	METHOD_SAME_STATE, /* its slices, set against others in the same state of the core */
+	METHOD_SAME_CLOCK, /* the same, and scaled to one clock */
+	METHOD_MEAN,	   /* the mean of all slices, which rare stalls move */
 };
 
 /* What --fail-if-worse and a report's headline make of a comparison, from the best to the worst. */
@@ -28,6 +38,10 @@ struct compare_options {
 	struct string_list filters; /* none selects every metric */
 	bool fail_if_worse;
 	bool allow_mismatch;
+	bool previous; /* each variant's base is the one before it */
+	/* Use the test that allows any number of looks, whatever the results say of their plan. */
+	bool sequential;
+	unsigned share; /* among how many such comparisons the error rate is shared; 0 for one */
 };
 
 /* One metric on two variants. Figures that cannot be had are NAN; all but p are percentages. */
@@ -38,11 +52,16 @@ struct change {
 	const struct series *other;
 	char *reason;
 	enum verdict verdict;
+	enum method method;
+	struct series *derived; /* owns both series, unless the method is plain */
 	enum gate gate;
 	/* It only explains a workload's time: it is in no count of its pair, and passes the gate.
 	 */
 	bool explanatory;
 	bool rose;
+	/* The base's median, and that moved by the change. */
+	double base_value;
+	double other_value;
 	double percent; /* infinite for a rise from zero */
 	double low;
 	double high;
@@ -51,13 +70,30 @@ struct change {
 	double detectable;
 };
 
-/* One variant against the base. */
+/* The boots that two variants had in one block. */
+struct block_boots {
+	size_t base;
+	size_t other;
+};
+
+/* One variant against its base. */
 struct pair {
 	const struct compared_variant *base;
 	const struct compared_variant *other;
 	bool interleaved;
 	/* What the margin was widened by; NAN if it should have been, but there is no control. */
 	double drift;
+	double state_drift; /* the same by the controls' slices, for rows that are not plain */
+	struct block_boots *blocks;
+	size_t block_count;
+	bool paired;	 /* tested on the differences within blocks */
+	bool sequential; /* by a test that allows any number of looks */
+	unsigned looks;	 /* over 1 if --boots was raised */
+	/* By how many percent the probes themselves moved; NAN if they did not. */
+	double clock_shift;
+	double sharing_shift;
+	double *clocks; /* if the clock moved, the logarithm of each boot's latency, the base's
+			   first */
 	/* How many times as widely the other variant scatters; 1 if no difference shows. */
 	double noise_ratio;
 	struct change *changes; /* one for each of the comparison's names */
@@ -76,10 +112,14 @@ struct comparison {
 	struct pair *pairs;
 	size_t pair_count;
 	double margin;
+	bool previous;
+	bool sequential;
+	unsigned share;
 	struct string_list names;	/* of every selected metric, in the order of reports */
 	struct string_list differences; /* the keys of the facts that differ */
 	struct string_list warnings;
 	bool emulated;
+	bool counted; /* by QEMU's instruction clock */
 };
 
 /* Takes two finished variants or more, which must outlive the comparison. */
@@ -89,21 +129,18 @@ void comparison_free(struct comparison *comparison);
 
 /* The worst of its pairs. */
 enum gate comparison_gate(const struct comparison *comparison);
+/* The fewest boots of each variant that give the pair verdicts. */
+size_t comparison_boots_needed(const struct comparison *comparison, const struct pair *pair);
 /* How many more boots of a variant it would take to give verdicts. */
 size_t comparison_boots_lacking(const struct comparison *comparison,
 				const struct compared_variant *variant);
 /* In measured wall time; NAN unless both variants traced the same work in this directory. */
 double pair_traced_difference(const struct pair *pair, const char *workload, const char *dir);
+/* Whether more boots could settle it. */
+bool change_is_open(const struct pair *pair, const struct change *change);
 bool change_is_of_control(const struct change *change);
 /* The rise that is as large on the logarithm: a fall of 50% is as large as a rise of 100%. */
 double percent_size(double percent);
-/* As JSON and CSV spell it. */
+/* As JSON and CSV spell them. */
 const char *verdict_name(enum verdict verdict);
-
-/* The steps of comparison_new that have files of their own. */
-
-/* True if one plan booted both, or if their start times alternate. */
-bool variants_are_interleaved(const struct compared_variant *base,
-			      const struct compared_variant *other);
-/* Counts the pair's verdicts, and sets its gate and that of each change. */
-void gate_judge(const struct comparison *comparison, struct pair *pair);
+const char *method_name(enum method method);

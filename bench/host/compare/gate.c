@@ -4,7 +4,7 @@
  */
 #include <math.h>
 
-#include "host/compare/comparison.h"
+#include "host/compare/steps.h"
 #include "host/stats/stats.h"
 #include "lib/base/numbers.h"
 
@@ -15,6 +15,13 @@ static bool is_lost(const struct change *change)
 {
 	return change->base && change->base->count && change->other &&
 	       (!change->other->count || (change->other->failed && !change->base->failed));
+}
+
+bool change_is_open(const struct pair *pair, const struct change *change)
+{
+	return pair->other->boot_count && !change->explanatory && !is_lost(change) &&
+	       (change->verdict == VERDICT_INCONCLUSIVE ||
+		change->verdict == VERDICT_TOO_FEW_BOOTS);
 }
 
 /* Worse but for the drift that widened the margin, or seemingly twice as bad. */

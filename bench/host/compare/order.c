@@ -1,8 +1,12 @@
-/* Whether two variants were interleaved, so that a drift of the host touched both alike. */
+/*
+ * How two variants were booted: whether interleaved, so that a drift of the host touched both
+ * alike; in which blocks; and how often their report may have been looked at on the way.
+ */
 #include <math.h>
 #include <string.h>
 
-#include "host/compare/comparison.h"
+#include "host/compare/steps.h"
+#include "host/stats/stats.h"
 #include "lib/base/text.h"
 
 /* How far one variant may run ahead of the other: two boots, and never two fifths of them all. */
@@ -63,12 +67,93 @@ static double greatest_lead(const struct compared_variant *variant,
 	return lead;
 }
 
-bool variants_are_interleaved(const struct compared_variant *base,
-			      const struct compared_variant *other)
+/* True if one plan booted both, or if their start times alternate. */
+static bool are_interleaved(const struct compared_variant *base,
+			    const struct compared_variant *other)
 {
 	double fewer = fmin((double)base->boot_count, (double)other->boot_count);
 	double allowed = fmin(BOOTS_AHEAD / fewer, fewer == 2 ? 0.5 : SHARE_AHEAD) + ROUNDING;
 
 	return share_sessions(base, other) ||
 	       (greatest_lead(base, other) <= allowed && greatest_lead(other, base) <= allowed);
+}
+
+/* In the order of the blocks' numbers. True if any was booted by --until-sure. */
+static bool find_blocks(struct pair *pair)
+{
+	const struct variant_boot *bases = pair->base->boots;
+	const struct variant_boot *others = pair->other->boots;
+	AUTO_FREE bool *taken = xcalloc(pair->other->boot_count + 1, sizeof(bool));
+	bool until_sure = false;
+
+	pair->blocks = xcalloc(pair->base->boot_count + 1, sizeof(*pair->blocks));
+	for (size_t i = 0; i < pair->base->boot_count; i++) {
+		size_t j = 0;
+
+		while (j < pair->other->boot_count &&
+		       (taken[j] || others[j].block != bases[i].block ||
+			!text_equal(others[j].session, bases[i].session)))
+			j++;
+		if (j == pair->other->boot_count || !bases[i].block || !bases[i].session)
+			continue;
+
+		size_t at = pair->block_count++;
+
+		for (; at > 0 && bases[pair->blocks[at - 1].base].block > bases[i].block; at--)
+			pair->blocks[at] = pair->blocks[at - 1];
+		pair->blocks[at] = (struct block_boots){i, j};
+		taken[j] = true;
+		until_sure |= bases[i].until_sure;
+	}
+	return until_sure;
+}
+
+/* Each value of --boots that could give a verdict, and was reached, ended in a report. */
+static unsigned count_looks(const struct compared_variant *variant)
+{
+	unsigned looks = 1;
+
+	for (size_t i = 0; i < variant->boot_count; i++) {
+		size_t asked = variant->boots[i].boots_asked;
+
+		looks += asked >= LEAST_BOOTS && asked == variant->boots[i].block &&
+			 asked < variant->boot_count && !variant->boots[i].until_sure;
+	}
+	return looks;
+}
+
+void order_read(const struct comparison *comparison, struct pair *pair)
+{
+	double boots = (double)(pair->base->boot_count + pair->other->boot_count);
+	unsigned looks[] = {count_looks(pair->base), count_looks(pair->other)};
+
+	pair->sequential = (find_blocks(pair) || comparison->sequential) && pair->block_count;
+	pair->interleaved = pair->sequential || are_interleaved(pair->base, pair->other);
+	pair->looks = pair->sequential ? 1 : looks[looks[1] > looks[0]];
+	/* Pairing would leave out too many boots. */
+	if (!pair->sequential &&
+	    2 * (double)pair->block_count < (1 - SHARE_IN_OTHER_SESSIONS) * boots)
+		pair->block_count = 0;
+}
+
+static bool was_booted_until_sure(const struct compared_variant *variant)
+{
+	return variant->boot_count && variant->boots[variant->boot_count - 1].until_sure;
+}
+
+void order_warn(const struct pair *pair, struct string_list *warnings)
+{
+	if (pair->looks > 1)
+		list_addf(warnings,
+			  "%s: --boots was raised, so this is look %u and p is multiplied by %u, "
+			  "which "
+			  "cannot undo the chance of a false verdict in the earlier looks; "
+			  "--until-sure accounts for every look",
+			  pair->other->name, pair->looks, pair->looks);
+	if (!pair->sequential && was_booted_until_sure(pair->base) &&
+	    was_booted_until_sure(pair->other))
+		list_addf(warnings,
+			  "%s and %s come from different runs of --until-sure, whose looks this "
+			  "report cannot account for; boot them together",
+			  pair->base->name, pair->other->name);
 }

@@ -1,8 +1,11 @@
 #include "host/compare/variant.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
+#include "host/compare/comparison.h"
+#include "host/stats/stats.h"
 #include "lib/base/buffer.h"
 #include "lib/base/numbers.h"
 #include "lib/base/privacy.h"
@@ -94,6 +97,26 @@ static void add_once(struct string_list *list, const char *text)
 		list_add(list, anonymous);
 }
 
+static size_t plan_number(const struct result *result, const char *key)
+{
+	double number =
+		json_number_value(json_object_get(json_object_get(result->extra, "plan"), key));
+
+	return number > 0 && number < INT_MAX ? (size_t)number : 0;
+}
+
+/* 0.1.0 stored it only in the command. */
+static size_t boots_asked(const struct result *result)
+{
+	const char *command = plan_text(result, "command");
+	const char *option = command ? strstr(command, " --boots") : NULL;
+
+	if (plan_number(result, "boots") || !command)
+		return plan_number(result, "boots");
+	option = option ? option + strlen(" --boots") : " 5";
+	return *option ? strtoul(option + 1, NULL, 10) : 0;
+}
+
 static size_t find_or_add_boot(struct compared_variant *variant, const struct result *result)
 {
 	const char *session = plan_text(result, "session");
@@ -107,6 +130,9 @@ static size_t find_or_add_boot(struct compared_variant *variant, const struct re
 		.id = xstrdup(result->boot_id),
 		.started = xstrdup(result->started),
 		.session = session && *session ? xstrdup(session) : NULL,
+		.block = plan_number(result, "block"),
+		.boots_asked = boots_asked(result),
+		.until_sure = text_equal(plan_text(result, "stage"), UNTIL_SURE_STAGE),
 	};
 	return variant->boot_count++;
 }
@@ -118,6 +144,13 @@ static struct series *find_series(const struct compared_variant *variant, const 
 	return position ? &variant->series[json_integer_value(position)] : NULL;
 }
 
+static char *copy_of_field(const struct metric *metric, const char *key)
+{
+	const char *text = json_string_value(json_object_get(metric->extra, key));
+
+	return text ? without_user_names(text) : NULL;
+}
+
 static struct series *add_series(struct compared_variant *variant, const struct metric *metric)
 {
 	size_t position = variant->series_count++;
@@ -127,18 +160,52 @@ static struct series *add_series(struct compared_variant *variant, const struct 
 			xreallocarray(variant->series, 2 * position + 1, sizeof(*variant->series));
 	variant->series[position] = (struct series){.name = xstrdup(metric->name),
 						    .unit = xstrdup(metric->unit),
+						    .title = copy_of_field(metric, "title"),
+						    .summary = copy_of_field(metric, "summary"),
 						    .better = metric->better};
 	json_object_set_new(variant->positions, metric->name, json_integer((json_int_t)position));
 	return &variant->series[position];
 }
 
-static void add_reading(struct series *series, const struct metric *metric, size_t boot)
+static double cell_of(const json_t *slices, const char *column, size_t row)
 {
-	AUTO_FREE char *definition = definition_of(metric);
+	return json_number_value(json_array_get(json_object_get(slices, column), row));
+}
+
+/* Rows that make no sense are left out, and with them the plain figures still serve. */
+static struct reading reading_of(const struct metric *metric, size_t boot)
+{
+	const json_t *slices = json_object_get(metric->extra, "slices");
+	double mean = json_number_value(json_object_get(slices, "mean"));
+	size_t rows = mean > 0 ? json_array_size(json_object_get(slices, "count")) : 0;
+	struct reading reading = {boot, metric_value(metric), mean > 0 ? mean : NAN, NULL, 0};
+
+	if (rows)
+		reading.rows = xcalloc(rows, sizeof(*reading.rows));
+	for (size_t i = 0; i < rows; i++) {
+		double latency = cell_of(slices, "latency_ps", i);
+		struct slices row = {latency, cell_of(slices, "throughput_ps", i) / latency,
+				     cell_of(slices, "count", i), cell_of(slices, "median", i)};
+
+		if (latency > 0 && row.ratio > 0 && row.count > 0 && row.median > 0)
+			reading.rows[reading.row_count++] = row;
+	}
+	return reading;
+}
+
+static void add_reading(struct series *series, const struct metric *metric, size_t boot,
+			bool counted)
+{
+	AUTO_FREE char *own = definition_of(metric);
+	/* On an instruction clock a second is no second either. */
+	AUTO_FREE char *definition = xformat("%s%s", own, counted ? ", counted" : "");
 	size_t count = series->reading_count++;
 
 	if (!series->definition) {
 		series->definition = xstrdup(definition);
+		series->samples = xcalloc(metric->sample_count, sizeof(double));
+		series->sample_count = metric->sample_count;
+		memcpy(series->samples, metric->samples, metric->sample_count * sizeof(double));
 		series->better = metric->better;
 		result_set_text(&series->unit, metric->unit);
 	} else if (!text_equal(series->definition, definition)) {
@@ -147,11 +214,11 @@ static void add_reading(struct series *series, const struct metric *metric, size
 	if (!(count & (count - 1)))
 		series->readings =
 			xreallocarray(series->readings, 2 * count + 1, sizeof(*series->readings));
-	series->readings[count] = (struct reading){boot, metric_value(metric)};
+	series->readings[count] = reading_of(metric, boot);
 }
 
 static bool add_metric(struct compared_variant *variant, const struct metric *metric, size_t boot,
-		       struct error *error)
+		       bool counted, struct error *error)
 {
 	struct series *series = find_series(variant, metric->name);
 
@@ -161,7 +228,7 @@ static bool add_metric(struct compared_variant *variant, const struct metric *me
 	if (!series)
 		series = add_series(variant, metric);
 	if (metric->status == METRIC_MEASURED) {
-		add_reading(series, metric, boot);
+		add_reading(series, metric, boot, counted);
 	} else if (!series->failed) {
 		free(series->reason);
 		series->reason = without_user_names(metric->reason);
@@ -188,6 +255,7 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	}
 
 	size_t boot = find_or_add_boot(variant, result);
+	bool counted = text_equal(result_fact(result, "host.accelerator"), "count");
 	AUTO_FREE char *label = variant_label(result);
 
 	variant->plain = plan_text(result, "id") && !plan_text(result, "variant");
@@ -206,7 +274,7 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 		warnings_add(&variant->warnings, result->warnings.items[i].kind, "%s", text);
 	}
 	for (size_t i = 0; i < result->metric_count; i++)
-		if (!add_metric(variant, &result->metrics[i], boot, error))
+		if (!add_metric(variant, &result->metrics[i], boot, counted, error))
 			return false;
 	return true;
 }
@@ -220,21 +288,19 @@ static int earlier_boot_first(const void *left, const void *right)
 }
 
 /* Several results of one boot count once, by their median. */
-static void finish_series(struct series *series, size_t boots)
+void series_set_boots(struct series *series, const double *values, size_t boots)
 {
-	const struct reading *readings = series->readings;
 	AUTO_FREE double *repeats = xcalloc(series->reading_count + 1, sizeof(double));
 
 	series->by_boot = xcalloc(boots, sizeof(double));
 	series->values = xcalloc(series->reading_count + 1, sizeof(double));
-	if (readings)
-		qsort(series->readings, series->reading_count, sizeof(*readings),
-		      earlier_boot_first);
+	series->count = 0;
 	for (size_t boot = 0, next = 0; boot < boots; boot++) {
 		size_t count = 0;
 
-		while (readings && next < series->reading_count && readings[next].boot == boot)
-			repeats[count++] = readings[next++].value;
+		for (; next < series->reading_count && series->readings[next].boot == boot; next++)
+			if (!isnan(values[next]))
+				repeats[count++] = values[next];
 		series->by_boot[boot] = count ? numbers_median(repeats, count) : NAN;
 		if (count)
 			series->values[series->count++] = series->by_boot[boot];
@@ -244,8 +310,17 @@ static void finish_series(struct series *series, size_t boots)
 
 void variant_finish(struct compared_variant *variant)
 {
-	for (size_t i = 0; i < variant->series_count; i++)
-		finish_series(&variant->series[i], variant->boot_count);
+	for (size_t i = 0; i < variant->series_count; i++) {
+		struct series *series = &variant->series[i];
+		AUTO_FREE double *values = xcalloc(series->reading_count + 1, sizeof(double));
+
+		if (series->readings)
+			qsort(series->readings, series->reading_count, sizeof(*series->readings),
+			      earlier_boot_first);
+		for (size_t at = 0; at < series->reading_count; at++)
+			values[at] = series->readings[at].value;
+		series_set_boots(series, values, variant->boot_count);
+	}
 }
 
 void compared_variant_free(struct compared_variant *variant)
@@ -255,10 +330,15 @@ void compared_variant_free(struct compared_variant *variant)
 
 		free(series->name);
 		free(series->unit);
+		free(series->title);
+		free(series->summary);
 		free(series->definition);
 		free(series->conflict);
 		free(series->reason);
+		for (size_t at = 0; at < series->reading_count; at++)
+			free(series->readings[at].rows);
 		free(series->readings);
+		free(series->samples);
 		free(series->by_boot);
 		free(series->values);
 	}
@@ -279,6 +359,50 @@ void compared_variant_free(struct compared_variant *variant)
 	list_free(&variant->plans);
 	list_free(&variant->commands);
 	warnings_free(&variant->warnings);
+}
+
+static bool take_logarithms(double *to, const double *from, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		to[i] = log(from[i]);
+	return isfinite(moments_of(to, count).mean);
+}
+
+/* Directories are measured in the same boots, so each boot gives a ratio. */
+bool variant_dir_ratio(const struct compared_variant *variant, const char *metric,
+		       const char *base_metric, struct dir_ratio *ratio)
+{
+	const struct series *other = find_series(variant, metric);
+	const struct series *base = find_series(variant, base_metric);
+
+	if (!base || !other || base->conflict || other->conflict)
+		return false;
+
+	size_t n = base->sample_count;
+	AUTO_FREE double *logs =
+		xcalloc(variant->boot_count + n + other->sample_count, sizeof(double));
+	size_t boots = 0;
+
+	for (size_t i = 0; i < variant->boot_count; i++) {
+		logs[boots] = log(other->by_boot[i] / base->by_boot[i]);
+		boots += isfinite(logs[boots]) != 0;
+	}
+	if (!boots)
+		return false;
+
+	struct shift shift = shift_of_differences(logs, boots, 0.025);
+
+	if (variant->result_count == 1 && take_logarithms(logs, base->samples, n) &&
+	    take_logarithms(logs + n, other->samples, other->sample_count)) {
+		struct shift within = shift_between(logs, n, logs + n, other->sample_count);
+
+		/* The ratio stays that of the two medians, which the report prints beside it. */
+		shift.low = within.low > shift.estimate ? shift.estimate : within.low;
+		shift.high = within.high < shift.estimate ? shift.estimate : within.high;
+	}
+	*ratio = (struct dir_ratio){exp(shift.estimate), exp(shift.low), exp(shift.high),
+				    boots == 1};
+	return true;
 }
 
 const struct series *variant_find(const struct compared_variant *variant, const char *metric)

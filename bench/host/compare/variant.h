@@ -11,17 +11,34 @@ struct variant_boot {
 	char *id;
 	char *started;
 	char *session; /* of the plan that booted it, or NULL */
+	size_t block;  /* 0 if unknown */
+	size_t boots_asked;
+	bool until_sure;
 };
 
+/* The slices of one result that ran in one state of the core. */
+struct slices {
+	double latency;
+	double ratio; /* of the throughput probe to the latency probe */
+	double count;
+	double median;
+};
+
+/* One metric in one result. */
 struct reading {
 	size_t boot;
 	double value;
+	double mean; /* of all slices; NAN if it has none */
+	struct slices *rows;
+	size_t row_count;
 };
 
 /* One metric over the boots. */
 struct series {
 	char *name;
 	char *unit;
+	char *title; /* these two as the first result gave them, or NULL */
+	char *summary;
 	enum better better;
 	/* Its unit, direction and params as text; only equal ones are compared. */
 	char *definition;
@@ -33,6 +50,9 @@ struct series {
 
 	struct reading *readings;
 	size_t reading_count;
+	/* Those of the first reading. */
+	double *samples;
+	size_t sample_count;
 
 	/* One for each boot of the variant, NAN where it has none; then only those that it has. */
 	double *by_boot;
@@ -71,6 +91,21 @@ bool variant_add(struct compared_variant *variant, const struct result *result,
 void variant_finish(struct compared_variant *variant);
 void compared_variant_free(struct compared_variant *variant);
 
+/* Gives the series new boots, from a value or NAN for each of its readings. */
+void series_set_boots(struct series *series, const double *values, size_t boots);
+
+/* How many times one metric's value is another's, with an interval of 95%, or NAN. */
+struct dir_ratio {
+	double ratio;
+	double low;
+	double high;
+	bool one_boot; /* the interval is of one boot's samples, and says nothing of the next boot
+			*/
+};
+
+/* For one case in two directories. False unless a boot has both, with values over 0. */
+bool variant_dir_ratio(const struct compared_variant *variant, const char *metric,
+		       const char *base_metric, struct dir_ratio *ratio);
 const struct series *variant_find(const struct compared_variant *variant, const char *metric);
 /* The values that the fact takes, as the keys of an object; NULL if it has none. */
 json_t *variant_fact(const struct compared_variant *variant, const char *key);

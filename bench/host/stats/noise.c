@@ -1,6 +1,7 @@
 #include "host/stats/stats.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "lib/base/alloc.h"
 
@@ -20,14 +21,26 @@ struct trial {
 	struct sample other;
 	double error;
 	unsigned freedom;
-	double p;
 };
 
-static struct sample sample_of(const double *values, size_t boots)
+static struct sample sample_of(const struct tested_metric *metric, size_t first, size_t boots)
 {
-	struct moments all = moments_of(values, boots);
+	struct moments all = moments_of(metric->values + first, boots);
 
-	return (struct sample){all.count, all.count > 1 ? all.squares / (all.count - 1) : 0};
+	return (struct sample){all.count,
+			       fmax(all.squares / (all.count - 1), metric->least_variance)};
+}
+
+/* Metrics that move together tell of the noise no more than a few would. */
+static double independent_share(const struct trial *trials, size_t count, size_t first,
+				size_t boots)
+{
+	AUTO_FREE double *values = xcalloc(count * boots + 1, sizeof(double));
+
+	for (size_t i = 0; i < count; i++)
+		memcpy(values + i * boots, trials[i].metric->values + first,
+		       boots * sizeof(double));
+	return independent_count(values, count, boots) / (double)count;
 }
 
 /* Few boots give too low a logarithm. This, and its variance, are series for normal boots. */
@@ -46,7 +59,8 @@ static double variance_of_log_variance(struct sample sample)
 }
 
 /* Of the other variant's variance to the base's, over all metrics; 1 if chance explains it. */
-static double typical_ratio(const struct trial *trials, size_t count)
+static double typical_ratio(const struct trial *trials, size_t count, double base_share,
+			    double other_share)
 {
 	double sum = 0;
 	double variance = 0;
@@ -58,8 +72,8 @@ static double typical_ratio(const struct trial *trials, size_t count)
 		if (!isfinite(ratio))
 			continue;
 		sum += fmax(fmin(ratio, LARGEST_LOG_RATIO), -LARGEST_LOG_RATIO);
-		variance += variance_of_log_variance(trial->base) +
-			    variance_of_log_variance(trial->other);
+		variance += variance_of_log_variance(trial->base) / base_share +
+			    variance_of_log_variance(trial->other) / other_share;
 		terms++;
 	}
 	return fabs(sum) > TELLING_DEVIATIONS * sqrt(variance) ? exp(sum / terms) : 1;
@@ -79,7 +93,7 @@ static double freedom_at(const struct trial *trial, double base_variance, double
  * A false verdict comes when the noisy variant's boots happen to lie close, and just then the
  * metric's own variances claim too much freedom. The typical ratio caps it.
  */
-static void run_welch(struct trial *trial, double ratio)
+static double run_welch(struct trial *trial, double ratio)
 {
 	double difference = trial->metric->difference;
 
@@ -88,29 +102,22 @@ static void run_welch(struct trial *trial, double ratio)
 	trial->freedom =
 		(unsigned)fmin(freedom_at(trial, 1, ratio),
 			       freedom_at(trial, trial->base.variance, trial->other.variance));
-	trial->p = difference == 0 ? 1 : student_p(difference / trial->error, trial->freedom);
+	return difference == 0 ? 1 : student_p(difference / trial->error, trial->freedom);
 }
 
-static int lower_p_first(const void *left, const void *right)
+static void raise_to_welch(struct trial *trials, size_t count, double ratio, double level)
 {
-	double a = ((const struct trial *)left)->p;
-	double b = ((const struct trial *)right)->p;
+	AUTO_FREE double *p = xcalloc(count, sizeof(double));
 
-	return (a > b) - (a < b);
-}
-
-static void correct_by_holm(struct trial *trials, size_t count, double level)
-{
-	double p = 0;
-
-	qsort(trials, count, sizeof(*trials), lower_p_first);
+	for (size_t i = 0; i < count; i++)
+		p[i] = run_welch(&trials[i], ratio);
+	correct_by_holm(p, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct trial *trial = &trials[i];
 		double critical = student_critical(level / (double)count, trial->freedom);
 		double detectable = trial->error * student_detectable(critical, trial->freedom);
 
-		p = fmin(fmax(p, trial->p * (double)(count - i)), 1);
-		trial->metric->p = fmax(trial->metric->p, p);
+		trial->metric->p = fmax(trial->metric->p, p[i]);
 		trial->metric->detectable = fmax(trial->metric->detectable, detectable);
 	}
 }
@@ -123,19 +130,20 @@ double noise_allow_for(struct tested_metric *metrics, size_t count, size_t base_
 
 	for (struct tested_metric *metric = metrics; metric < metrics + count; metric++) {
 		struct trial trial = {.metric = metric,
-				      .base = sample_of(metric->values, base_boots),
-				      .other = sample_of(metric->values + base_boots, other_boots)};
+				      .base = sample_of(metric, 0, base_boots),
+				      .other = sample_of(metric, base_boots, other_boots)};
 
 		if (trial.base.count >= LEAST_BOOTS && trial.other.count >= LEAST_BOOTS)
 			trials[tried++] = trial;
 	}
 
-	double ratio = typical_ratio(trials, tried);
-
-	if (ratio == 1)
+	if (!tried)
 		return 1;
-	for (size_t i = 0; i < tried; i++)
-		run_welch(&trials[i], ratio);
-	correct_by_holm(trials, tried, level);
+
+	double ratio = typical_ratio(trials, tried, independent_share(trials, tried, 0, base_boots),
+				     independent_share(trials, tried, base_boots, other_boots));
+
+	if (ratio != 1)
+		raise_to_welch(trials, tried, ratio, level);
 	return sqrt(ratio);
 }

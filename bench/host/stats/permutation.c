@@ -33,6 +33,7 @@ struct column {
 	double scale;
 	double count;
 	double outside_squares;
+	double least_within;
 	double observed;
 	double reached; /* permutations in which it, or a lesser metric, scored that much */
 };
@@ -66,8 +67,8 @@ static inline struct variance variance_of(const struct column *column, const str
 	double square = variant->values * variant->values;
 	struct variance variance = {.between = square * column->count / (n * m), .inflation = 1};
 
-	variance.within =
-		1 - variance.between > LEAST_VARIANCE ? 1 - variance.between : LEAST_VARIANCE;
+	variance.within = 1 - variance.between > column->least_within ? 1 - variance.between
+								      : column->least_within;
 	if (n != m) {
 		double welch = (variant->squares - square / n) / (n * (n - 1)) +
 			       (1 - variant->squares - square / m) / (m * (m - 1));
@@ -153,6 +154,9 @@ static struct column column_of(const struct test *test, struct tested_metric *me
 		.outside_squares = all.squares > 0 ? metric->outside_squares / all.squares : 0};
 	struct sums observed = observed_sums(test, &column);
 
+	column.least_within =
+		fmax(all.squares > 0 ? metric->least_variance * (all.count - 2) / all.squares : 0,
+		     LEAST_VARIANCE);
 	column.observed = score_at_least(0, &column, &observed);
 	return column;
 }

@@ -9,12 +9,16 @@
 #define TAIL_DEVIATIONS 1.959964
 /* Up to here a double counts the orderings without rounding. */
 #define MOST_COUNTED 1e15
+#define NEARLY_NORMAL 500U
 
 struct sets {
 	const double *base;
 	size_t n;
 	const double *other;
 	size_t m;
+	/* Each of a set's means of two comes twice among the differences, but its own values once.
+	 */
+	bool of_means;
 };
 
 /* How many of the smallest, and of the largest, differences reach the ends of the interval. */
@@ -61,7 +65,7 @@ static size_t count_up_to(const struct sets *sets, double limit, double *below, 
 			*below = fmax(*below, sets->other[taken - 1] - sets->base[i]);
 		if (taken < sets->m)
 			*above = fmin(*above, sets->other[taken] - sets->base[i]);
-		count += taken;
+		count += taken + (sets->of_means && taken + i >= sets->n);
 	}
 	return count;
 }
@@ -87,7 +91,7 @@ static double difference_of_rank(const struct sets *sets, size_t rank)
 
 struct shift shift_between(double *base, size_t base_count, double *other, size_t other_count)
 {
-	struct sets sets = {base, base_count, other, other_count};
+	struct sets sets = {base, base_count, other, other_count, false};
 	size_t pairs = base_count * other_count;
 	size_t rank = critical_rank(base_count, other_count);
 
@@ -101,5 +105,61 @@ struct shift shift_between(double *base, size_t base_count, double *other, size_
 		.estimate = (lower_middle + upper_middle) / 2,
 		.low = rank ? difference_of_rank(&sets, rank) : NAN,
 		.high = rank ? difference_of_rank(&sets, pairs + 1 - rank) : NAN,
+	};
+}
+
+/* As critical_rank(), by Wilcoxon's signed ranks. */
+static size_t critical_signed_rank(size_t n, double tail)
+{
+	size_t length = n * (n + 1) / 4 + 1;
+	double patterns = pow(2, (double)n);
+	double means = (double)n * (double)(n + 1) / 2;
+
+	if (patterns > MOST_COUNTED)
+		return (size_t)(means / 2 + 0.5 -
+				student_critical(2 * tail, NEARLY_NORMAL) *
+					sqrt(means * (double)(2 * n + 1) / 12));
+
+	AUTO_FREE double *ways = xcalloc(length, sizeof(*ways));
+	size_t rank = 0;
+
+	ways[0] = 1;
+	for (size_t i = 1; i <= n; i++)
+		for (size_t sum = length; sum-- > i;)
+			ways[sum] += ways[sum - i];
+	for (double left = tail * patterns; rank < length && ways[rank] <= left; rank++)
+		left -= ways[rank];
+	return rank;
+}
+
+/* The median of the means of any two. With too few for ranks, the interval is Student's. */
+struct shift shift_of_differences(double *differences, size_t count, double tail)
+{
+	size_t rank = critical_signed_rank(count, tail);
+	size_t means = count * (count + 1) / 2;
+	struct moments all = moments_of(differences, count);
+
+	if (!rank) {
+		double reach = count > 1 ? student_critical(2 * tail, (unsigned)count - 1) *
+						   sqrt(all.squares / (all.count - 1) / all.count)
+					 : NAN;
+
+		return (struct shift){all.mean, all.mean - reach, all.mean + reach};
+	}
+
+	AUTO_FREE double *halves = xcalloc(2 * count, sizeof(double));
+	struct sets sets = {halves, count, halves + count, count, true};
+
+	numbers_sort(differences, count);
+	for (size_t i = 0; i < count; i++) {
+		halves[count - 1 - i] = -differences[i] / 2;
+		halves[count + i] = differences[i] / 2;
+	}
+	return (struct shift){
+		.estimate = (difference_of_rank(&sets, 2 * ((means + 1) / 2)) +
+			     difference_of_rank(&sets, 2 * (means / 2 + 1))) /
+			    2,
+		.low = difference_of_rank(&sets, 2 * rank),
+		.high = difference_of_rank(&sets, 2 * (means + 1 - rank)),
 	};
 }

@@ -19,12 +19,40 @@ struct moments {
 
 struct moments moments_of(const double *values, size_t count);
 
+/* As how many independent ones `count` rows of `length` values count, for a mean of variances. */
+double independent_count(const double *values, size_t count, size_t length);
+/* Adjusts each p in place for all of them. */
+void correct_by_holm(double *p, size_t count);
+
 /* The chance of a t this far from 0, either way. `freedom` is at least 1. */
 double student_p(double t, unsigned freedom);
 /* The t whose chance is `p`. */
 double student_critical(double p, unsigned freedom);
 /* The true difference, in standard errors, whose t passes `critical` four times in five. */
 double student_detectable(double critical, double freedom);
+
+/* The p of Student's test of two sets; NAN if they are too small. */
+double student_test(const double *base, size_t base_count, const double *other, size_t other_count);
+
+struct weighted {
+	double value;
+	double weight;
+};
+
+/* Reorders the items. NAN if there are none. */
+double weighted_quantile(struct weighted *items, size_t count, double fraction);
+
+#define POLISH_FACTORS 3U
+
+struct cell {
+	struct weighted item;
+	size_t levels[POLISH_FACTORS];
+};
+
+/* Fits each value as a sum of one effect for each factor, which start at 0. Leaves the residuals.
+ */
+void median_polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+		   const size_t levels[POLISH_FACTORS]);
 
 /* How far one set of values lies above another, and an interval of at least 95%, or NAN. */
 struct shift {
@@ -36,6 +64,10 @@ struct shift {
 /* Hodges and Lehmann's. Sorts both arrays. Each holds at least one value. */
 struct shift shift_between(double *base, size_t base_count, double *other, size_t other_count);
 
+/* The same for differences, missing the truth on either side with a chance of `tail`. Sorts them.
+ */
+struct shift shift_of_differences(double *differences, size_t count, double tail);
+
 struct tested_metric {
 	/* The base's boots, then the other variant's. NAN where a boot lacks the metric. */
 	const double *values;
@@ -43,6 +75,7 @@ struct tested_metric {
 	 */
 	double outside_squares;
 	double outside_freedom;
+	double least_variance; /* a smaller one between boots is taken to be this */
 
 	double p;	   /* adjusted for all the metrics that were tested together */
 	double difference; /* the other variant's mean less the base's */
@@ -69,3 +102,18 @@ size_t boots_needed(size_t variants);
  */
 double noise_allow_for(struct tested_metric *metrics, size_t count, size_t base_boots,
 		       size_t other_boots, double level);
+
+/* For these, the values are `blocks` boots of the base, then those of the same blocks of the other.
+ */
+
+/*
+ * Follows the two above. If boots of one block are so alike that the paired t-test with Holm's
+ * correction is the sharper, puts its results in place of theirs and returns true.
+ */
+bool paired_test(struct tested_metric *metrics, size_t count, size_t blocks, double level);
+/*
+ * Keeps its level however often it is run as blocks are added. Half of the level goes to a
+ * permutation test of the `first` blocks, and half to a test that holds at any time.
+ */
+void sequential_test(struct tested_metric *metrics, size_t count, size_t blocks, size_t first,
+		     double level);

@@ -1,12 +1,12 @@
-"""Counts the false verdicts of `guestbench compare` on real noise, and prints Markdown.
+"""Measures `guestbench compare` on real noise, and prints Markdown.
 
-Records many launches of one configuration in the sandbox, then splits them into two sides in many
-ways. Nothing differs between the sides, so every "better" or "worse" is false.
+Records many boots of one configuration in the sandbox, then splits them into two variants in many
+ways. Nothing differs between the variants, so every "better" or "worse" is false. With --planted it
+records two variants, one with 3% more work in four cases, and replays --until-sure on their blocks.
 """
 
 import argparse
 import collections
-import dataclasses
 import itertools
 import json
 import math
@@ -21,32 +21,17 @@ from typing import Any
 
 BUILD = pathlib.Path(os.environ.get("BUILD", "build"))
 GUESTBENCH = str(BUILD / "guestbench")
-VARIANT = "launches"
-SIDE = 5
-LARGE_SIDE = 10
-DRAWS_PER_WINDOW = 4
+BOOTS = 5
+DRAWS_PER_WINDOW = 2
+UNTIL_SURE_DRAWS = 20
+TRIALS = 10
 NOISIEST = 10
+# What tests/contract/slowdowns.c does to the variant "slower".
+PLANTED = ("syscall/open", "sched/pipe/pin=same", "mem/mmap", "process/thread")
+PLANTED_PERCENT = 3
 
 Json = dict[str, Any]
-Split = tuple[list[int], list[int]]
-
-
-@dataclasses.dataclass
-class Launches:
-    """Copies of the results, oldest first, that say nothing of the plan that booted them."""
-
-    results: list[Json]
-    scratch: pathlib.Path
-
-    def compare(self, split: Split) -> Json:
-        with tempfile.TemporaryDirectory(dir=self.scratch) as parent:
-            folders = [pathlib.Path(parent, name) for name in ("base", "other")]
-            for folder, members in zip(folders, split):
-                folder.mkdir()
-                for member in members:
-                    os.link(self.scratch / f"{member}.json", folder / f"{member:04}.json")
-            report: Json = json.loads(run(["compare", "--format", "json", *map(str, folders)]))
-        return report
+Split = tuple[list[Json], list[Json]]
 
 
 def run(arguments: list[str]) -> str:
@@ -57,54 +42,61 @@ def run(arguments: list[str]) -> str:
     return done.stdout
 
 
-def record(options: argparse.Namespace) -> list[Json]:
-    folder: pathlib.Path = options.folder / VARIANT
-    if len(list(folder.glob("*.json"))) >= options.launches:
-        print(f"calibrate: using the launches already in {folder}", file=sys.stderr)
+def read_boots(directory: pathlib.Path) -> list[Json]:
+    results: list[Json] = [json.loads(path.read_text()) for path in sorted(directory.glob("*.json"))]
+    return sorted(results, key=lambda result: (result["started"], result.get("plan", {}).get("block", 0)))
+
+
+def record(options: argparse.Namespace, variants: list[str], image: pathlib.Path) -> list[list[Json]]:
+    directories = [options.directory / name for name in variants]
+    if all(len(list(directory.glob("*.json"))) >= options.boots for directory in directories):
+        print(f"calibrate: using the boots already in {options.directory}", file=sys.stderr)
     else:
-        run(["boot", "--on", "sandbox", "--boots", str(options.launches),
-             "--out", str(options.folder), "--profile", options.profile,
-             *(f"--filter={glob}" for glob in options.filter), "--variant", VARIANT])
-    results: list[Json] = [json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))]
-    if len(results) < options.launches:
-        sys.exit(f"calibrate: {folder} has only {len(results)} of {options.launches} launches")
-    results.sort(key=lambda result: (result["started"], result.get("plan", {}).get("block", 0)))
-    return results[: options.launches]
+        run(["boot", "--on", "sandbox", "--boots", str(options.boots),
+             "--out", str(options.directory), "--profile", options.profile, "--image", str(image),
+             *(f"--filter={glob}" for glob in options.filter),
+             *(f"--variant={name}" for name in variants)])
+    recorded = [read_boots(directory)[: options.boots] for directory in directories]
+    if any(len(results) < options.boots for results in recorded):
+        sys.exit(f"calibrate: {options.directory} has fewer than {options.boots} boots")
+    return recorded
 
 
-def copy_launches(results: list[Json], scratch: pathlib.Path) -> Launches:
-    for index, result in enumerate(results):
-        copy = {key: value for key, value in result.items() if key != "plan"}
-        (scratch / f"{index}.json").write_text(json.dumps(copy))
-    return Launches(results, scratch)
+def compare(split: Split, stage: str | None) -> Json:
+    """With a stage, the results go in as the blocks of one plan; without, as those of no plan."""
+    with tempfile.TemporaryDirectory() as parent:
+        directories = [pathlib.Path(parent, name) for name in ("base", "other")]
+        for directory, results in zip(directories, split):
+            directory.mkdir()
+            for block, result in enumerate(results, 1):
+                plan = {"session": "replay", "block": block, "stage": stage} if stage else {}
+                (directory / f"{block:04}.json").write_text(json.dumps(result | {"plan": plan}))
+        report: Json = json.loads(run(["compare", "--format", "json", *map(str, directories)]))
+    return report
 
 
-def in_turns(start: int, side: int) -> Split:
-    """Neighbours go to opposite sides by the toss of a coin, as in a plan's shuffled blocks."""
-    pairs = [random.sample((first, first + 1), 2) for first in range(start, start + 2 * side, 2)]
+def interleaved(results: list[Json]) -> Split:
+    """Neighbours go to opposite variants by the toss of a coin, as in a plan's shuffled blocks."""
+    pairs = [random.sample(pair, 2) for pair in zip(results[::2], results[1::2])]
     return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 
 
-def in_blocks(first: int, second: int) -> Split:
-    return list(range(first, first + SIDE)), list(range(second, second + SIDE))
-
-
-def false_verdicts(report: Json) -> list[str]:
+def findings(report: Json) -> list[str]:
     return [row["name"] for row in report["comparisons"] if row["verdict"] in ("better", "worse")]
 
 
 def print_rates(reports: dict[str, list[Json]], count: int) -> None:
-    print(f"\n### False verdicts in {count} launches of one configuration, {SIDE} a side\n")
+    print(f"\n### False verdicts in {count} boots of one configuration\n")
     print("| Split | Reports | With a false verdict | Rate | Target | Most often |")
     print("|---|--:|--:|--:|---|---|")
     for title, group in reports.items():
-        wrong = [names for names in map(false_verdicts, group) if names]
+        wrong = [names for names in map(findings, group) if names]
         common = collections.Counter(itertools.chain(*wrong)).most_common(3)
         names = ", ".join(f"`{name}` ({times})" for name, times in common)
         if group:
             rate = len(wrong) / len(group)
             print(f"| {title} | {len(group)} | {len(wrong)} | {rate:.1%} | at most 5% | {names} |")
-    print(f"\nThe splits share launches: only {count // (2 * SIDE)} of a kind can be independent, "
+    print(f"\nThe splits share boots: only {count // (2 * BOOTS)} of a kind can be independent, "
           "so a rate is less certain than its number of reports suggests.")
 
 
@@ -116,82 +108,108 @@ def detectable(reports: list[Json]) -> dict[str, float]:
     return {name: statistics.median(values) for name, values in found.items()}
 
 
-def variation(results: list[Json]) -> dict[str, float]:
-    """Between launches: the standard deviation in percent of the mean."""
-    found: dict[str, list[float]] = collections.defaultdict(list)
-    for metric in itertools.chain(*(result["metrics"] for result in results)):
-        if metric["status"] == "measured":
-            found[metric["name"]].append(statistics.median(metric["samples"]))
-    return {
-        name: 100 * statistics.stdev(values) / statistics.mean(values)
-        for name, values in found.items()
-        if len(values) > 1 and any(values)
-    }
+def deviations(report: Json) -> dict[str, float]:
+    """Between the boots of both variants, of the values that were compared, in percent."""
+    rows = {row["name"]: row["base"]["boots"] + row["other"]["boots"] for row in report["comparisons"]}
+    return {name: 100 * statistics.stdev(values) / statistics.mean(values)
+            for name, values in rows.items() if any(values)}
+
+
+def without_slices(result: Json) -> Json:
+    return result | {"metrics": [metric | {"slices": None} for metric in result["metrics"]]}
 
 
 def percent(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.1f}%"
+    return "-" if math.isnan(value) else f"{value:.2f}%"
 
 
-def print_metrics(title: str, names: list[str], columns: list[dict[str, float]]) -> None:
-    print(f"\n### {title}\n")
-    print(f"| Metric | Deviation between launches | {SIDE} boots find | {LARGE_SIDE} boots find |")
-    print("|---|--:|--:|--:|")
-    for name in names:
-        cells = (percent(column.get(name, math.nan)) for column in columns)
-        print(f"| `{name}` | {' | '.join(cells)} |")
+def median_of(column: dict[str, float], names: list[str]) -> float:
+    values = [column[name] for name in names if name in column]
+    return statistics.median(values) if values else math.nan
 
 
-def print_sensitivity(columns: list[dict[str, float]]) -> None:
-    small = columns[1]
-    noisiest = sorted(small, key=lambda name: -small[name])[:NOISIEST]
-    medians = [statistics.median(column.values()) if column else math.nan for column in columns]
-    print_metrics("The smallest change that each metric can show", list(small), columns)
-    print(f"| **Median of {len(small)}** | {' | '.join(map(percent, medians))} |")
-    print(f"\nThe goal is 3% in the median metric with {SIDE} boots a side: "
-          f"{'met' if medians[1] <= 3 else 'missed'}.")
-    print_metrics("The noisiest metrics", noisiest, columns)
+def print_sensitivity(columns: list[dict[str, float]], light: list[str]) -> None:
+    plain, matched, mixed, consecutive = (median_of(column, light) for column in columns)
+    print(f"\n### The median of {len(light)} light metrics\n")
+    print("| Measure | Value | Target | |\n|---|--:|---|---|")
+    print(f"| Deviation between boots, plain medians | {percent(plain)} | | |")
+    for title, value, target, limit in (
+        ("Deviation between boots, as compared", matched, "under 1%, or a third of that", max(1, plain / 3)),
+        (f"Smallest change shown by {BOOTS} boots", mixed, "6%", 6),
+        ("The same, not interleaved", consecutive, "10%", 10),
+    ):
+        print(f"| {title} | {percent(value)} | {target} | {'met' if value <= limit else 'missed'} |")
+    print(f"\n### The noisiest metrics\n\n| Metric | Plain deviation | As compared | {BOOTS} boots show "
+          "| Not interleaved |\n|---|--:|--:|--:|--:|")
+    for name in sorted(columns[2], key=lambda name: -columns[2][name])[:NOISIEST]:
+        print(f"| `{name}` | {' | '.join(percent(column.get(name, math.nan)) for column in columns)} |")
 
 
-def calibrate(launches: Launches) -> None:
-    count = len(launches.results)
-    windows = range(count - 2 * SIDE + 1)
-    blocks = itertools.combinations(range(0, count - SIDE + 1, SIDE), 2)
-    splits = {
-        "Interleaved": [in_turns(at, SIDE) for at in windows for _ in range(DRAWS_PER_WINDOW)],
-        "Consecutive blocks": [in_blocks(at, at + SIDE) for at in windows],
-        "Blocks further apart": [in_blocks(a, b) for a, b in blocks if b > a + SIDE],
+def calibrate(results: list[Json]) -> None:
+    windows = [results[at : at + 2 * BOOTS] for at in range(len(results) - 2 * BOOTS + 1)]
+    runs = [results[at : at + BOOTS] for at in range(0, len(results) - BOOTS + 1, BOOTS)]
+    reports = {
+        "Interleaved": [compare(interleaved(window), "fixed") for window in windows * DRAWS_PER_WINDOW],
+        "Consecutive": [compare((window[:BOOTS], window[BOOTS:]), None) for window in windows],
+        "Further apart": [compare((runs[a], runs[b]), None)
+                          for a, b in itertools.combinations(range(len(runs)), 2) if b > a + 1],
+        "`--until-sure`": [compare(interleaved(results), "until-sure") for _ in range(UNTIL_SURE_DRAWS)],
     }
-    large = [in_turns(at, LARGE_SIDE) for at in range(0, count - 2 * LARGE_SIDE + 1, SIDE)]
-    reports = {title: list(map(launches.compare, group)) for title, group in splits.items()}
-    print_rates(reports, count)
+    sliced = [metric["name"] for metric in results[0]["metrics"] if "slices" in metric]
+    print_rates(reports, len(results))
     print_sensitivity([
-        variation(launches.results),
+        deviations(compare(interleaved(list(map(without_slices, results))), "fixed")),
+        deviations(reports["`--until-sure`"][0]),
         detectable(reports["Interleaved"]),
-        detectable(list(map(launches.compare, large))),
-    ])
+        detectable(reports["Consecutive"]),
+    ], [name for name in sliced if not name.startswith("control/")])
+
+
+def replay_planted(base: list[Json], planted: list[Json], blocks: int) -> None:
+    """Each trial takes blocks in a row, from another start. None is narrowed to the open metrics."""
+    starts = [trial * len(base) // TRIALS for trial in range(TRIALS)]
+    reports = [compare(((base * 2)[at : at + blocks], (planted * 2)[at : at + blocks]), "until-sure")
+               for at in starts]
+    rows = list(itertools.chain(*(report["comparisons"] for report in reports)))
+    rest = [row["verdict"] for row in rows if row["name"] not in PLANTED]
+    print(f"\n### {TRIALS} replays of --until-sure, each on {blocks} of {len(base)} recorded blocks\n")
+    print("| Planted in | Found | Within 1 point | Estimates | Target |\n|---|--:|--:|---|---|")
+    for name in PLANTED:
+        own = [row for row in rows if row["name"] == name]
+        changes = [row["change_percent"] for row in own] or [math.nan]
+        print(f"| `{name}` | {sum(row['verdict'] == 'worse' for row in own)} "
+              f"| {sum(abs(change - PLANTED_PERCENT) <= 1 for change in changes)} "
+              f"| {percent(min(changes))} to {percent(max(changes))} | 9 |")
+    print(f"\nOf the other {len(rest) // TRIALS} metrics, {rest.count('equivalent') / max(len(rest), 1):.0%} "
+          f"were equivalent (target: two thirds). {sum(bool(set(findings(report)) - set(PLANTED)) for report in reports)} "
+          "trials held a false verdict.")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--launches", type=int, default=60, help="how many (default 60)")
-    parser.add_argument("--profile", choices=("full", "quick"), default="quick",
-                        help="of the launches (default quick)")
+    parser.add_argument("--boots", "--launches", type=int, default=30, help="how many (default 30)")
+    parser.add_argument("--profile", choices=("full", "quick"), default="full",
+                        help="of the boots (default full)")
     parser.add_argument("--filter", action="append", default=[], metavar="GLOB",
                         help="only these metrics; include 'control/*'; repeatable")
-    parser.add_argument("--folder", type=pathlib.Path, default=BUILD / "calibration",
-                        help="keeps the launches; those already in it are used again")
+    parser.add_argument("--directory", "--folder", type=pathlib.Path, default=BUILD / "calibration",
+                        help="keeps the boots; those already in it are used again")
+    parser.add_argument("--planted", type=int, metavar="BLOCKS",
+                        help="replay --until-sure on so many blocks, with planted slowdowns")
     options = parser.parse_args()
-    if options.launches < 2 * SIDE:
-        parser.error(f"--launches takes at least {2 * SIDE}")
+    if options.boots < max(2 * BOOTS, options.planted or 0):
+        parser.error(f"--boots takes at least {2 * BOOTS}, and at least --planted")
     return options
 
 
 def main() -> None:
-    results = record(parse_options())
+    options = parse_options()
     random.seed(1)
-    with tempfile.TemporaryDirectory() as scratch:
-        calibrate(copy_launches(results, pathlib.Path(scratch)))
+    if options.planted:
+        base, planted = record(options, ["base", "slower"], BUILD / "tests/planted/guestbench.tar.gz")
+        replay_planted(base, planted, options.planted)
+    else:
+        calibrate(record(options, ["boots"], BUILD / "guestbench.tar.gz")[0])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,33 @@
+/* The steps of comparison_new(), in the order in which it takes them for each pair. */
+#pragma once
+
+#include "host/compare/comparison.h"
+
+#define CONTROL_GROUP "control/"
+
+/* order.c: sets how the pair was booted: interleaved, its blocks, sequential and its looks. */
+void order_read(const struct comparison *comparison, struct pair *pair);
+void order_warn(const struct pair *pair, struct string_list *warnings);
+
+/* comparison.c: the metric's plain series in both variants, or the reason why it is not compared.
+ */
+struct change change_start(const struct pair *pair, const char *name);
+void change_free(struct change *change);
+
+/* states.c: sets by how much the probes themselves moved. */
+void states_compare_probes(struct pair *pair);
+/*
+ * Turns a plain change to one of slices in like states of the core, if the variants share any. If
+ * the metric is sliced and `mean` is given, fills that with the same change by the mean of all
+ * slices.
+ */
+void states_match(const struct pair *pair, struct change *change, struct change *mean);
+void states_warn(const struct pair *pair, struct string_list *warnings);
+
+/* verdicts.c: estimates and tests the changes that have been started. */
+void verdicts_give(const struct comparison *comparison, struct pair *pair);
+/* Among how many tests like this pair's the report's error rate is shared. */
+size_t pair_error_shares(const struct comparison *comparison, const struct pair *pair);
+
+/* gate.c: counts the pair's verdicts, and sets its gate and that of each change. */
+void gate_judge(const struct comparison *comparison, struct pair *pair);

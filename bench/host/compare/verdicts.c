@@ -1,0 +1,323 @@
+/*
+ * From the boots of a pair to a change, an interval and a verdict for each metric. A sliced metric
+ * is tested twice, by its typical slice and by its mean, and shows the mean if only that moved.
+ */
+#include <math.h>
+
+#include "host/compare/steps.h"
+#include "host/stats/stats.h"
+#include "lib/base/text.h"
+
+/* Keeps a change of exactly the margin within it, and a p of exactly the level significant. */
+#define ROUNDING 1e-9
+/* Counts can tie exactly. A deviation under this share of the margin is taken to be that large. */
+#define RESOLUTION 0.05
+/* Of each end of an interval. Over the looks of --until-sure, 99% at each makes about 95%. */
+#define TAIL 0.025
+#define SEQUENTIAL_TAIL 0.005
+/* Between sessions, a metric is allowed to drift by so many of its deviations between boots. */
+#define OWN_DRIFT 2
+
+/* Values are tested as logarithms; if any is zero, as shares of the largest. */
+struct scale {
+	bool logarithmic;
+	double largest;
+	double base; /* the base's median on this scale */
+};
+
+static double scaled(const struct scale *scale, double value)
+{
+	return scale->logarithmic ? log(value) : value / scale->largest;
+}
+
+static struct scale scale_of(const struct change *change)
+{
+	const struct series *both[] = {change->base, change->other};
+	struct scale scale = {.logarithmic = true};
+
+	for (size_t variant = 0; variant < 2; variant++) {
+		for (size_t i = 0; i < both[variant]->count; i++) {
+			scale.logarithmic &= both[variant]->values[i] > 0;
+			scale.largest = fmax(scale.largest, both[variant]->values[i]);
+		}
+	}
+	scale.largest = scale.largest > 0 ? scale.largest : 1;
+	scale.base = scaled(&scale, change->base->median);
+	return scale;
+}
+
+static void scale_all(const struct scale *scale, double *to, const double *from, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		to[i] = scaled(scale, from[i]);
+}
+
+static double percent_of(const struct scale *scale, double shift)
+{
+	if (scale->logarithmic)
+		return 100 * expm1(shift);
+	if (shift == 0 || isnan(shift))
+		return shift;
+	return fmax(100 * shift / scale->base, -100);
+}
+
+static double shift_of(const struct scale *scale, double percent)
+{
+	return scale->logarithmic ? log1p(percent / 100) : scale->base * percent / 100;
+}
+
+double percent_size(double percent)
+{
+	return percent < 0 ? -100 * percent / (100 + percent) : percent;
+}
+
+/* Leaves those of the blocks in which both variants have the metric, and counts them. */
+static size_t differences_in_blocks(const struct pair *pair, const struct change *change,
+				    double *differences)
+{
+	struct scale scale = scale_of(change);
+	size_t count = 0;
+
+	for (const struct block_boots *block = pair->blocks;
+	     block < pair->blocks + pair->block_count; block++) {
+		differences[count] = scaled(&scale, change->other->by_boot[block->other]) -
+				     scaled(&scale, change->base->by_boot[block->base]);
+		count += isnan(differences[count]) ? 0U : 1U;
+	}
+	return count;
+}
+
+static void estimate(const struct comparison *comparison, const struct pair *pair,
+		     struct change *change)
+{
+	struct scale scale = scale_of(change);
+	size_t n = change->base->count;
+	size_t m = change->other->count;
+	AUTO_FREE double *values = xcalloc(n + m + 1, sizeof(double));
+	size_t blocks = pair->paired ? differences_in_blocks(pair, change, values) : 0;
+	bool enough =
+		pair->paired
+			? blocks >= comparison_boots_needed(comparison, pair)
+			: boots_can_give_verdict(n, m, pair_error_shares(comparison, pair) + 1);
+	struct shift shift;
+
+	if (blocks) {
+		shift = shift_of_differences(values, blocks,
+					     pair->sequential ? SEQUENTIAL_TAIL : TAIL);
+	} else {
+		scale_all(&scale, values, change->base->values, n);
+		scale_all(&scale, values + n, change->other->values, m);
+		shift = shift_between(values, n, values + n, m);
+	}
+	change->verdict = enough ? VERDICT_INCONCLUSIVE : VERDICT_TOO_FEW_BOOTS;
+	change->rose = shift.estimate > 0;
+	change->percent = percent_of(&scale, shift.estimate);
+	change->low = enough ? percent_of(&scale, shift.low) : NAN;
+	change->high = enough ? percent_of(&scale, shift.high) : NAN;
+	change->base_value = change->base->median;
+	change->other_value = isfinite(change->percent)
+				      ? change->base_value * (1 + change->percent / 100)
+				      : change->other->median;
+}
+
+/* The most that the host can have drifted, going by the intervals of the controls. */
+static double drift_of_controls(const struct comparison *comparison, const struct pair *pair,
+				bool by_state)
+{
+	double drift = NAN;
+
+	for (size_t i = 0; i < pair->base->series_count; i++) {
+		if (!text_after(pair->base->series[i].name, CONTROL_GROUP))
+			continue;
+
+		struct change control = change_start(pair, pair->base->series[i].name);
+
+		if (!control.reason && by_state)
+			states_match(pair, &control, NULL);
+		if (!control.reason && by_state == (control.method != METHOD_PLAIN))
+			estimate(comparison, pair, &control);
+
+		double ends[] = {control.percent, control.low, control.high};
+
+		for (size_t end = 0; end < COUNT_OF(ends); end++)
+			if (isfinite(percent_size(ends[end])))
+				drift = fmax(drift, percent_size(ends[end]));
+		change_free(&control);
+	}
+	return drift;
+}
+
+static void add_outside_variance(struct tested_metric *tested, const struct scale *scale,
+				 const struct series *series)
+{
+	AUTO_FREE double *values = xcalloc(series->count, sizeof(double));
+
+	scale_all(scale, values, series->values, series->count);
+
+	struct moments moments = moments_of(values, series->count);
+
+	if (isfinite(moments.squares)) {
+		tested->outside_squares += moments.squares;
+		tested->outside_freedom += moments.count - 1;
+	}
+}
+
+static struct tested_metric prepare_test(const struct comparison *comparison,
+					 const struct pair *pair, const struct change *change,
+					 double *values)
+{
+	struct tested_metric tested = {
+		.values = values, .least_variance = pow(RESOLUTION * comparison->margin / 100, 2)};
+	struct scale scale = scale_of(change);
+
+	scale_all(&scale, values, change->base->by_boot, pair->base->boot_count);
+	scale_all(&scale, values + pair->base->boot_count, change->other->by_boot,
+		  pair->other->boot_count);
+	for (size_t i = 0; i < comparison->variant_count && change->method == METHOD_PLAIN; i++) {
+		const struct compared_variant *variant = &comparison->variants[i];
+		const struct series *series = variant_find(variant, change->name);
+
+		if (series && variant != pair->base && variant != pair->other &&
+		    series->count > 1 && !series->conflict &&
+		    text_equal(series->definition, change->base->definition))
+			add_outside_variance(&tested, &scale, series);
+	}
+	return tested;
+}
+
+/* Keeps only the boots of whole blocks, in their order. `values` is the metric's own array. */
+static void arrange_in_blocks(const struct pair *pair, double *values)
+{
+	size_t blocks = pair->block_count;
+	AUTO_FREE double *arranged = xcalloc(2 * blocks + 1, sizeof(double));
+
+	for (size_t i = 0; i < blocks; i++) {
+		arranged[i] = values[pair->blocks[i].base];
+		arranged[blocks + i] = values[pair->base->boot_count + pair->blocks[i].other];
+	}
+	for (size_t i = 0; i < 2 * blocks; i++)
+		values[i] = arranged[i];
+}
+
+static void run_tests(const struct comparison *comparison, struct pair *pair,
+		      struct tested_metric *tested, size_t count, double *values)
+{
+	size_t n = pair->base->boot_count;
+	size_t m = pair->other->boot_count;
+	size_t needed = comparison_boots_needed(comparison, pair);
+	double level = REPORT_ERROR_RATE / (double)pair_error_shares(comparison, pair);
+
+	pair->noise_ratio = 1;
+	if (!pair->sequential) {
+		permutation_test(tested, count, n, m, level);
+		pair->noise_ratio = noise_allow_for(tested, count, n, m, level);
+	}
+	pair->paired = pair->sequential;
+	if (pair->block_count < needed)
+		return;
+	for (size_t i = 0; i < count; i++)
+		arrange_in_blocks(pair, values + i * (n + m));
+	if (pair->sequential)
+		sequential_test(tested, count, pair->block_count, needed, level);
+	else
+		pair->paired = paired_test(tested, count, pair->block_count, level);
+}
+
+static void judge(const struct comparison *comparison, const struct pair *pair,
+		  struct change *change, const struct tested_metric *tested)
+{
+	struct scale scale = scale_of(change);
+	double beyond_margin =
+		shift_of(&scale, change->margin) + POWER_DEVIATIONS * tested->standard_error;
+	double within = comparison->margin + ROUNDING;
+
+	change->p = fmin(tested->p * (double)pair_error_shares(comparison, pair), 1);
+	change->detectable = percent_of(&scale, fmax(tested->detectable, beyond_margin));
+	if (!isfinite(change->detectable) || (!scale.logarithmic && scale.base == 0))
+		change->detectable = NAN;
+	if (change->p <= REPORT_ERROR_RATE + ROUNDING &&
+	    percent_size(change->percent) > change->margin + ROUNDING &&
+	    change->rose == (tested->difference > 0))
+		change->verdict = change->rose == (change->base->better == BETTER_HIGHER)
+					  ? VERDICT_BETTER
+					  : VERDICT_WORSE;
+	else if (percent_size(change->low) <= within && percent_size(change->high) <= within)
+		change->verdict = VERDICT_EQUIVALENT;
+}
+
+/* The controls, seen in the same state, are steadier than kernel code, which also feels the caches.
+ */
+static double drift_of_change(const struct pair *pair, const struct change *change,
+			      const struct tested_metric *tested)
+{
+	if (pair->interleaved || change->method == METHOD_PLAIN)
+		return pair->drift;
+
+	double boots = 2 / (1 / (double)change->base->count + 1 / (double)change->other->count);
+	double deviation = tested->standard_error * sqrt(boots / 2);
+
+	return (isnan(pair->state_drift) ? pair->drift : pair->state_drift) +
+	       OWN_DRIFT * 100 * expm1(fmax(deviation, 0));
+}
+
+static bool lies_beyond(double percent, double other, double margin)
+{
+	return percent_size(100 * (percent - other) / (100 + other)) > margin;
+}
+
+/* A rare stall moves the mean and leaves the typical slice where it was. */
+static bool mean_tells_more(const struct change *typical, const struct change *mean)
+{
+	bool is_finding = mean->verdict == VERDICT_BETTER || mean->verdict == VERDICT_WORSE;
+	double nearest = mean->percent > typical->percent ? mean->low : mean->high;
+	bool stands_apart = (nearest > typical->percent) == (mean->percent > typical->percent) &&
+			    lies_beyond(nearest, typical->percent, typical->margin);
+
+	if (typical->verdict == VERDICT_INCONCLUSIVE)
+		return is_finding && lies_beyond(mean->percent, typical->percent, typical->margin);
+	if (typical->verdict == VERDICT_EQUIVALENT)
+		return is_finding || stands_apart;
+	return is_finding && stands_apart;
+}
+
+void verdicts_give(const struct comparison *comparison, struct pair *pair)
+{
+	size_t names = comparison->names.count;
+	size_t boots = pair->base->boot_count + pair->other->boot_count;
+	AUTO_FREE struct change *means = xcalloc(names + 1, sizeof(*means));
+	AUTO_FREE struct change **rows = xcalloc(2 * names + 1, sizeof(struct change *));
+	AUTO_FREE struct tested_metric *tested = xcalloc(2 * names + 1, sizeof(*tested));
+	size_t count = 0;
+
+	pair->drift = pair->interleaved ? 0 : drift_of_controls(comparison, pair, false);
+	pair->state_drift = pair->interleaved ? 0 : drift_of_controls(comparison, pair, true);
+	for (size_t i = 0; i < names; i++) {
+		if (pair->changes[i].reason)
+			continue;
+		states_match(pair, &pair->changes[i], &means[i]);
+		rows[count++] = &pair->changes[i];
+		if (means[i].base)
+			rows[count++] = &means[i];
+	}
+
+	AUTO_FREE double *values = xcalloc(count * boots + 1, sizeof(double));
+
+	for (size_t i = 0; i < count; i++)
+		tested[i] = prepare_test(comparison, pair, rows[i], values + i * boots);
+	run_tests(comparison, pair, tested, count, values);
+	for (size_t i = 0; i < count; i++) {
+		double drift = fmax(drift_of_change(pair, rows[i], &tested[i]), 0);
+
+		estimate(comparison, pair, rows[i]);
+		rows[i]->margin = comparison->margin + drift * (1 + comparison->margin / 100);
+		if (rows[i]->verdict != VERDICT_TOO_FEW_BOOTS)
+			judge(comparison, pair, rows[i], &tested[i]);
+	}
+	for (size_t i = 0; i < names; i++) {
+		bool shows_mean = means[i].base && mean_tells_more(&pair->changes[i], &means[i]);
+
+		change_free(shows_mean ? &pair->changes[i] : &means[i]);
+		if (shows_mean)
+			pair->changes[i] = means[i];
+	}
+}

@@ -1,0 +1,128 @@
+/*
+ * The policy of `boot --until-sure`: boots blocks until no metric is open or the budget is spent,
+ * and measures only the open metrics. It keeps no state but the results, so it resumes, and
+ * `compare` reaches the same verdicts. The test that allows so many looks is in stats/paired.c.
+ */
+#include "host/plan/until_sure.h"
+
+#include <math.h>
+
+#include "host/compare/sources.h"
+#include "lib/os/log.h"
+#include "lib/os/system.h"
+
+/* A look reads every result, so the blocks between two grow with their number. */
+#define BLOCKS_PER_LOOK 8U
+/* A change is measured on until its interval reaches this share of it, or of the margin, each way.
+ */
+#define PRECISION 0.4
+#define FAILURE_LIMIT 3U
+
+/* A change that has only just shown is likely to be overstated. */
+static bool is_rough(const struct comparison *comparison, const struct change *change)
+{
+	double reach = (log1p(change->high / 100) - log1p(change->low / 100)) / 2;
+	double size = fmax(fabs(log1p(change->percent / 100)), log1p(comparison->margin / 100));
+
+	return change->gate != GATE_CANNOT_JUDGE && !change->explanatory &&
+	       (change->verdict == VERDICT_BETTER || change->verdict == VERDICT_WORSE) &&
+	       reach > PRECISION * size;
+}
+
+void until_sure_list_open(const struct comparison *comparison, struct string_list *names)
+{
+	for (size_t name = 0; name < comparison->names.count; name++) {
+		bool open = false;
+
+		for (size_t i = 0; i < comparison->pair_count; i++) {
+			const struct pair *pair = &comparison->pairs[i];
+
+			open |= change_is_open(pair, &pair->changes[name]) ||
+				is_rough(comparison, &pair->changes[name]);
+		}
+		if (open)
+			list_add(names, comparison->names.items[name]);
+	}
+}
+
+static bool look(struct until_sure *policy, struct runner *runner)
+{
+	AUTO_SOURCES sources = {0};
+	AUTO_LIST dirs = {0};
+	struct error error;
+
+	for (size_t i = 0; i < runner_plan(runner)->variant_count; i++)
+		list_add(&dirs, runner_tally(runner, i).dir);
+	if (!sources_load(&sources, &dirs, &error)) {
+		log_error("%s", error.message);
+		return false;
+	}
+
+	struct comparison *comparison =
+		comparison_new(sources.items, sources.count, &policy->options);
+
+	list_free(&policy->open);
+	until_sure_list_open(comparison, &policy->open);
+	policy->metrics = comparison->pairs[0].compared;
+	comparison_free(comparison);
+	return true;
+}
+
+static bool stop(const struct until_sure *policy, const char *why, const char *advice)
+{
+	if (policy->metrics)
+		log_note("%s, with %u of %u metrics open. %s", why, (unsigned)policy->open.count,
+			 (unsigned)policy->metrics, advice);
+	else
+		log_note("%s. %s", why, advice);
+	return false;
+}
+
+bool policy_until_sure(void *state, struct runner *runner, struct block *block)
+{
+	struct until_sure *policy = state;
+	unsigned fewest = VARIANT_RESULT_LIMIT;
+	unsigned most = 0;
+	double now = os_seconds();
+
+	for (; block->count < runner_plan(runner)->variant_count; block->count++) {
+		struct tally tally = runner_tally(runner, block->count);
+
+		if (tally.failures >= FAILURE_LIMIT && tally.failures > tally.added)
+			return stop(policy, "Most boots of a variant fail", "Mend that first.");
+		fewest = tally.results < fewest ? tally.results : fewest;
+		most = tally.results > most ? tally.results : most;
+		block->variants[block->count] = block->count;
+	}
+	if (!policy->blocks++)
+		policy->started = policy->block_started = now;
+
+	/* The next block takes about as long as the last, and is not begun if it cannot end. */
+	bool spent = now - policy->started + (now - policy->block_started) > policy->budget_seconds;
+
+	policy->options.sequential = true;
+	if (fewest && (fewest >= policy->next_look || spent || most == VARIANT_RESULT_LIMIT)) {
+		policy->next_look = fewest + 1 + fewest / BLOCKS_PER_LOOK;
+		if (!look(policy, runner))
+			return false;
+		if (!policy->open.count && policy->metrics)
+			log_note("No metric is open after %u boots of each variant.", fewest);
+		if (!policy->open.count)
+			return false;
+	}
+	if (most >= VARIANT_RESULT_LIMIT)
+		return stop(policy, "A variant has as many results as it can hold",
+			    "A larger --margin settles more.");
+	if (spent)
+		return stop(policy, "The budget is spent", "The same command goes on from here.");
+	policy->block_started = os_seconds();
+	block->stage = UNTIL_SURE_STAGE;
+	if (policy->open.count < policy->metrics)
+		list_extend(&block->filters, &policy->open);
+	if (policy->metrics)
+		snprintf(block->note, sizeof(block->note),
+			 "%u of %u metrics open, %.0f s of %.0f s spent",
+			 (unsigned)policy->open.count, (unsigned)policy->metrics,
+			 now - policy->started, policy->budget_seconds);
+	return true;
+}

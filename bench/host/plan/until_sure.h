@@ -1,0 +1,26 @@
+/* Booting until every metric is better, worse or equivalent. docs/boot.md describes it. */
+#pragma once
+
+#include "host/compare/comparison.h"
+#include "host/plan/plan.h"
+
+#define DEFAULT_BUDGET_SECONDS 600
+
+/* Set the first three, and zero the rest. The caller frees `open`. */
+struct until_sure {
+	bool asked;
+	struct compare_options options;
+	double budget_seconds;
+
+	struct string_list open;
+	size_t metrics;
+	unsigned blocks;
+	unsigned next_look;
+	double started;
+	double block_started;
+};
+
+/* A policy, whose state is a struct until_sure. The plan has two variants or more. */
+bool policy_until_sure(void *state, struct runner *runner, struct block *block);
+/* Adds the metrics that the policy would go on measuring. */
+void until_sure_list_open(const struct comparison *comparison, struct string_list *names);

@@ -1,0 +1,177 @@
+/*
+ * Tests on the differences within blocks. A block boots both variants in a random order, so if
+ * nothing changed, each difference is as likely to be positive as negative, whatever the host did.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "host/stats/stats.h"
+#include "lib/base/alloc.h"
+
+/* A high bar: choosing the test that happens to look sharper would give false verdicts. */
+#define TELLING_DEVIATIONS 2.6
+#define HIGHEST_CORRELATION 0.9999
+
+/* No block takes more than this share of a bet, so one stray boot cannot undo the rest. */
+#define STAKE 0.9
+/* The differences that the bets expect: 0.1%, and each further one four times the last. */
+#define SMALLEST_SCALE 0.001
+#define SCALES 5U
+
+/* `count` rows of `blocks` differences. The caller frees them. */
+static double *differences_of(const struct tested_metric *metrics, size_t count, size_t blocks)
+{
+	double *differences = xcalloc(count * blocks + 1, sizeof(double));
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t block = 0; block < blocks; block++)
+			differences[i * blocks + block] =
+				metrics[i].values[blocks + block] - metrics[i].values[block];
+	return differences;
+}
+
+static double standard_error_of(const struct tested_metric *metric, struct moments differences)
+{
+	double variance = differences.squares / (differences.count - 1);
+
+	return sqrt(fmax(variance, 2 * metric->least_variance) / differences.count);
+}
+
+/* Whether boots of one block are more alike than chance makes them, by Fisher's transformation. */
+static bool blocks_matter(const struct tested_metric *metrics, const double *differences,
+			  size_t count, size_t blocks)
+{
+	double sum = 0;
+	double terms = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct moments within = moments_of(differences + i * blocks, blocks);
+		double apart = moments_of(metrics[i].values, blocks).squares +
+			       moments_of(metrics[i].values + blocks, blocks).squares;
+
+		if (within.count < LEAST_BOOTS || apart == 0)
+			continue;
+
+		double correlation = fmin(1 - within.squares / apart, HIGHEST_CORRELATION);
+
+		sum += atanh(fmax(correlation, -HIGHEST_CORRELATION)) * sqrt(within.count - 2);
+		terms++;
+	}
+	return terms > 0 && sum / terms * sqrt(independent_count(differences, count, blocks)) >
+				    TELLING_DEVIATIONS;
+}
+
+bool paired_test(struct tested_metric *metrics, size_t count, size_t blocks, double level)
+{
+	AUTO_FREE double *differences = differences_of(metrics, count, blocks);
+	AUTO_FREE struct tested_metric *paired = xcalloc(count + 1, sizeof(*paired));
+	AUTO_FREE double *p = xcalloc(count + 1, sizeof(double));
+	size_t sharper = 0;
+
+	if (!blocks_matter(metrics, differences, count, blocks))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct moments all = moments_of(differences + i * blocks, blocks);
+
+		paired[i] = metrics[i];
+		paired[i].detectable = NAN;
+		p[i] = 1;
+		if (all.count < LEAST_BOOTS)
+			continue;
+
+		unsigned freedom = (unsigned)all.count - 1;
+		double error = standard_error_of(&metrics[i], all);
+		double critical = student_critical(level / (double)count, freedom);
+
+		paired[i].difference = all.mean;
+		paired[i].standard_error = error;
+		paired[i].detectable = error * student_detectable(critical, freedom);
+		p[i] = all.mean == 0 ? 1 : student_p(all.mean / error, freedom);
+		sharper += paired[i].detectable < metrics[i].detectable;
+	}
+	if (2 * sharper <= count)
+		return false;
+	correct_by_holm(p, count);
+	for (size_t i = 0; i < count; i++) {
+		metrics[i] = paired[i];
+		metrics[i].p = p[i];
+	}
+	return true;
+}
+
+/*
+ * Bets on the sign of each difference in turn, both ways and at several scales. The bets are fair
+ * if nothing changed, so by Ville's inequality their mean worth ever reaches 1/p with a chance of
+ * at most p, however long one waits for it.
+ */
+static double p_at_any_time(const double *differences, size_t blocks)
+{
+	double worth[2 * SCALES];
+	double most = 1;
+
+	for (size_t bet = 0; bet < COUNT_OF(worth); bet++)
+		worth[bet] = 1.0 / (2 * SCALES);
+	for (size_t block = 0; block < blocks; block++) {
+		double scale = SMALLEST_SCALE;
+		double sum = 0;
+
+		for (size_t bet = 0; bet < SCALES && !isnan(differences[block]); bet++) {
+			double gain = STAKE * tanh(differences[block] / scale);
+
+			worth[bet] *= 1 + gain;
+			worth[SCALES + bet] *= 1 - gain;
+			sum += worth[bet] + worth[SCALES + bet];
+			scale *= 4;
+		}
+		most = fmax(most, sum);
+	}
+	return 1 / most;
+}
+
+/* A bet at best doubles, so it takes a dozen blocks to show even a glaring change. This takes few.
+ */
+static void take_first_look(struct tested_metric *looked, const struct tested_metric *metrics,
+			    size_t count, size_t blocks, size_t first, double level)
+{
+	AUTO_FREE double *values = xcalloc(2 * first * count + 1, sizeof(double));
+
+	for (size_t i = 0; i < count; i++) {
+		double *own = values + 2 * first * i;
+
+		memcpy(own, metrics[i].values, first * sizeof(double));
+		memcpy(own + first, metrics[i].values + blocks, first * sizeof(double));
+		looked[i] = (struct tested_metric){.values = own,
+						   .least_variance = metrics[i].least_variance};
+	}
+	permutation_test(looked, count, first, first, level);
+	noise_allow_for(looked, count, first, first, level);
+}
+
+void sequential_test(struct tested_metric *metrics, size_t count, size_t blocks, size_t first,
+		     double level)
+{
+	AUTO_FREE double *differences = differences_of(metrics, count, blocks);
+	AUTO_FREE struct tested_metric *looked = xcalloc(count + 1, sizeof(*looked));
+	AUTO_FREE double *p = xcalloc(count + 1, sizeof(double));
+	/* In standard errors, roughly what the bets take. */
+	double critical = sqrt(2 * log(4 * SCALES * (double)count / level));
+
+	take_first_look(looked, metrics, count, blocks, first, level / 2);
+	for (size_t i = 0; i < count; i++)
+		p[i] = p_at_any_time(differences + i * blocks, blocks);
+	correct_by_holm(p, count);
+	for (size_t i = 0; i < count; i++) {
+		struct moments all = moments_of(differences + i * blocks, blocks);
+		struct tested_metric *metric = &metrics[i];
+		double error = standard_error_of(metric, all);
+		/* Each bet doubles at best, and their mean must reach the level's inverse. */
+		bool bets_can_win = all.count > log2(4 * (double)count / level);
+
+		metric->p = fmin(2 * fmin(p[i], looked[i].p), 1);
+		metric->difference = looked[i].p < p[i] ? looked[i].difference : all.mean;
+		metric->standard_error = error;
+		metric->detectable =
+			fmin(looked[i].detectable,
+			     bets_can_win ? error * (critical + POWER_DEVIATIONS) : NAN);
+	}
+}

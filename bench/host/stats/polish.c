@@ -1,0 +1,84 @@
+/* Weighted quantiles, and Tukey's median polish, which is built on them. */
+#include <math.h>
+
+#include "host/stats/stats.h"
+#include "lib/base/alloc.h"
+
+#define SWEEPS 3U
+
+static void swap(struct weighted *left, struct weighted *right)
+{
+	struct weighted kept = *left;
+
+	*left = *right;
+	*right = kept;
+}
+
+/* By quickselect: a comparison takes thousands of these, and sorting would be most of its time. */
+double weighted_quantile(struct weighted *items, size_t count, double fraction)
+{
+	double wanted = 0;
+	double pivot = NAN;
+
+	for (size_t i = 0; i < count; i++)
+		wanted += fraction * items[i].weight;
+	while (count) {
+		size_t lower = 0;
+		size_t higher = count;
+		double below = 0;
+		double equal = 0;
+
+		pivot = items[count / 2].value;
+		for (size_t i = 0; i < higher;) {
+			if (items[i].value > pivot) {
+				swap(&items[i], &items[--higher]);
+			} else if (items[i].value < pivot) {
+				below += items[i].weight;
+				swap(&items[i++], &items[lower++]);
+			} else {
+				equal += items[i++].weight;
+			}
+		}
+		if (wanted >= below && wanted <= below + equal)
+			break;
+		if (wanted < below) {
+			count = lower;
+		} else {
+			wanted -= below + equal;
+			items += higher;
+			count -= higher;
+		}
+	}
+	return pivot;
+}
+
+/* Moves the median of each level's residuals into its effect. */
+static void sweep(struct cell *cells, size_t count, size_t factor, double *effects, size_t levels)
+{
+	AUTO_FREE size_t *ends = xcalloc(levels + 1, sizeof(size_t));
+	AUTO_FREE double *medians = xcalloc(levels + 1, sizeof(double));
+	AUTO_FREE struct weighted *sorted = xcalloc(count + 1, sizeof(*sorted));
+
+	for (size_t i = 0; i < count; i++)
+		ends[cells[i].levels[factor] + 1]++;
+	for (size_t level = 1; level < levels; level++)
+		ends[level] += ends[level - 1];
+	for (size_t i = 0; i < count; i++)
+		sorted[ends[cells[i].levels[factor]]++] = cells[i].item;
+	for (size_t level = 0, first = 0; level < levels; first = ends[level++]) {
+		if (ends[level] > first)
+			medians[level] =
+				weighted_quantile(sorted + first, ends[level] - first, 0.5);
+		effects[level] += medians[level];
+	}
+	for (size_t i = 0; i < count; i++)
+		cells[i].item.value -= medians[cells[i].levels[factor]];
+}
+
+void median_polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+		   const size_t levels[POLISH_FACTORS])
+{
+	for (size_t round = 0; round < SWEEPS; round++)
+		for (size_t factor = 0; factor < POLISH_FACTORS; factor++)
+			sweep(cells, count, factor, effects[factor], levels[factor]);
+}
