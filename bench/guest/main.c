@@ -23,6 +23,7 @@
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
+#include "lib/peer.h"
 #include "lib/result/reader.h"
 #include "lib/result/writer.h"
 #include "lib/status.h"
@@ -288,6 +289,8 @@ int main(int argc, char **argv)
 	struct error error = {"this is the suite; `guestbench run` starts it"};
 
 	os_start(&argc, &argv);
+	if (text_equal(argv[1], "peer"))
+		return peer_main(argv + 2);
 	for (int i = 2; i < argc; i++)
 		if (!read_option(argv[i], &options, &error))
 			return refuse(&error);

@@ -5,7 +5,7 @@ WINDOWS := $(BUILD)/windows
 
 # mingw's printf and strtod round as musl's do, and SSE2 arithmetic is the same on both systems.
 MINGW_FLAGS := -O2 -D__USE_MINGW_ANSI_STDIO=1 -D_WIN32_WINNT=0x0A00
-MINGW_LINK = $(MINGW) -static -s -Wl,--no-insert-timestamp $^ -ladvapi32 -lntdll -luserenv -o $@
+MINGW_LINK = $(MINGW) -static -s -Wl,--no-insert-timestamp $^ -ladvapi32 -lntdll -luserenv -lws2_32 -o $@
 $(eval $(call compile_rules,$(WINDOWS),$(MINGW) $(MINGW_FLAGS)))
 # mingw's isfinite and its kin narrow their argument in a branch that is never taken.
 $(WINDOWS)/%.o: EXTRA_CFLAGS := -Wno-float-conversion
