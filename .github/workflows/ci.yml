@@ -103,16 +103,54 @@ jobs:
           if ((Get-FileHash $config).Hash -ne $hash) { throw '.wslconfig has changed' }
           if (Test-Path "$config.*-*") { throw 'files were left beside .wslconfig' }
           if ("$(wsl.exe --list --all --quiet)" -ne $distributions) { throw 'a distribution was left' }
+      - name: Hold the proofs against real WSL
+        env:
+          WSL_DISABLE_WARNINGS: '1'
+        run: |
+          function Get-Result($dir) { Get-Content (Get-Item "$dir/*.json")[0] -Raw | ConvertFrom-Json }
+          function Invoke-Boot { ./guestbench.exe boot --yes --profile quick --boots 1 --out proofs @args }
+
+          $stock = Get-Result results/stock
+          $facts = $stock.environment
+          if (-not ($facts.'wsl.networking' -and $facts.'wsl.drives' -and $facts.'wsl.modules')) { throw 'a fact is missing' }
+          if ($facts.'dir.root.options' -notmatch 'noinit_itable') { throw 'lazy initialisation is on' }
+          if ($stock.warnings -match 'firewall|telemetry') { throw 'the fixed file draws a warning' }
+
+          Invoke-Boot --filter syscall/basic --variant unknown --set experimental.noSuchKeyAtAll=1
+          if ($LASTEXITCODE -ne 1) { throw 'a key that WSL does not know passed' }
+
+          Invoke-Boot --filter 'net/win-*' --variant forwarded --set wsl2.localhostForwarding=true
+          $reached = (Get-Result proofs/forwarded).metrics | Where-Object { $_.name -like 'net/*=guest' -and $_.status -eq 'measured' }
+          if ($reached.Count -ne 3) { throw 'localhost did not reach the guest' }
+
+          # A runner may lack mirrored networking. Then the boot must fail, and not measure NAT.
+          Invoke-Boot --filter 'net/win-*' --variant mirrored --set wsl2.networkingMode=mirrored
+          if ($LASTEXITCODE -eq 0 -and (Get-Result proofs/mirrored).environment.'wsl.networking' -ne 'mirrored') { throw 'NAT passed as mirrored' }
+
+          $kernel, $modules = Get-Item results/kernel-of-wsl-* | Sort-Object { $_.Name.Length }
+          Invoke-Boot --filter syscall/basic --variant kept --kernel $kernel.FullName --modules $modules.FullName `
+            --set wsl2.defaultVhdSize=64GB --set wsl2.dnsTunneling=false
+          if ($LASTEXITCODE -ne 0) { throw 'the kept kernel did not boot' }
       - name: Import by hand, and launch with no arguments
         run: |
           wsl.exe --import by-hand by-hand guestbench.tar.gz --version 2
           if ($LASTEXITCODE -ne 0) { throw 'the import failed' }
           wsl.exe -d by-hand
           if ($LASTEXITCODE -ne 0) { throw "the suite ended with status $LASTEXITCODE" }
+      - name: Time a command in that distribution, and leave it there
+        run: |
+          ./guestbench.exe boot --yes --profile quick --boots 1 --out own --distro by-hand `
+            --wslconfig (Join-Path $HOME '.wslconfig') '--' test 'a b' = 'a b'
+          if ($LASTEXITCODE -ne 0) { throw "boot ended with status $LASTEXITCODE" }
+          wsl.exe -d by-hand --exec /bin/true
+          if ($LASTEXITCODE -ne 0) { throw 'the distribution is gone' }
       - name: Report
         run: ./guestbench.exe compare results/stock results/nomit --format markdown >> $env:GITHUB_STEP_SUMMARY
       - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: wsl-results
-          path: results
+          path: |
+            results
+            proofs
+            !results/kernel-of-wsl-*

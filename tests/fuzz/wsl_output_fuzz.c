@@ -8,8 +8,9 @@
 
 static void read_as_probe(const char *text)
 {
-	static const char *const files[] = {"version", "boot_id", "cmdline",
-					    "online",  "meminfo", "mounts"};
+	static const char *const files[] = {"version",	    "boot_id", "cmdline", "online",
+					    "meminfo",	    "mounts",  "cpuinfo", "udp",
+					    "swiotlb_size", "wslinfo"};
 	const struct wanted_guest wanted = {.wsl_version = 2};
 	AUTO_BUFFER output = {0};
 	struct probe probe;
@@ -18,7 +19,7 @@ static void read_as_probe(const char *text)
 	for (size_t i = 0; i < COUNT_OF(files); i++)
 		buffer_printf(&output, "== /proc/%s\n%s\n", files[i], text);
 	if (probe_parse(output.data, &probe) && probe_check(&probe, &wanted, &error))
-		probe_check_drive(&probe, &wanted, 'c', &error);
+		free(probe_guest_path(&probe, &wanted, "C:\\", &error));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
@@ -27,6 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	AUTO_FREE char *repaired = utf8_repair(text);
 	AUTO_FREE char *guest_path = wsl_guest_path(text);
 	AUTO_DISTRIBUTIONS all = wsl_parse_distributions(text);
+	AUTO_LIST warnings = {0};
 	struct kernel_banner banner;
 	struct wsl_versions versions;
 	struct error error;
@@ -37,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	wsl_parse_versions(text, &versions);
 	wsl_explain_failure(text, &error);
 	wsl_serves_path(text);
+	wsl_collect_warnings(text, &warnings);
 	kernel_banner_find(bytes, length, &banner);
 	read_as_probe(text);
 	return 0;

@@ -95,6 +95,7 @@ static void make_base_mounts(void)
 	mount_new("tmpfs", "/run");
 	mount_new("tmpfs", "/run/shm");
 	mount_new("tmpfs", "/mnt/wsl");
+	mkdir("/tmp", 01777);
 	mkdir("/run/WSL", 0755);
 	mkdir("/dev/shm", 0755);
 	MUST(mount("/run/shm", "/dev/shm", NULL, MS_BIND, NULL) == 0);
@@ -145,6 +146,40 @@ static void mount_drive(void)
 		puts("mock: failed to mount C:\\");
 }
 
+static void write_line(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "w");
+
+	must(file && fprintf(file, "%s\n", text) > 0 && fclose(file) == 0, path);
+}
+
+/* As releases after 2.9.4 do: a hundredth of a CPU is kept from the distributions. */
+static void cap_cpus(void)
+{
+	char limit[32];
+
+	snprintf(limit, sizeof(limit), "%ld 100000", sysconf(_SC_NPROCESSORS_ONLN) * 100000 - 1000);
+	write_line("/sys/fs/cgroup/cgroup.subtree_control", "+cpu");
+	mkdir("/sys/fs/cgroup/wsl-user", 0755);
+	write_line("/sys/fs/cgroup/wsl-user/cpu.max", limit);
+	mkdir("/sys/fs/cgroup/wsl-user/distro", 0755);
+	write_line("/sys/fs/cgroup/wsl-user/distro/cgroup.procs", "0");
+}
+
+/* [boot] command. WSL does not wait for it. */
+static void start_boot_command(void)
+{
+	FILE *file = fopen("/etc/wsl.conf", "re");
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (strncmp(line, "command=", strlen("command=")) == 0 && fork() == 0)
+			_exit(execle("/bin/sh", "sh", "-c", strchr(line, '=') + 1, NULL,
+				     (char *[]){NULL}));
+	if (file)
+		fclose(file);
+}
+
 /* Only what WSLENV names survives from the caller's environment. */
 static void set_environment(const struct passwd *user)
 {
@@ -173,13 +208,15 @@ static void set_environment(const struct passwd *user)
 		putenv(kept[i]);
 }
 
-/* `words` are [--cd DIR] [-e ARGV... | -- TEXT]. */
+/* `words` are [-u USER] [--cd DIR] [-e ARGV... | -- TEXT]. */
 static _Noreturn void launch(char **words)
 {
-	const struct passwd *user = getpwuid(0);
+	bool names_user = words[0] && strcmp(words[0], "-u") == 0;
+	const struct passwd *user = names_user ? getpwnam(words[1]) : getpwuid(0);
 	char login_name[64];
 
-	MUST(user != NULL);
+	words += names_user ? 2 : 0;
+	MUST(user != NULL && setgid(user->pw_gid) == 0 && setuid(user->pw_uid) == 0);
 	set_environment(user);
 	umask(022);
 	MUST(chdir(user->pw_dir) == 0);
@@ -262,6 +299,8 @@ static void boot(void)
 	raise_loopback();
 	mount_drive();
 	write_files();
+	cap_cpus();
+	start_boot_command();
 	printf("mock: exit status %d\n", launch_and_wait(words));
 	tcdrain(STDOUT_FILENO);
 	sync();

@@ -8,22 +8,27 @@ SUITE='*--exec /sbin/init*'
 
 expect_restore_to_mend() {
 	rm -f "$WSL/paused"
-	expect_status 0 guestbench restore
+	expect_status 0 guestbench restore "$@"
 	expect_machine_as_it_was
 }
 
 # A step's end is the next one's start, but for the launcher's own files: see the test after these.
 kill_at_every_step() {
-	expect_status 0 boot_once --cmdline mitigations=off
+	when=$1
+	shift
+	expect_status 0 boot_once --cmdline mitigations=off "$@"
 	steps=$(wc -l <"$WSL/log")
 	[ "$steps" -ge 12 ] || fail "only $steps steps"
-	for step in $(seq "$steps"); do
+	# A listing changes nothing, so a kill there is the same as one at the step next to it.
+	grep -ve --list -e --version$ "$WSL/log" | cut -d' ' -f1 >steps
+	# shellcheck disable=SC2013 # numbers
+	for step in $(cat steps); do
 		echo "step $step"
 		rm -r "$WSL/log" out
 		mkdir out
-		start_until "$1" "$step *" --cmdline mitigations=off
+		start_until "$when" "$step *" --cmdline mitigations=off "$@"
 		kill_launcher
-		expect_restore_to_mend
+		expect_restore_to_mend ${1:+--yes}
 	done
 }
 
@@ -37,6 +42,37 @@ test_a_kill_before_every_step_is_mended_with_no_config() {
 	rm "$CONFIG"
 	remember_machine
 	kill_at_every_step before
+}
+
+test_the_users_distribution_survives_a_kill_at_every_step_and_any_journal() {
+	new_machine
+	kill_at_every_step after --distro Ubuntu
+	jq '.distributions = ["Ubuntu"]' "$DATA/journal-0.1.0.json" >"$CONFIG.guestbench-journal"
+	expect_status 2 boot_once --distro Ubuntu
+	cp "$DATA/journal-0.1.0.json" "$CONFIG.guestbench-journal"
+	name=$(jq -r '.distributions[0]' "$DATA/journal-0.1.0.json")
+	set_state "$name" Stopped
+	expect_status 2 boot_once --distro "$name"
+	expect_no_text "$WSL/log" --unregister
+}
+
+test_the_users_distribution_is_not_stopped_unasked_and_may_have_its_drives_elsewhere() {
+	new_machine
+	set_state Ubuntu Running
+	printf %s '/my\040drives' >"$WSL/automount-root"
+	expect_status 2 boot_once --distro Ubuntu
+	expect_nothing_stopped
+	set_state Ubuntu Stopped
+	expect_status 0 boot_once --distro Ubuntu --variant theirs --variant same
+	expect_text "$WSL/suite-arguments" '--out=/my drives/c/'
+}
+
+test_ctrl_c_during_the_import_needs_no_restore() {
+	new_machine
+	start_until during '*'
+	kill -INT "$launcher"
+	expect_launcher_status 130
+	expect_machine_as_it_was
 }
 
 test_a_kill_between_any_two_renames_is_mended() {
@@ -225,6 +261,9 @@ test_running_distributions_are_not_stopped_unasked() {
 	set_state Ubuntu Converting
 	expect_status 2 boot_once --yes
 	expect_text stderr 'could damage Ubuntu (Converting)'
+	set_state Ubuntu Installing
+	expect_status 2 boot_once --yes
+	expect_text stderr 'wsl --unregister NAME'
 	touch "$WSL/fault-list"
 	expect_status 2 boot_once --yes
 	expect_nothing_stopped

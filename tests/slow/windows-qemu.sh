@@ -8,7 +8,12 @@ use_qemu_as_guest() {
 	mkdir "$WSL/guest"
 	touch "$WSL/guest/qemu"
 	cat >"$WSL/guest/agent" <<-'END'
-		launch() { shift 2; /init --cd / -e env "$@"; }
+		launch() {
+			user=root
+			[ "$2" = root ] || user=me
+			shift 2
+			/init -u $user -e env "$@"
+		}
 		cd /mnt/c/mock/guest
 		while ls .. | grep -qx vm; do
 			if mv launch taken 2>/dev/null; then
@@ -27,7 +32,7 @@ serve_one_vm() {
 		<"$WSL/guest/machine"
 	# Debian's kernel needs its modules, where WSL's has all built in.
 	cp "$(linux_path "$kernel")" vmlinuz
-	ln -s "$BUILD/kernels/6.1/lib" lib
+	ln -sfn "$BUILD/kernels/6.1/lib" lib
 	"$TOP/tests/support/wsl-boot.sh" --image "$(disk_of "$name")" --kernel "$PWD/vmlinuz" \
 		--cpus "$cpus" --memory "$memory" --cmdline "$cmdline" --drive "$DRIVE" \
 		-e /bin/sh /mnt/c/mock/guest/agent || echo 1 >"$WSL/guest/status"
@@ -52,6 +57,25 @@ test_the_imported_tarball_boots_with_the_variants_kernel_and_resources() {
 		(."kernel.cmdline" | endswith("mitigations=off"))'
 	expect_json result '[.metrics[] | select(.status == "measured") | .name] |
 		contains(["syscall/basic", "fs/dd-1k/dir=mine", "boot/restart", "boot/memory-used"])'
+	expect_machine_as_it_was
+}
+
+test_a_users_distribution_runs_their_command_on_a_real_kernel() {
+	umask 0
+	new_machine
+	use_qemu_as_guest
+	make_userland root
+	chmod -R a+rwX root/home
+	tar -cf ubuntu.tar -C root .
+	printf %s 'C:\work\ubuntu.tar' >"$WSL/disk-of-Ubuntu"
+	cp "$BUILD/kernels/6.1/vmlinuz" bzImage
+	printf '[wsl2]\nprocessors=1\nmemory=1GB\nkernel=C:/work/bzImage\n' >mine.wslconfig
+	serve_one_vm &
+	expect_status 0 guestbench boot --out out --boots 1 --profile quick --distro Ubuntu \
+		--wslconfig mine.wslconfig --project /home/me/app --filter 'work/*/wall/dir=root' -- build 'a b'
+	wait
+	expect_equal "$(xargs <seen)" '1000 my source a b'
+	expect_json out/*/*.json '.environment | ."cpu.count" == 1 and ."wsl.networking" == "nat"'
 	expect_machine_as_it_was
 }
 

@@ -111,14 +111,99 @@ test_wsl1_gets_an_import_of_its_own_and_no_config() {
 	expect_machine_as_it_was
 }
 
-test_an_upgrade_is_two_commands_into_one_dir() {
+test_an_upgrade_changes_defaults_and_takes_the_old_kernel_away() {
 	new_machine
 	expect_status 0 boot_once --variant before
-	cp "$DATA/wsl-version/en-upgrade-notice-first.txt" "$WSL/version"
+	expect_no_text stderr interleave
+	install_wsl en-upgrade-notice-first.txt 2
+	touch "$WSL/fault-new-defaults" "$WSL/fault-nat-fails"
 	expect_status 0 boot_once --variant after
+	sed -n 's/^  \.\\guestbench.exe //p' stderr | tr -d '\r' >suggested
 	expect_status 0 guestbench compare 'out\before' 'out\after'
-	expect_text stdout 2.7.8.0
-	expect_text stdout 3.0.3.0
+	for fact in 2.7.8.0 3.0.3.0 virtiofs virtioproxy; do
+		expect_text stdout $fact
+	done
+	# shellcheck disable=SC2046 # the words of a command
+	expect_status 0 guestbench $(cat suggested) --boots 1
+	expect_no_text stderr 'has none'
+	expect_json kernels-interleaved/old-kernel/*.json ".plan.parts.modules == \"$(echo 'modules 1' | sha256sum | cut -c 1-16)\"
+		and any(.metrics[]; .name == \"syscall/basic\") and .profile == \"quick\""
+	grep -q '#1 SMP' out/kernel-of-wsl-2.7.8.0
+}
+
+test_a_variant_without_modules_is_warned_of() {
+	new_machine
+	fake_kernel bzImage
+	expect_status 0 boot_once --variant stock --variant mine --kernel bzImage
+	expect_text stderr 'stock has kernel modules and mine has none'
+	expect_text stdout 'kernel modules'
+	expect_text stderr 'shut down 3 times'
+	expect_text stderr 'wsl --mount'
+	expect_equal "$(grep -ce --shutdown "$WSL/log")" 3
+}
+
+test_a_fallback_whose_warning_names_no_key_fails_the_boot() {
+	new_machine
+	set -- --set wsl2.networkingMode=mirrored --set wsl2.nestedVirtualization=true \
+		--set wsl2.dnsTunneling=true --set experimental.swiotlb=64MB
+	expect_status 0 boot_once --variant all "$@"
+	expect_json out/all/*.json 'all(.warnings[]; startswith("wsl:") | not) and (.environment |
+		."wsl.networking" == "mirrored" and ."wsl.nested_virtualization" and ."wsl.dns_tunneling")'
+	rm -r out
+	touch "$WSL/fault-windows-10" "$WSL/fault-no-swiotlb"
+	expect_failed_boot 'fell back to networkingMode=nat' "$1" "$2"
+	expect_failed_boot 'nestedVirtualization is off' "$3" "$4"
+	expect_failed_boot 'dnsTunneling is off' "$5" "$6"
+	expect_failed_boot 'no pool for experimental.swiotlb' "$7" "$8"
+}
+
+test_a_warning_that_the_base_did_not_get_puts_the_variant_in_question() {
+	new_machine
+	touch "$WSL/fault-windows-10" "$WSL/fault-no-swiotlb"
+	export WSL_DISABLE_WARNINGS=1
+	expect_status 0 boot_once --variant base --variant shared --set wsl2.virtiofs=true
+	expect_json out/base/*.json 'all(.warnings[]; startswith("wsl:") | not)'
+	tr -s ' \n' ' ' <stdout >report
+	expect_text report 'shared: a setting may not be in effect'
+	expect_text report 'Dem Kernel fehlt ein Patch. Bitte aktualisieren.'
+	expect_text "$WSL/config-of-last-vm" telemetry=false
+}
+
+test_a_key_newer_than_guestbench_is_left_to_wsl() {
+	new_machine
+	expect_failed_boot "Schlüssel 'experimental.warpDrive'" --set experimental.warpDrive=9
+	touch "$WSL/fault-new-keys"
+	expect_status 0 boot_once --set experimental.warpDrive=9
+	expect_text stderr 'may be newer than guestbench'
+	expect_text "$WSL/config-of-last-vm" warpDrive=9
+}
+
+test_every_import_reads_the_variants_file_and_never_the_users() {
+	new_machine
+	printf '[wsl2]\ndefaultVhdSize=7GB\n' >"$CONFIG"
+	remember_machine
+	expect_failed_boot 'made no sparse disk' --set experimental.sparseVhd=true
+	rm "$WSL/disk-sizes"
+	expect_status 0 boot_once --variant usual --variant small --set wsl2.defaultVhdSize=64GB
+	expect_equal "$(xargs -n 1 <"$WSL/disk-sizes" | sort | xargs)" '0 0 64 64'
+}
+
+test_the_users_own_file_is_the_base() {
+	new_machine
+	fake_kernel bzImage
+	printf '%s\r\n' '[wsl2]' 'kernel=C:\\work\\bzImage' kernelCommandLine=pti=on swap=1gb \
+		dnsTunneling=true '[experimental]' warpDrive=9 | iconv -t UTF-16 >"$CONFIG"
+	touch "$WSL/fault-windows-10"
+	remember_machine
+	expect_status 0 boot_once --wslconfig 'C:\users\tester\.wslconfig' --cmdline a=b --variant own \
+		--set wsl2.memory=2GB
+	expect_text stderr '.wslconfig:4: '
+	expect_equal "$(grep -v '^#' "$WSL/config-of-last-vm" | sort | sed 's/C:.*kernel-1/COPY/' | xargs)" \
+		'[experimental] [wsl2] dnsTunneling=true kernel=COPY kernelCommandLine=pti=on a=b memory=2GB warpDrive=9'
+	expect_json out/own/*.json '.environment["cpu.count"] == 8 and .plan.parts.kernel != null'
+	expect_status 1 boot_once --variant fixed --variant tunnel --wslconfig 'C:\users\tester\.wslconfig'
+	expect_text stderr 'dnsTunneling is off'
+	expect_machine_as_it_was
 }
 
 test_a_first_user_has_no_distribution_and_no_config() {
@@ -208,7 +293,10 @@ test_a_missing_wsl_is_named() {
 	new_machine
 	cp "$DATA/wsl-version/not-installed.txt" "$WSL/version"
 	touch "$WSL/fault-not-installed"
+	trap register_wsl EXIT
+	wine reg delete "$WSL_KEY" /f
 	expect_refusal 'wsl --install'
+	[ ! -e "$WSL/sat-out-the-prompt" ] || fail "it waited for the hidden prompt"
 	rm "$DRIVE/windows/system32/wsl.exe"
 	expect_refusal 'wsl --install'
 }
@@ -221,6 +309,9 @@ test_bad_options_are_refused_before_any_change() {
 	expect_refusal 'only with --kernel' --modules notes.txt
 	expect_refusal 'WSL1 has no Linux kernel' --wsl-version 1 --kernel bzImage
 	expect_refusal 4GB --set wsl2.memory=4gb
+	expect_refusal 'it has Ubuntu, guestbench' --distro Debian
+	expect_refusal 'only at an import' --distro Ubuntu --set wsl2.defaultVhdSize=64GB
+	expect_refusal 'must be a tarball' --rootfs .
 	expect_refusal 'no such directory' --dir 'x=C:\missing'
 	expect_refusal matches/nothing --filter matches/nothing
 	expect_refusal matches/nothing --filter matches/nothing --dry-run

@@ -11,7 +11,7 @@ boot_once() {
 	[ ! -e ../c ] || return 0
 	mkdir -p ../c/Users/Public "$WORK" ../c/Windows/System32
 	cp "$TOP/tests/support/wsl-session.sh" ../c
-	expect_status 0 "$TOP/tests/support/wsl-boot.sh" --drive ../c -e sh /mnt/c/wsl-session.sh
+	expect_status 0 "$TOP/tests/support/wsl-boot.sh" --size 1T --drive ../c -e sh /mnt/c/wsl-session.sh
 }
 
 # expect_launch NAME STATUS
@@ -47,6 +47,20 @@ test_a_bare_launch_leaves_its_result_under_users_public() {
 	expect_json "$result" '.environment | .platform == "wsl2" and .["cpu.count"] == 2 and
 		.["dir.host.type"] == "9p" and .["dir.root.type"] == "ext4" and .["boot.new_kernel"]'
 	expect_no_text "$result" "fixed ones"
+}
+
+test_a_disk_formatted_as_by_wsl_is_not_zeroed_in_the_background() {
+	boot_once
+	find_result "$PUBLIC" bare
+	expect_json "$result" '.environment["dir.root.options"] | contains("noinit_itable")'
+	expect_no_text "$LAUNCHES"/tasks ext4lazyinit
+	expect_text "$LAUNCHES"/tasks-with-lazy-init ext4lazyinit
+}
+
+test_the_cpu_cap_of_newer_releases_is_recorded() {
+	boot_once
+	find_result "$PUBLIC" bare
+	expect_json "$result" '.environment | .["cgroup.cpus"] == 1.99 and .["cpu.count"] == 2'
 }
 
 test_what_wsl_adds_leaves_the_id_alone_and_an_edit_does_not() {

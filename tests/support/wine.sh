@@ -16,6 +16,7 @@ WSL=$DRIVE/mock
 PROFILE=$DRIVE/users/$USER
 CONFIG=$PROFILE/.wslconfig
 STAGING=$PROFILE/AppData/Local/guestbench-staging
+STOCK=$DRIVE/Program\ Files/WSL/tools
 EXE=$DRIVE/tools/guestbench.exe
 export EXE STAGING
 
@@ -28,7 +29,22 @@ run_tests_in_wine() {
 	mkdir -p "$DRIVE/tools" "$WINEPREFIX/dosdevices/unc"
 	cp "$BUILD/guestbench.exe" "$IMAGE" "$DRIVE/tools"
 	ln -s "$WSL/roots" "$WINEPREFIX/dosdevices/unc/wsl.localhost"
+	register_wsl
 	(run_tests)
+}
+
+WSL_KEY='HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\Lxss\MSI'
+
+register_wsl() {
+	wine reg add "$WSL_KEY" /v InstallLocation /d 'C:\Program Files\WSL' /f >/dev/null 2>&1
+}
+
+# install_wsl VERSION-FILE KERNEL-BUILD
+install_wsl() {
+	mkdir -p "$STOCK"
+	cp "$DATA/wsl-version/$1" "$WSL/version"
+	fake_kernel "$STOCK/kernel" "$2"
+	echo "modules $2" >"$STOCK/modules.vhd"
 }
 
 # A user with two stopped distributions and a .wslconfig as Notepad may save it. The working directory
@@ -38,7 +54,7 @@ new_machine() {
 	mkdir -p "$WSL/distributions" "$WSL/roots" "$DRIVE/work"
 	cd "$DRIVE/work" || exit
 	cp "$BUILD/tests/wsl.exe" "$DRIVE/windows/system32/wsl.exe"
-	cp "$DATA/wsl-version/de-2.7-utf16le.txt" "$WSL/version"
+	install_wsl de-2.7-utf16le.txt 1
 	set_state Ubuntu Stopped
 	set_state guestbench Stopped
 	cp "$DATA/wslconfig/04-utf16le-bom-crlf.wslconfig" "$CONFIG"
@@ -60,17 +76,18 @@ launch() {
 	root=$WSL/roots/$1 id=0 home=/root
 	[ -e "$root/etc" ] || tar -xf "$(disk_of "$1")" -C "$root"
 	[ "$2" = root ] || id=1000 home=/home/me
-	name=$1
+	name=$1 shm=$WSL/guest/shm-$(cat "$WSL/boot-id")
 	shift 2
+	mkdir -p "$shm"
 	bwrap --unshare-user --unshare-pid --die-with-parent --uid $id --gid $id --bind "$root" / \
 		--dev /dev --proc /proc --ro-bind /sys /sys --bind "$DRIVE" /mnt/c --tmpfs /run \
-		--bind "$WSL/guest/shm" /dev/shm --clearenv --setenv PATH /usr/sbin:/usr/bin:/sbin:/bin \
+		--bind "$shm" /dev/shm --clearenv --setenv PATH /usr/sbin:/usr/bin:/sbin:/bin \
 		--setenv WSL_DISTRO_NAME "$name" --setenv HOME $home --setenv SHELL /bin/sh env "$@"
 }
 
 # From here to the test's end, commands really run in the imported image: on this kernel, in a sandbox.
 use_sandbox_as_guest() {
-	mkdir -p "$WSL/guest/shm"
+	mkdir -p "$WSL/guest"
 	(
 		set +e
 		while cd "$WSL/guest"; do
@@ -81,6 +98,25 @@ use_sandbox_as_guest() {
 	) 2>/dev/null &
 	agent=$!
 	trap 'kill $agent' EXIT
+}
+
+# make_userland DIR: BusyBox without guestbench, a user, and a tool that only their shell finds.
+make_userland() {
+	mkdir -p "$1/home/me/tools" "$1/home/me/app"
+	tar -xf "$IMAGE" -C "$1"
+	rm -r "$1/bin/guestbench" "$1/sbin/init" "$1/usr/libexec/guestbench" "$1/etc/guestbench"
+	printf '%s\n' root:x:0:0::/root:/bin/sh me:x:1000:1000::/home/me:/bin/sh >"$1/etc/passwd"
+	printf '[boot]\nsystemd=true\n' >"$1/etc/wsl.conf"
+	cat >"$1/home/me/.profile" <<-'END'
+		printf Welcome
+		case $- in *i*) PATH=$HOME/tools:$PATH ;; esac
+	END
+	cat >"$1/home/me/tools/build" <<-'END'
+		#!/bin/sh
+		printf '%s\n' "$(id -u)" "$(cat source)" "$@" >/mnt/c/work/seen && echo built >product
+	END
+	chmod +x "$1/home/me/tools/build"
+	echo 'my source' >"$1/home/me/app/source"
 }
 
 set_state() {

@@ -9,17 +9,18 @@
 #   --memory MIB      4096
 #   --cmdline TEXT    added to the kernel's command line
 #   --features LIST   of the disk, as for mke2fs -O
-#   --drive DIR    drive C:, mounted at /mnt/c. Without it that mount fails
-#   --cd DIR       the launch directory, as a Linux path
+#   --size SIZE       of the disk: 4G, or 1T, which is then formatted as by WSL
+#   --drive DIR       drive C:, mounted at /mnt/c. Without it that mount fails
+#   --cd DIR          the launch directory, as a Linux path
 #   --env NAME=VALUE  passed as by WSLENV
 #
-# In the guest, `/init [--cd DIR] [-e ARGV... | -- TEXT]` makes another launch.
+# In the guest, `/init [-u USER] [--cd DIR] [-e ARGV... | -- TEXT]` makes another launch.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
 build=${BUILD:-build}
 image=$build/guestbench.tar.gz kernel=$build/kernels/6.1/vmlinuz
-cpus=2 memory=4096 cmdline='' features=has_journal drive='' shared='' qemu=''
+cpus=2 memory=4096 cmdline='' features=has_journal size=4G drive='' shared='' qemu=''
 
 work=$(mktemp -d)
 trap '[ -z "$qemu" ] || kill "$qemu"; rm -rf "$work"' EXIT
@@ -35,6 +36,7 @@ while [ $# != 0 ]; do
 	--memory) memory=$2 ;;
 	--cmdline) cmdline=$2 ;;
 	--features) features=$2 ;;
+	--size) size=$2 ;;
 	--drive) drive=$2 ;;
 	--cd) printf '%s\0' "$1" "$2" >"$initramfs/launch" ;;
 	--env) printf '%s\0' "$2" >>"$initramfs/environment" && shared=$shared${shared:+:}${2%%=*} ;;
@@ -69,7 +71,9 @@ make_initramfs() {
 make_disk() {
 	tar -xpf "$image" -C "$work/root"
 	chmod 755 "$work/root"
-	mke2fs -q -t ext4 -O "$features" -d "$work/root" "$work/disk" 4G >/dev/null
+	# A file's holes would tell mke2fs that the inode tables are zero already; WSL's disk does not.
+	[ "$size" = 4G ] || set -- -G 4096 -E nodiscard,lazy_itable_init=1,lazy_journal_init=1
+	mke2fs -q -t ext4 -O "$features" "$@" -d "$work/root" "$work/disk" "$size" >/dev/null
 }
 
 make_initramfs

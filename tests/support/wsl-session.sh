@@ -58,3 +58,10 @@ echo 'ls /etc/wsl.conf; exit 5' | launch shell -e sh
 two_launches_at_once
 echo '# edited' >>/etc/wsl.conf
 suite edited syscall/basic
+
+# The thread ends when it next wakes and finds no work. That it comes back shows that work was left.
+no_lazy_init() { ! grep -qsx ext4lazyinit /proc/[0-9]*/comm; }
+await 60 no_lazy_init
+cat /proc/[0-9]*/comm >$launches/tasks
+mount -o remount,init_itable /
+cat /proc/[0-9]*/comm >$launches/tasks-with-lazy-init

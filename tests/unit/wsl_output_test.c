@@ -121,7 +121,7 @@ static void wsls_own_options_are_never_quoted(void **state)
 
 	list_add_many(&command, "/bin/sh", "a b", NULL);
 
-	AUTO_FREE char *launch = wsl_exec_line("x", &command);
+	AUTO_FREE char *launch = wsl_exec_line("x", true, &command);
 	AUTO_FREE char *import = wsl_import_line("x", "C:\\a b", "C:\\i.tar", 2);
 
 	assert_string_equal(launch, "-d x -u root --cd / --exec /bin/sh \"a b\"");

@@ -59,13 +59,37 @@ static void the_probe_gives_the_machine_and_its_drives(void **state)
 	assert_int_equal(probe.cpus, 3);
 	assert_int_equal(probe.memory_bytes, 4010000ULL << 10);
 	assert_contains(probe.cmdline, "pti=on");
-	assert_true(probe_check_drive(&probe, &wanted, 'c', &error));
-	assert_false(probe_check_drive(&probe, &wanted, 'w', &error));
-	assert_contains(error.message, "did not mount /mnt/w");
-	wanted.virtiofs = true;
-	assert_true(probe_check_drive(&probe, &wanted, 'd', &error));
-	assert_false(probe_check_drive(&probe, &wanted, 'c', &error));
+
+	AUTO_FREE char *on_9p = probe_guest_path(&probe, &wanted, "C:\\a b", &error);
+	AUTO_FREE char *on_virtiofs = probe_guest_path(&probe, &wanted, "D:\\", &error);
+
+	assert_string_equal(on_9p, "/mnt/c/a b");
+	assert_string_equal(on_virtiofs, "/mnt/d");
+	assert_null(probe_guest_path(&probe, &wanted, "W:\\", &error));
+	assert_contains(error.message, "did not mount drive W:");
+	wanted.asked = json_pack("{sb}", "wsl2.virtiofs", true);
+	assert_null(probe_guest_path(&probe, &wanted, "C:\\", &error));
 	assert_contains(error.message, "9p, not virtiofs");
+	json_object_set_new(wanted.asked, "wsl2.virtiofs", json_false());
+	assert_null(probe_guest_path(&probe, &wanted, "D:\\", &error));
+	json_decref(wanted.asked);
+}
+
+static void what_the_guest_cannot_tell_fails_no_boot(void **state)
+{
+	json_auto_t *asked =
+		json_pack("{ss sb sb}", "wsl2.networkingMode", "virtioproxy",
+			  "wsl2.nestedVirtualization", true, "wsl2.dnsTunneling", true);
+	AUTO_FREE char *on_arm =
+		xformat("%s== /proc/cpuinfo\nFeatures: fp\n== /proc/net/udp\n sl local\n"
+			"== /bin/wslinfo\nconsomme\n",
+			probe_output);
+	struct wanted_guest wanted = {.wsl_version = 2, .asked = asked};
+	struct probe probe;
+
+	assert_true(probe_parse(probe_output, &probe) && probe_check(&probe, &wanted, NULL));
+	assert_true(probe_parse(on_arm, &probe) && probe_check(&probe, &wanted, NULL));
+	assert_string_equal(probe.networking, "virtioproxy");
 }
 
 static void check_release(const char *path, const char *key, const char *value)
@@ -152,6 +176,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_difference_fails_with_its_cause),
 		cmocka_unit_test(the_probe_gives_the_machine_and_its_drives),
+		cmocka_unit_test(what_the_guest_cannot_tell_fails_no_boot),
 		cmocka_unit_test(real_banners_are_read),
 		cmocka_unit_test(a_bzimage_and_a_vmlinux_give_the_running_banner),
 		cmocka_unit_test(only_a_warning_about_the_variant_fails),

@@ -197,8 +197,10 @@ static void composes_over_the_fixed_file(void **state)
 	list_add_many(&settings, "wsl2.processors=3", "WSL2.Processors=4", "wsl2.virtiofs=1",
 		      "experimental.networkingMode=None", "general.instanceIdleTimeout=-1", NULL);
 
-	struct wslconfig_changes changes = {"C:\\tools\\C#\\bzImage", "C:\\new\\m.vhdx",
-					    "a=\"b c\"", &settings};
+	struct wslconfig_changes changes = {.kernel = "C:\\tools\\C#\\bzImage",
+					    .modules = "C:\\new\\m.vhdx",
+					    .cmdline = "a=\"b c\"",
+					    .settings = &settings};
 	AUTO_FREE char *text = wslconfig_compose(&changes, &error);
 
 	assert_contains(text, "memory=4GB\n");
@@ -244,7 +246,10 @@ static void refuses_what_wsl_would_misread(void **state)
 		{"wsl2.processors=0", "from 1 to"},
 		{"memory=4GB", "Write wsl2.memory=4GB"},
 		{"wsl2.sparseVhd=true", "Write experimental.sparseVhd=true"},
-		{"wsl2.colour=red", "no such setting"},
+		{"wsl2.colour=red", "cannot apply it"},
+		{"boot.systemd=true", "no such setting"},
+		{"wsl2.a b=1", "no such setting"},
+		{"wsl2.colour=red\nswap=0", "printable ASCII"},
 		{"wsl2.memory", "SECTION.KEY=VALUE"},
 		{"wsl2.kernel=C:\\k", "use --kernel"},
 		{"wsl2.vmSwitch=a\nmemory=1GB", "control character"},

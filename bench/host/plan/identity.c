@@ -95,7 +95,9 @@ static bool set_file_part(json_t *parts, const char *name, const char *path, jso
 /* The values that hold in the end, however they were spelled. */
 static bool set_settings_part(json_t *parts, const struct variant *variant, struct error *error)
 {
-	struct wslconfig_changes changes = {.settings = &variant->settings};
+	/* Over the file of release 0.1.0, so that its plans resume. A later image has another hash.
+	 */
+	struct wslconfig_changes changes = {.settings = &variant->settings, .released = true};
 	AUTO_FREE char *text = wslconfig_compose(&changes, error);
 	AUTO_LIST lines = {0};
 

@@ -1,12 +1,15 @@
 #include "host/wslconfig/compose.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "build_config.h"
 #include "host/wslconfig/config.h"
 #include "host/wslconfig/repair.h"
+#include "host/wslconfig/scan.h"
 #include "lib/base/text.h"
 
+#define KEY_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 #define CPU_LIMIT 4096
 #define MEMORY_BYTE_LIMIT (1ULL << 50)
 
@@ -40,6 +43,46 @@ static const char *own_option(const struct config_key *key)
 	return text_equal(key->name, "kernelCommandLine") ? "--cmdline" : NULL;
 }
 
+static const struct config_key *key_of(const char *full_name)
+{
+	return config_key_named(strchr(full_name, '.') + 1);
+}
+
+bool wslconfig_is_unknown(const char *full_name)
+{
+	return !key_of(full_name);
+}
+
+/* Under the spelling that `values` has already, if it has one: WSL ignores letter case. */
+static char *unknown_name(const char *section, const char *name, json_t *values)
+{
+	AUTO_FREE char *full_name = xformat("%s.%s", config_section_named(section), name);
+	const char *known;
+	json_t *value;
+
+	json_object_foreach(values, known, value)
+		if (text_equal_nocase(known, full_name))
+			return xstrdup(known);
+	return xstrdup(full_name);
+}
+
+/* Only WSL can say whether it has such a key, and the boot fails if it says no. */
+static bool apply_unknown(const char *section, const char *name, const char *text,
+			  const char *origin, json_t *values, struct error *error)
+{
+	if (!config_section_named(section) || !isalpha((unsigned char)*name) ||
+	    name[strspn(name, KEY_CHARACTERS)] || config_key_is_retired(name) ||
+	    wsl_conf_key_near(section, name))
+		return error_set(error, "%s: WSL has no such setting in .wslconfig", origin);
+	for (const char *at = text; *at; at++)
+		if (*at < ' ' || *at > '~')
+			return error_set(error, "%s: WSL reads only printable ASCII", origin);
+
+	AUTO_FREE char *full_name = unknown_name(section, name, values);
+
+	return json_object_set_new(values, full_name, json_string(text)) == 0;
+}
+
 static bool apply_setting(const char *setting, json_t *values, struct error *error)
 {
 	size_t length = strcspn(setting, "=");
@@ -54,7 +97,7 @@ static bool apply_setting(const char *setting, json_t *values, struct error *err
 	if (!setting[length] || (!dot && !key))
 		return error_set(error, "%s: write it as SECTION.KEY=VALUE", origin);
 	if (!key)
-		return error_set(error, "%s: WSL has no such setting", origin);
+		return apply_unknown(section, name, setting + length + 1, origin, values, error);
 	if (key != config_key_named(name) || !config_key_is_read_in(key, section))
 		return error_set(error, "%s: WSL has no such setting. Write %s.%s%s", origin,
 				 key->section, key->name, setting + length);
@@ -71,10 +114,40 @@ static bool apply_settings(const struct string_list *settings, json_t *values, s
 	return true;
 }
 
+/* Of a key that is written twice, WSL takes the first. */
+static void keep_unknown(void *values, const struct config_entry *entry)
+{
+	const char *section = buffer_text(&entry->section);
+	const char *name = buffer_text(&entry->name);
+
+	if (entry->syntax != SYNTAX_SETTING || !config_section_named(section) ||
+	    config_key_near(name))
+		return;
+
+	AUTO_FREE char *full_name = unknown_name(section, name, values);
+
+	if (!json_object_get(values, full_name))
+		apply_unknown(section, name, buffer_text(&entry->value), "", values, NULL);
+}
+
+json_t *wslconfig_asked(const struct wslconfig_changes *changes, struct error *error)
+{
+	const char *base = changes->base ? changes->base : "";
+	AUTO_WSLCONFIG users;
+
+	wslconfig_parse(base, strlen(base), &users);
+	config_scan(base, strlen(base), keep_unknown, users.settings);
+	return apply_settings(changes->settings, users.settings, error)
+		       ? json_incref(users.settings)
+		       : NULL;
+}
+
 static bool apply_option(const char *name, const char *text, json_t *values, struct error *error)
 {
 	const struct config_key *key = config_key_named(name);
+	AUTO_FREE char *full_name = config_key_full_name(key);
 
+	json_object_del(values, full_name);
 	if (!text || !*text)
 		return true;
 
@@ -105,49 +178,72 @@ static void write_section(struct buffer *text, const char *section, json_t *valu
 	json_t *value;
 
 	json_object_foreach(values, name, value) {
-		const struct config_key *key = config_key_named(strchr(name, '.') + 1);
+		const char *rest = text_after(name, section);
 
-		if (!text_equal(key->section, section))
+		if (!rest)
 			continue;
 
-		AUTO_FREE char *written = value_as_written(key, value);
+		AUTO_FREE char *written = value_as_written(key_of(name), value);
 
 		if (!started)
 			buffer_printf(text, "[%s]\n", section);
 		started = true;
-		buffer_printf(text, "%s=%s\n", key->name, written);
+		buffer_printf(text, "%s=%s\n", rest + 1, written);
 	}
 }
 
-static bool reads_back(const struct buffer *text, const json_t *values, struct error *error)
+static bool reads_back(const struct buffer *text, json_t *values, struct error *error)
 {
 	AUTO_WSLCONFIG config;
 
 	wslconfig_parse(text->data, text->length, &config);
-	if (config.problem_count)
-		return error_set(error, "in the variant's .wslconfig, %s",
-				 config.problems[0].message);
+	for (size_t i = 0; i < config.problem_count; i++)
+		if (!config.problems[i].is_warning)
+			return error_set(error, "in the variant's .wslconfig, %s",
+					 config.problems[i].message);
+	config_scan(text->data, text->length, keep_unknown, config.settings);
 	return json_equal(config.settings, values) ||
 	       error_set(error, "WSL would not read the variant's settings as they were given");
 }
 
-char *wslconfig_compose(const struct wslconfig_changes *changes, struct error *error)
+static json_t *fixed_values(bool released, const json_t *asked)
 {
-	AUTO_BUFFER text = {0};
+	const char *mode = json_string_value(json_object_get(asked, "wsl2.networkingMode"));
 	AUTO_WSLCONFIG fixed;
 
 	wslconfig_parse(CONFIG_WSLCONFIG_TEXT, strlen(CONFIG_WSLCONFIG_TEXT), &fixed);
-	if (!apply_settings(changes->settings, fixed.settings, error) ||
-	    !apply_option("kernel", changes->kernel, fixed.settings, error) ||
-	    !apply_option("kernelModules", changes->modules, fixed.settings, error) ||
-	    !apply_option("kernelCommandLine", changes->cmdline, fixed.settings, error))
+	if (released) {
+		json_object_del(fixed.settings, "wsl2.telemetry");
+		json_object_set_new(fixed.settings, "wsl2.firewall", json_true());
+	} else if (text_equal(mode, "mirrored")) {
+		/* There it does nothing but draw a warning. */
+		json_object_del(fixed.settings, "wsl2.localhostForwarding");
+	}
+	return json_incref(fixed.settings);
+}
+
+char *wslconfig_compose(const struct wslconfig_changes *changes, struct error *error)
+{
+	json_auto_t *asked = wslconfig_asked(changes, error);
+	json_auto_t *values =
+		changes->base ? json_object() : fixed_values(changes->released, asked);
+	const char *earlier = json_string_value(json_object_get(asked, "wsl2.kernelCommandLine"));
+	const char *added = changes->cmdline ? changes->cmdline : "";
+	AUTO_FREE char *cmdline =
+		xformat("%s%s%s", earlier ? earlier : "", earlier && *added ? " " : "", added);
+	AUTO_BUFFER text = {0};
+
+	if (!asked || json_object_update(values, asked) != 0 ||
+	    !apply_option("kernel", changes->kernel, values, error) ||
+	    !apply_option("kernelModules", changes->modules, values, error) ||
+	    !apply_option("kernelCommandLine", cmdline, values, error))
 		return NULL;
 	buffer_add(&text, "# guestbench wrote this file for one boot. If it is still here, "
 			  "`guestbench restore` puts yours back.\n");
-	write_section(&text, "wsl2", fixed.settings);
-	write_section(&text, "general", fixed.settings);
-	write_section(&text, "experimental", fixed.settings);
-	return reads_back(&text, fixed.settings, error) ? buffer_take(&text) : NULL;
+	write_section(&text, "wsl2", values);
+	write_section(&text, "general", values);
+	write_section(&text, "experimental", values);
+	return reads_back(&text, values, error) ? buffer_take(&text) : NULL;
 }
 
 static bool check_honoured(json_t *values, const char *honoured, struct error *error)

@@ -17,7 +17,17 @@ struct wslconfig_changes {
 	const char *modules;
 	const char *cmdline;
 	const struct string_list *settings;
+	/* The text of a user's file, in place of the fixed one. Its kernel and modules are left
+	 * out. */
+	const char *base;
+	/* The fixed file as release 0.1.0 had it, for boots that are to match that release's. */
+	bool released;
 };
+
+/* What the user asked for, in `base` and `settings`, keyed as in struct wslconfig. Or NULL. */
+json_t *wslconfig_asked(const struct wslconfig_changes *changes, struct error *error);
+/* True for a key of that object which is not in our table. It may be newer than the table. */
+bool wslconfig_is_unknown(const char *full_name);
 
 /* The text of a .wslconfig, with LF, which WSL reads back as exactly these values. Or NULL. */
 char *wslconfig_compose(const struct wslconfig_changes *changes, struct error *error);

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "host/wslconfig/keys.h"
+#include "host/wslconfig/scan.h"
 #include "lib/os/profile.h"
 
 #define HOST_CPUS 8
 #define HOST_MEMORY_BYTES (16LL << 30)
 #define VM_RESIDENT_BYTES (64U << 20)
-#define BUNDLED_BANNER                                                                             \
-	"Linux version 6.18.33.1-microsoft-standard-WSL2 (root@builder) (gcc (GCC) 13.2.0) #1 "    \
-	"SMP PREEMPT_DYNAMIC Mon Jun 15 12:00:00 UTC 2026"
+#define STOCK_KERNEL "C:\\Program Files\\WSL\\tools\\kernel"
 #define WSL1_BANNER                                                                                \
 	"Linux version 4.4.0-22621-Microsoft (Microsoft@Microsoft.com) (gcc version 5.4.0 (GCC) "  \
 	") #1000-Microsoft Fri Jan 01 08:00:00 PST 2016"
@@ -20,6 +20,8 @@ struct vm {
 	const char *cmdline;
 	long long cpus;
 	long long memory_bytes;
+	const char *networking;
+	bool virtiofs;
 };
 
 static char *config_path(void)
@@ -48,6 +50,13 @@ static struct vm vm_from(const char *path)
 	vm.cpus = clamped(wslconfig_number(&vm.config, "wsl2.processors"), HOST_CPUS, HOST_CPUS);
 	vm.memory_bytes = clamped(wslconfig_number(&vm.config, "wsl2.memory"),
 				  HOST_MEMORY_BYTES / 2, HOST_MEMORY_BYTES);
+	vm.virtiofs = wslconfig_flag(&vm.config, "wsl2.virtiofs", has_fault("new-defaults")) &&
+		      !has_fault("only-9p");
+	vm.networking = wslconfig_text(&vm.config, "wsl2.networkingMode");
+	if (!vm.networking || (text_equal(vm.networking, "mirrored") && has_fault("windows-10")))
+		vm.networking = has_fault("new-defaults") ? "consomme" : "nat";
+	if (text_equal(vm.networking, "virtioproxy") || has_fault("nat-fails"))
+		vm.networking = "consomme";
 	return vm;
 }
 
@@ -88,6 +97,67 @@ static bool is_missing(const char *path)
 	return path && os_path_kind(path) != PATH_FILE;
 }
 
+static void warn(const char *text)
+{
+	AUTO_FREE char *disabled = os_environment("WSL_DISABLE_WARNINGS");
+
+	if (!text_equal(disabled, "1"))
+		say(stderr, "wsl: %s", text);
+}
+
+static void warn_of_unknown_key(void *path, const struct config_entry *entry)
+{
+	const char *name = buffer_text(&entry->name);
+	bool is_known = config_key_named(name)
+				? !has_fault("old-wsl") || !text_equal(name, "isolateDistroCgroup")
+				: has_fault("new-keys");
+	AUTO_FREE char *text =
+		xformat("Unbekannter Schlüssel '%s.%s' in %s:%u", buffer_text(&entry->section),
+			name, (char *)path, entry->line);
+
+	if (entry->syntax == SYNTAX_SETTING && !is_known)
+		warn(text);
+}
+
+/* Only the first two of these name their key. */
+static void warn_at_start(char *path, const struct vm *vm)
+{
+	const struct wslconfig *config = &vm->config;
+	AUTO_FREE char *text = os_read_text(path, WSLCONFIG_BYTE_LIMIT, NULL);
+	bool mirrored = text_equal(wslconfig_text(config, "wsl2.networkingMode"), "mirrored");
+
+	config_scan(text ? text : "", text ? strlen(text) : 0, warn_of_unknown_key, path);
+	if (mirrored && json_object_get(config->settings, "wsl2.localhostForwarding"))
+		warn("wsl2.localhostForwarding ist im gespiegelten Modus wirkungslos");
+	if (has_fault("no-swiotlb") &&
+	    (vm->virtiofs || wslconfig_number(config, "experimental.swiotlb")))
+		warn("Dem Kernel fehlt ein Patch.\r\nBitte aktualisieren.");
+	if (!has_fault("windows-10"))
+		return;
+	if (mirrored)
+		warn("Der gespiegelte Modus geht nicht.\r\nEs wird NAT verwendet.");
+	if (wslconfig_flag(config, "wsl2.firewall", false))
+		warn("Die Hyper-V-Brandmauer geht nicht");
+	if (wslconfig_flag(config, "wsl2.nestedVirtualization", false))
+		warn("Geschachtelte Virtualisierung geht nicht");
+	if (wslconfig_flag(config, "wsl2.dnsTunneling", false))
+		warn("DNS-Tunnel gehen nicht");
+}
+
+/* The disk follows the file that is in place at the import, whichever VM is up. */
+void note_import(void)
+{
+	AUTO_FREE char *path = config_path();
+	struct vm vm = vm_from(path);
+	AUTO_FREE char *earlier = load("disk-sizes");
+	AUTO_FREE char *sizes = xformat("%s %lld", earlier ? earlier : "",
+					wslconfig_number(&vm.config, "wsl2.defaultVhdSize") >> 30);
+
+	store("disk-sizes", sizes);
+	if (wslconfig_flag(&vm.config, "experimental.sparseVhd", false))
+		warn("Platzsparende Platten sind abgeschaltet");
+}
+
 int start_vm(void)
 {
 	if (exists("vm"))
@@ -103,10 +173,10 @@ int start_vm(void)
 	/* Only a custom kernel crashes or hangs. */
 	if (code && vm.kernel)
 		return fail(code);
-	if (has_fault("old-wsl"))
-		say(stderr, "wsl: Unbekannter Schlüssel 'wsl2.isolateDistroCgroup' in %s:9", path);
+	warn_at_start(path, &vm);
 	if (!os_copy_file(path, STATE "vm", NULL))
 		store("vm", "");
+	os_copy_file(STATE "vm", STATE "config-of-last-vm", NULL);
 	new_boot_id();
 	if (exists("vmmemWSL"))
 		start_vm_process();
@@ -186,22 +256,35 @@ static int answer_probe(unsigned version, const struct vm *vm)
 {
 	AUTO_FREE char *boot_id = load("boot-id");
 	/* A test's kernel is a file that holds only its banner. */
-	AUTO_FREE char *custom = vm->kernel ? os_read_text(vm->kernel, 4096, NULL) : NULL;
-	bool virtiofs =
-		wslconfig_flag(&vm->config, "wsl2.virtiofs", false) && !has_fault("only-9p");
+	AUTO_FREE char *banner = os_read_text(vm->kernel ? vm->kernel : STOCK_KERNEL, 4096, NULL);
+	AUTO_FREE char *root = load("automount-root");
+	bool is_new = !has_fault("windows-10");
 
 	if (version == 1) {
 		puts("== /proc/version\n" WSL1_BANNER "\n== /proc/mounts\nC: /mnt/c drvfs rw 0 0");
 		return 0;
 	}
-	printf("== /proc/version\n%s\n\n", custom ? custom : BUNDLED_BANNER);
+	printf("== /proc/version\n%s\n\n", banner);
 	printf("== /proc/sys/kernel/random/boot_id\n%s\n\n", boot_id);
 	printf("== /proc/cmdline\ninitrd=\\initrd.img WSL_ROOT_INIT=1 %s\n\n", vm->cmdline);
 	printf("== /sys/devices/system/cpu/online\n0-%lld\n\n", vm->cpus - 1);
 	printf("== /proc/meminfo\nMemTotal:  %lld kB\n\n", vm->memory_bytes / 1024 * 97 / 100);
 	puts("== /proc/mounts\n/dev/sdc / ext4 rw 0 0");
 	if (!has_fault("no-drives"))
-		printf("C:\\134 /mnt/c %s rw,noatime 0 0\n", virtiofs ? "virtiofs" : "9p");
+		printf("C:\\134 %s/c %s rw,noatime 0 0\n", root ? root : "/mnt",
+		       vm->virtiofs ? "virtiofs" : "9p");
+	if (!vm->kernel || wslconfig_text(&vm->config, "wsl2.kernelModules"))
+		puts("none /usr/lib/modules/6.6.1 overlay rw 0 0");
+	printf("== /proc/cpuinfo\nflags\t: fpu %s\n",
+	       is_new && wslconfig_flag(&vm->config, "wsl2.nestedVirtualization", true) ? "vmx"
+											: "");
+	puts("== /proc/net/udp\n  sl  local_address rem_address\n 1: 3500007F:0035 00000000:0000");
+	if (is_new && wslconfig_flag(&vm->config, "wsl2.dnsTunneling", true))
+		puts(" 2: FEFFFF0A:0035 00000000:0000");
+	if (!has_fault("no-swiotlb"))
+		printf("== /sys/bus/vmbus/drivers/hv_pci/swiotlb_size\n%lld\n",
+		       wslconfig_number(&vm->config, "experimental.swiotlb"));
+	printf("== /bin/wslinfo\n%s\n", vm->networking);
 	return 0;
 }
 
@@ -279,7 +362,7 @@ int run_in_guest(const struct launch *launch)
 	for (size_t i = 0; i < command->count; i++)
 		if (text_after(command->items[i], "--out="))
 			return run_suite(launch, &vm, command->items[i]);
-	if (command->count == 3 && strstr(command->items[2], "/proc/"))
+	if (command->count >= 3 && strstr(command->items[2], "/proc/"))
 		return answer_probe(launch->version, &vm);
-	return exists("guest") ? run_for_real(launch, &vm) : 1;
+	return exists("guest") ? run_for_real(launch, &vm) : 0;
 }

@@ -31,6 +31,36 @@ static void split_as_windows_does(const char *line, struct string_list *words)
 	}
 }
 
+/* Wine has no window to close. Windows delivers the event just so: by a thread in CtrlRoutine. */
+static void close_callers_console(void)
+{
+	AUTO_PROCESSES all = host_processes();
+	DWORD caller = (DWORD)host_find_process(&all, GetCurrentProcessId())->parent_id;
+	AUTO_HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, caller);
+	FARPROC routine = GetProcAddress(GetModuleHandleW(L"kernelbase"), "CtrlRoutine");
+
+	CreateRemoteThread(process, NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
+			   (void *)CTRL_CLOSE_EVENT, 0, NULL);
+}
+
+static void pause_if_asked(const char *when, const char *step)
+{
+	AUTO_FREE char *pattern = load(when);
+
+	if (!pattern || !text_matches(pattern, step))
+		return;
+	erase(when);
+
+	/* Windows ends a killed caller's children a moment later: this one must not go on then. */
+	AUTO_FREE char *go = xformat("go-%016llx", (unsigned long long)os_random());
+	AUTO_FREE char *note = xformat("%s\n%s\n", go, step);
+
+	store("paused", note);
+	if (exists("close-console"))
+		close_callers_console();
+	wait_for(go, true);
+}
+
 /* 0 if there is no such distribution. */
 static unsigned version_of(const char *name)
 {
@@ -76,6 +106,12 @@ static int print_versions(void)
 
 	os_read_file(STATE "version", 4096, &bytes, NULL);
 	fwrite(bytes.data, 1, bytes.length, stdout);
+	fflush(stdout);
+	/* "Press any key to install". */
+	if (has_fault("not-installed")) {
+		Sleep(60000);
+		store("sat-out-the-prompt", "");
+	}
 	return has_fault("not-installed");
 }
 
@@ -105,6 +141,11 @@ static int import(const char *line)
 		return fail(code ? code : "RegisterDistro/ERROR_PATH_NOT_FOUND");
 	if (version == 2 && start_vm() != 0)
 		return FAILURE;
+	set_state(name, "Installing", version);
+	store("importing", name);
+	pause_if_asked("pause-during", line);
+	erase("importing");
+	note_import();
 	if (!os_make_dirs(words.items[1], NULL) || !os_copy_file(words.items[2], disk, NULL))
 		return fail("RegisterDistro/WSL_E_IMPORT_FAILED");
 	if (!has_fault("no-file-server"))
@@ -125,6 +166,11 @@ static int stop_one(const char *line, bool unregister)
 
 	if (!version_of(name))
 		return fail("WSL_E_DISTRO_NOT_FOUND");
+	/* The service takes a moment to notice that the importing wsl.exe is gone. */
+	if (unregister && exists("importing")) {
+		erase("importing");
+		return fail("E_ILLEGAL_STATE_CHANGE");
+	}
 	if (unregister && has_fault("unregister"))
 		return fail("E_ACCESSDENIED");
 	if (unregister)
@@ -205,36 +251,6 @@ static int dispatch(const char *line)
 	if (text_equal(command, "--shutdown"))
 		return shut_down();
 	return start_command(line);
-}
-
-/* Wine has no window to close. Windows delivers the event just so: by a thread in CtrlRoutine. */
-static void close_callers_console(void)
-{
-	AUTO_PROCESSES all = host_processes();
-	DWORD caller = (DWORD)host_find_process(&all, GetCurrentProcessId())->parent_id;
-	AUTO_HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, caller);
-	FARPROC routine = GetProcAddress(GetModuleHandleW(L"kernelbase"), "CtrlRoutine");
-
-	CreateRemoteThread(process, NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
-			   (void *)CTRL_CLOSE_EVENT, 0, NULL);
-}
-
-static void pause_if_asked(const char *when, const char *step)
-{
-	AUTO_FREE char *pattern = load(when);
-
-	if (!pattern || !text_matches(pattern, step))
-		return;
-	erase(when);
-
-	/* Windows ends a killed caller's children a moment later: this one must not go on then. */
-	AUTO_FREE char *go = xformat("go-%016llx", (unsigned long long)os_random());
-	AUTO_FREE char *note = xformat("%s\n%s\n", go, step);
-
-	store("paused", note);
-	if (exists("close-console"))
-		close_callers_console();
-	wait_for(go, true);
 }
 
 /* Returns "NUMBER LINE". */

@@ -14,6 +14,8 @@
  *   fail-start     an error code for a VM's start
  *   pause-before   a pattern for "NUMBER COMMAND LINE": write a name in `paused`, await that file
  *   pause-after    the same, once the command has had its effect
+ *   pause-during   the same, in the middle of an import
+ *   automount-root where the drives are, in place of /mnt
  *   close-console  while paused, tell the caller that its console is closing
  *   vmmemWSL       a copy of this program, to be the VM's process
  *   guest/         commands really run, through tests/support/wine.sh: in a sandbox,
@@ -45,6 +47,7 @@ int fail(const char *code);
 /* guest.c */
 /* Returns 0, or FAILURE once it has said why. */
 int start_vm(void);
+void note_import(void);
 void stop_vm(void);
 int be_the_vm(void);
 

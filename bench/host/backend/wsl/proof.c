@@ -1,16 +1,18 @@
 #include "host/backend/wsl/proof.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "host/backend/wsl/wsl_text.h"
 #include "lib/base/text.h"
 
 #define CLOCK_TOLERANCE 0.02
 /* The host's time also holds the start and the end of wsl.exe. */
 #define START_ALLOWANCE_SECONDS 2.0
 
+#define WARNING_START "\nwsl: "
 #define NOT_APPLIED "WSL did not apply the configuration; group policy may forbid it"
-#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 /* "0-3,6" */
 static uint64_t count_cpus(const char *line)
@@ -42,17 +44,67 @@ static void read_memory(const char *line, struct probe *probe)
 		probe->memory_bytes = kibibytes << 10;
 }
 
+/* A distribution may have its drives elsewhere than under /mnt. */
 static void read_mount(const char *line, struct probe *probe)
 {
 	AUTO_LIST words = {0};
 
 	list_split(&words, line, " ");
+	if (words.count < 3 || words.items[1][0] != '/')
+		return;
 
-	const char *letter = words.count > 2 ? text_after(words.items[1], "/mnt/") : NULL;
+	char *point = words.items[1];
+	const char *type = words.items[2];
+	const char *letter = strrchr(point, '/') + 1;
+	bool is_share =
+		text_equal(type, "9p") || text_equal(type, "virtiofs") || text_equal(type, "drvfs");
 
-	if (letter && letter[0] >= 'a' && letter[0] <= 'z' && !letter[1])
-		snprintf(probe->drive_types[letter[0] - 'a'], sizeof(probe->drive_types[0]), "%s",
-			 words.items[2]);
+	probe->has_modules |= strstr(point, "/lib/modules/") != NULL;
+	if (letter[0] < 'a' || letter[0] > 'z' || letter[1])
+		return;
+
+	struct drive *drive = &probe->drives[letter[0] - 'a'];
+
+	if (text_matches("/mnt/?", point) || (is_share && !*drive->type)) {
+		for (char *space = point; (space = strstr(space, "\\040"));) {
+			*space++ = ' ';
+			memmove(space, space + 3, strlen(space + 3) + 1);
+		}
+		snprintf(drive->type, sizeof(drive->type), "%s", type);
+		snprintf(drive->point, sizeof(drive->point), "%s", point);
+	}
+}
+
+/* The tunnel is a server on port 53 of an address that is not 127.x.x.x or 0.0.0.0. */
+static void read_socket(const char *line, struct probe *probe)
+{
+	AUTO_LIST words = {0};
+
+	list_split(&words, line, " ");
+
+	const char *local = words.count > 1 ? words.items[1] : "";
+
+	if (text_ends_with(local, ":0035") && !text_ends_with(local, "7F:0035") &&
+	    !text_after(local, "00000000"))
+		probe->dns_tunneling = ANSWER_YES;
+	else if (probe->dns_tunneling == CANNOT_TELL)
+		probe->dns_tunneling = ANSWER_NO;
+}
+
+static void read_cpu_flags(const char *line, struct probe *probe)
+{
+	AUTO_LIST flags = {0};
+
+	list_split(&flags, line, " \t");
+	probe->nested_virtualization = list_contains(&flags, "vmx") || list_contains(&flags, "svm")
+					       ? ANSWER_YES
+					       : ANSWER_NO;
+}
+
+/* A newer WSL calls virtioproxy consomme. */
+static const char *usual_mode_name(const char *mode)
+{
+	return text_equal(mode, "consomme") ? "virtioproxy" : mode;
 }
 
 static void read_line(const char *file, const char *line, struct probe *probe)
@@ -71,6 +123,14 @@ static void read_line(const char *file, const char *line, struct probe *probe)
 		read_memory(line, probe);
 	else if (text_ends_with(file, "/mounts"))
 		read_mount(line, probe);
+	else if (text_ends_with(file, "/cpuinfo") && text_after(line, "flags"))
+		read_cpu_flags(line, probe);
+	else if (text_ends_with(file, "/udp"))
+		read_socket(line, probe);
+	else if (text_ends_with(file, "/swiotlb_size"))
+		probe->swiotlb_bytes = strtoull(line, NULL, 0);
+	else if (text_ends_with(file, "/wslinfo") && !line[strspn(line, LETTERS_AND_DIGITS)])
+		snprintf(probe->networking, sizeof(probe->networking), "%s", usual_mode_name(line));
 }
 
 bool probe_parse(const char *output, struct probe *probe)
@@ -86,6 +146,9 @@ bool probe_parse(const char *output, struct probe *probe)
 		else if (*line)
 			read_line(file, line, probe);
 	}
+	/* In other modes the tunnel, if there is one, is on Windows. */
+	if (!text_equal(probe->networking, "nat") && !text_equal(probe->networking, "mirrored"))
+		probe->dns_tunneling = CANNOT_TELL;
 	return *probe->kernel.release;
 }
 
@@ -99,22 +162,33 @@ static bool check_kernel(const struct kernel_banner *found, const struct kernel_
 			 found->release, found->version, wanted->release, wanted->version);
 }
 
-bool probe_check_drive(const struct probe *probe, const struct wanted_guest *wanted, char letter,
-		       struct error *error)
+static bool check_flag(const json_t *asked, const char *key, enum answer found, struct error *error)
 {
-	const char *transport = wanted->virtiofs ? "virtiofs" : "9p";
-	const char *type = probe->drive_types[letter - 'a'];
+	const json_t *value = json_object_get(asked, key);
 
-	if (!*type)
+	return !value || found == CANNOT_TELL || json_is_true(value) == (found == ANSWER_YES) ||
+	       error_set(
+		       error,
+		       "%s is %s in the guest; this machine or its policy may not allow otherwise",
+		       key, found == ANSWER_YES ? "on" : "off");
+}
+
+static bool check_settings(const struct probe *probe, const json_t *asked, struct error *error)
+{
+	const char *mode = json_string_value(json_object_get(asked, "wsl2.networkingMode"));
+
+	if (mode && *probe->networking && !text_equal(usual_mode_name(mode), probe->networking))
 		return error_set(error,
-				 "WSL did not mount /mnt/%c. Run `wsl --update`, and leave "
-				 "wsl2.safeMode off",
-				 letter);
-	return wanted->wsl_version == 1 || text_equal(type, transport) ||
-	       error_set(error,
-			 "/mnt/%c is mounted by %s, not %s. This WSL or kernel may "
-			 "lack that transport: run `wsl --update`",
-			 letter, type, transport);
+				 "WSL fell back to networkingMode=%s, from %s, which this Windows "
+				 "or kernel may lack",
+				 probe->networking, mode);
+	if (json_integer_value(json_object_get(asked, "experimental.swiotlb")) &&
+	    !probe->swiotlb_bytes)
+		return error_set(error, "the kernel made no pool for experimental.swiotlb; use a "
+					"newer one of Microsoft's");
+	return check_flag(asked, "wsl2.nestedVirtualization", probe->nested_virtualization,
+			  error) &&
+	       check_flag(asked, "wsl2.dnsTunneling", probe->dns_tunneling, error);
 }
 
 bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, struct error *error)
@@ -127,18 +201,82 @@ bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, s
 				 probe->kernel.release, wanted->wsl_version);
 	if (version == 2 && !*probe->boot_id)
 		return error_set(error, "the guest has no boot id, so nothing shows a new boot");
-	return check_kernel(&probe->kernel, wanted->kernel, error);
+	return check_kernel(&probe->kernel, wanted->kernel, error) &&
+	       check_settings(probe, wanted->asked, error);
 }
 
+static bool check_drive(const struct drive *drive, char letter, const json_t *asked,
+			struct error *error)
+{
+	const json_t *virtiofs = json_object_get(asked, "wsl2.virtiofs");
+	const char *transport = json_is_true(virtiofs) ? "virtiofs" : "9p";
+
+	if (!*drive->type)
+		return error_set(
+			error,
+			"WSL did not mount drive %c:. It needs /bin/mount in the "
+			"distribution, automount on in /etc/wsl.conf, and wsl2.safeMode off",
+			letter);
+	return !virtiofs || text_equal(drive->type, transport) ||
+	       error_set(error, "%s is mounted by %s, not %s, which this WSL or kernel may lack",
+			 drive->point, drive->type, transport);
+}
+
+char *probe_guest_path(const struct probe *probe, const struct wanted_guest *wanted,
+		       const char *windows_path, struct error *error)
+{
+	AUTO_FREE char *usual = wsl_guest_path(windows_path);
+	const char *letter = usual ? usual + strlen("/mnt/") : NULL;
+
+	if (!letter) {
+		error_format(error, "%s is not on a drive", windows_path);
+		return NULL;
+	}
+
+	const struct drive *drive = &probe->drives[*letter - 'a'];
+
+	return check_drive(drive, windows_path[0], wanted->asked, error)
+		       ? xformat("%s%s", drive->point, letter + 1)
+		       : NULL;
+}
+
+void probe_record(const struct probe *probe, char drive, struct result *result)
+{
+	result_set_fact(result, "wsl.drives",
+			probe->drives[tolower((unsigned char)drive) - 'a'].type);
+	result_set_fact(result, "wsl.networking", *probe->networking ? probe->networking : NULL);
+	result_set_fact_flag(result, "wsl.modules", probe->has_modules);
+	if (probe->nested_virtualization != CANNOT_TELL)
+		result_set_fact_flag(result, "wsl.nested_virtualization",
+				     probe->nested_virtualization == ANSWER_YES);
+	if (probe->dns_tunneling != CANNOT_TELL)
+		result_set_fact_flag(result, "wsl.dns_tunneling",
+				     probe->dns_tunneling == ANSWER_YES);
+	if (probe->swiotlb_bytes)
+		result_set_fact_integer(result, "wsl.swiotlb_bytes",
+					(long long)probe->swiotlb_bytes);
+}
+
+/* Only the first line of a warning has the prefix. */
 void wsl_collect_warnings(const char *errors, struct string_list *warnings)
 {
-	AUTO_FREE char *copy = xstrdup(errors);
-	char *cursor = copy;
+	AUTO_FREE char *copy = xformat("\n%s", errors);
 
-	for (const char *line; (line = text_next_line(&cursor));)
-		if (text_after(line, "wsl: ") && warnings->count < WSL_WARNING_LIMIT &&
-		    !list_contains(warnings, line))
-			list_add(warnings, line);
+	for (char *start = strstr(copy, WARNING_START);
+	     start && warnings->count < WSL_WARNING_LIMIT;) {
+		char *next = strstr(start + 1, WARNING_START);
+		AUTO_FREE char *whole =
+			xstrndup(start, next ? (size_t)(next - start) : strlen(start));
+		AUTO_LIST lines = {0};
+
+		list_split(&lines, whole, "\n");
+
+		AUTO_FREE char *warning = list_join(&lines, " ");
+
+		if (!list_contains(warnings, warning))
+			list_add(warnings, warning);
+		start = next;
+	}
 }
 
 static bool holds_word(const char *text, const char *word)

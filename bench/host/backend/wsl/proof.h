@@ -1,6 +1,7 @@
 /*
- * WSL boots the default when it dislikes a setting. So a short command asks the guest what it is,
- * before the suite is spent on it, and any difference from what was asked for fails the boot.
+ * WSL boots the default when it dislikes a setting, and its warning may not name the key. So a
+ * short command asks the guest what it is, before the suite is spent on it. A value that the user
+ * asked for must be in effect; any other is only recorded, since a release may change a default.
  */
 #pragma once
 
@@ -11,12 +12,28 @@
 #include "lib/result/result.h"
 
 /* For /bin/sh -c. WSL1 lacks some of the files. */
-#define PROBE_SCRIPT                                                                               \
+#define PROBE_OF(files)                                                                            \
 	"for file in /proc/version /proc/sys/kernel/random/boot_id /proc/cmdline "                 \
-	"/sys/devices/system/cpu/online /proc/meminfo /proc/mounts; do "                           \
+	"/sys/devices/system/cpu/online /proc/meminfo /proc/mounts" files "; do "                  \
 	"echo \"== $file\"; cat $file 2>/dev/null; echo; done"
+/* boot/cold-start and boot/restart time this one, so it must not change. */
+#define SHORT_PROBE PROBE_OF("")
+#define FULL_PROBE                                                                                 \
+	PROBE_OF(" /proc/cpuinfo /proc/net/udp /sys/bus/vmbus/drivers/hv_pci/swiotlb_size")        \
+	"; echo == /bin/wslinfo; /bin/wslinfo --networking-mode 2>/dev/null; true"
 
 #define DRIVE_COUNT 26
+
+struct drive {
+	char type[16]; /* "" if it is not mounted */
+	char point[128];
+};
+
+enum answer {
+	CANNOT_TELL,
+	ANSWER_NO,
+	ANSWER_YES,
+};
 
 struct probe {
 	struct kernel_banner kernel;
@@ -24,27 +41,35 @@ struct probe {
 	char cmdline[4096];
 	uint64_t cpus;
 	uint64_t memory_bytes;
-	/* The type of the mount on /mnt/a and so on, or "". */
-	char drive_types[DRIVE_COUNT][16];
+	struct drive drives[DRIVE_COUNT];
+	bool has_modules;
+
+	/* From the full probe. */
+	char networking[16]; /* "" if this WSL does not say */
+	enum answer nested_virtualization;
+	enum answer dns_tunneling;
+	uint64_t swiotlb_bytes;
 };
 
 struct wanted_guest {
 	unsigned wsl_version;
 	const struct kernel_banner *kernel; /* NULL for WSL's own */
-	const struct string_list *settings;
-	bool virtiofs;
+	const struct string_list *settings; /* --set */
+	json_t *asked;			    /* from wslconfig_asked, or NULL */
 };
 
 /* False if the output does not even name a kernel. */
 bool probe_parse(const char *output, struct probe *probe);
 bool probe_check(const struct probe *probe, const struct wanted_guest *wanted, struct error *error);
-/* `letter` is in lower case. */
-bool probe_check_drive(const struct probe *probe, const struct wanted_guest *wanted, char letter,
-		       struct error *error);
+/* How this guest names an absolute Windows path. NULL unless its drive is mounted as was asked. */
+char *probe_guest_path(const struct probe *probe, const struct wanted_guest *wanted,
+		       const char *windows_path, struct error *error);
+/* Sets the facts wsl.networking and so on. `drive` is the letter of one that is in use. */
+void probe_record(const struct probe *probe, char drive, struct result *result);
 
 #define WSL_WARNING_LIMIT 100U
 
-/* Adds wsl.exe's own warnings, out of decoded standard error: each once, up to the limit. */
+/* Adds the warnings out of standard error that only wsl.exe wrote: each once, up to the limit. */
 void wsl_collect_warnings(const char *errors, struct string_list *warnings);
 /* Fails if a warning names a key of the variant's settings: no other sign shows most of them. */
 bool proof_check_warnings(const struct string_list *warnings, const struct wanted_guest *wanted,

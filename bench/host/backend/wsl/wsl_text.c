@@ -23,14 +23,19 @@ char *wsl_import_line(const char *name, const char *dir, const char *image, unsi
 	return buffer_take(&line);
 }
 
-char *wsl_exec_line(const char *name, const struct string_list *command)
+char *wsl_exec_line(const char *name, bool as_root, const struct string_list *command)
 {
 	struct buffer line = {0};
 
-	buffer_printf(&line, "-d %s -u root --cd / --exec", name);
+	buffer_printf(&line, "-d %s %s --exec", name, as_root ? "-u root --cd /" : "--cd ~");
 	for (size_t i = 0; i < command->count; i++)
 		command_line_add(&line, command->items[i]);
 	return buffer_take(&line);
+}
+
+bool wsl_is_plain_name(const char *name)
+{
+	return *name && !name[strspn(name, LETTERS_AND_DIGITS "._-")];
 }
 
 char *wsl_own_name(unsigned long long random, const char *suffix)
@@ -248,8 +253,6 @@ void distributions_free(struct distributions *all)
 	*all = (struct distributions){0};
 }
 
-#define CODE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_/"
-
 static const struct known_failure {
 	const char *codes;
 	bool is_fatal;
@@ -268,7 +271,8 @@ static const struct known_failure {
 	 "the name or directory for guestbench's distribution is taken, and guestbench leaves that "
 	 "one alone. Run the command again, which picks another"},
 	{"WSL_E_IMPORT_FAILED WSL_E_NOT_A_LINUX_DISTRO", true,
-	 "WSL could not unpack the image. Give --image a whole guestbench.tar.gz"},
+	 "WSL could not unpack the tarball. Give --image a whole guestbench.tar.gz, and --rootfs a "
+	 "tarball with /etc at its top"},
 	{"WSL_E_DISTRO_NOT_FOUND WSL_E_DISK_CORRUPTED ERROR_PATH_NOT_FOUND", true,
 	 "guestbench's distribution was removed or damaged meanwhile. Run the command again"},
 	{"ERROR_DISK_FULL", true, "the disk is full. Free some space on it"},
@@ -294,7 +298,7 @@ char *wsl_failure_code(const char *output)
 	if (!path)
 		return NULL;
 
-	AUTO_FREE char *whole = xstrndup(path, strspn(path, CODE_CHARACTERS));
+	AUTO_FREE char *whole = xstrndup(path, strspn(path, LETTERS_AND_DIGITS "_/"));
 
 	return xstrdup(strrchr(whole, '/') + 1);
 }

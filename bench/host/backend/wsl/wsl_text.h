@@ -4,14 +4,18 @@
 #include "lib/base/error.h"
 #include "lib/base/list.h"
 
+#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 /*
  * What follows the program on its command lines. It cuts its own options from the raw line and
  * keeps any quotes, so these are never quoted; only what follows --import and --exec is.
  */
 NEVER_NULL char *wsl_import_line(const char *name, const char *dir, const char *image,
 				 unsigned version);
-/* Runs `command` as root in /, with no shell. */
-NEVER_NULL char *wsl_exec_line(const char *name, const struct string_list *command);
+/* Runs `command` with no shell: as root in /, or as the default user at home. */
+NEVER_NULL char *wsl_exec_line(const char *name, bool as_root, const struct string_list *command);
+/* True if the name can stand on a command line, where nothing can quote it. */
+bool wsl_is_plain_name(const char *name);
 
 /* guestbench-, twelve hexadecimal digits from `random`, and a suffix that says what it is for. */
 NEVER_NULL char *wsl_own_name(unsigned long long random, const char *suffix);

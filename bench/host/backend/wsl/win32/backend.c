@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "host/backend/wsl/win32/session.h"
-#include "host/wslconfig/config.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/message.h"
@@ -12,25 +11,9 @@
 #include "lib/os/win32/win32.h"
 
 #define SOME_NAME "guestbench-ID"
-
-bool is_guests_own(const char *path)
-{
-	return path[0] == '/' && path[1] != '/';
-}
-
-char *guest_path_of(const char *role, const char *path, struct error *error)
-{
-	if (!guard_check_outside_wsl(role, path, error))
-		return NULL;
-
-	AUTO_FREE char *real = win32_real_path(path);
-	char *guest_path = win32_is_on_fixed_drive(real) ? wsl_guest_path(real) : NULL;
-
-	if (!guest_path)
-		error_format(error, "%s: %s is not on a fixed drive, and WSL mounts no other", role,
-			     real);
-	return guest_path;
-}
+/* The suite, and about 20 s for the imports, the starts and what Windows times. */
+#define QUICK_BOOT_SECONDS 30
+#define FULL_BOOT_SECONDS 80
 
 /* WSL cuts each letter of a path in .wslconfig to one byte. */
 static bool suits_wsl(const char *real_path)
@@ -76,18 +59,6 @@ static bool check_out(const struct session *session, struct error *error)
 			 session->staging);
 }
 
-/* The originals may be inside WSL, or have names that .wslconfig cannot hold. */
-static bool stage(const struct session *session, const char **path, const char *copy,
-		  struct error *error)
-{
-	if (!copy || session->plan->dry_run)
-		return true;
-	if (!os_copy_file(*path, copy, error))
-		return false;
-	*path = copy;
-	return true;
-}
-
 static bool make_staging(struct session *session, struct error *error)
 {
 	const char *image = session->plan->image;
@@ -100,7 +71,7 @@ static bool make_staging(struct session *session, struct error *error)
 	session->image = path_join(session->staging, "image.tar.gz");
 	return session->plan->dry_run ||
 	       (guard_make_staging(&session->guard, session->staging, error) &&
-		stage(session, &image, session->image, error));
+		stage_file(session, &image, session->image, error));
 }
 
 /* wsl.exe inherits our environment, and hands on to the guest what WSLENV names. */
@@ -112,6 +83,8 @@ static void set_environment(void)
 
 	SetEnvironmentVariableW(L"WSLENV", wide);
 	SetEnvironmentVariableW(L"" MESSAGES_VARIABLE, L"1");
+	/* A warning is the only sign that WSL dropped most settings. */
+	SetEnvironmentVariableW(L"WSL_DISABLE_WARNINGS", NULL);
 }
 
 static bool close_session(void *opened, struct error *error)
@@ -121,21 +94,37 @@ static bool close_session(void *opened, struct error *error)
 	bool undone =
 		!session->image || session->plan->dry_run || guard_undo(&session->guard, error);
 
+	if (*session->stock_kernel.release)
+		stock_kernel_keep(session);
 	host_keep_awake(false);
 	guard_close(&session->guard);
 	for (struct setup *setup = session->setups; setup < session->setups + VARIANT_LIMIT;
 	     setup++) {
 		free(setup->kernel);
 		free(setup->modules);
+		free(setup->rootfs);
+		free(setup->distribution);
 		free(setup->config_text);
+		json_decref(setup->users_values);
+		json_decref(setup->wanted.asked);
 	}
 	free(session->engine);
 	free(session->staging);
 	free(session->image);
-	free(session->distributions[0]);
-	free(session->distributions[1]);
 	free(session);
 	return undone;
+}
+
+/* Before the repair, which removes every distribution of such a name that the journal holds. */
+static bool check_borrowed_names(const struct plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->variant_count; i++)
+		if (plan->variants[i].distro && wsl_is_own_name(plan->variants[i].distro))
+			return error_set(error,
+					 "--distro %s: that is the name of a temporary import of "
+					 "guestbench's, which `guestbench restore` removes",
+					 plan->variants[i].distro);
+	return true;
 }
 
 static void *open_session(const struct plan *plan, struct error *error)
@@ -145,7 +134,8 @@ static void *open_session(const struct plan *plan, struct error *error)
 
 	session->plan = plan;
 	set_environment();
-	if (guard_check_launcher(error) && guard_open(&session->guard, plan->yes, error) &&
+	if (guard_check_launcher(error) && check_borrowed_names(plan, error) &&
+	    guard_open(&session->guard, plan->yes, error) &&
 	    (plan->dry_run || guard_lock_and_repair(&session->guard, error)) &&
 	    make_staging(session, error))
 		return session;
@@ -154,87 +144,40 @@ static void *open_session(const struct plan *plan, struct error *error)
 	return NULL;
 }
 
-static bool check_dir(const char *label, const char *path, struct error *error)
+/* WSL mounts its own modules only for its own kernel. */
+static void warn_of_modules(const struct session *session)
 {
-	if (text_equal(label, SHARE_LABEL))
-		return error_set(error, "--dir %s: that label is guestbench's own", label);
-	if (is_guests_own(path))
-		return true;
+	const char *names[2] = {NULL, NULL};
 
-	AUTO_FREE char *guest_path = guest_path_of("--dir", path, error);
+	for (size_t i = 0; i < session->plan->variant_count; i++) {
+		const struct variant *variant = &session->plan->variants[i];
 
-	return guest_path &&
-	       (os_path_kind(path) == PATH_DIR ||
-		error_set(error, "--dir %s=%s: there is no such directory", label, path));
+		if (variant->wsl_version == 2)
+			names[!variant->kernel || variant->modules] = variant->name;
+	}
+	if (names[0] && names[1])
+		log_warning("%s has kernel modules and %s has none, which also moves boot/*; give "
+			    "each --kernel its --modules",
+			    names[1], names[0]);
 }
 
-static bool prepare_wsl1(struct variant *variant, struct error *error)
+static void announce_shutdowns(const struct plan *plan)
 {
-	if (variant->kernel || variant->modules || *variant->cmdline)
-		return error_set(error,
-				 "WSL1 has no Linux kernel, so --kernel, --modules and "
-				 "--cmdline do nothing there. Give them to the other variants");
-	if (variant->settings.count)
-		log_warning("variant %s: WSL1 has no VM, so --set does not apply to it",
-			    variant->name);
-	variant->resources = (struct resources){0};
-	return true;
-}
+	const struct request *request = &plan->variants[0].request;
+	unsigned boots = plan->boots_ahead;
+	double each = request->profile == PROFILE_QUICK ? QUICK_BOOT_SECONDS : FULL_BOOT_SECONDS;
+	double seconds = plan->budget_seconds > 0 ? plan->budget_seconds : each * boots;
+	bool has_workloads = request->workload_files.count || request->command.count;
+	AUTO_FREE char *how_often =
+		plan->budget_seconds > 0 ? xstrdup("many") : xformat("%u", boots + 1);
 
-static bool name_copies(struct setup *setup, const struct variant *variant, const char *staging,
-			size_t number, struct error *error)
-{
-	if (variant->modules && !variant->kernel)
-		return error_set(error, "WSL takes --modules only with --kernel");
-	if (variant->modules && os_path_kind(variant->modules) != PATH_FILE)
-		return error_set(error, "%s: WSL takes modules as one .vhdx or .vhd file",
-				 variant->modules);
-	/* Hyper-V tells the two formats by the ending. */
-	if (variant->modules)
-		setup->modules = xformat(
-			"%s\\modules-%zu.%s", staging, number,
-			text_equal_nocase(strrchr(variant->modules, '.'), ".vhd") ? "vhd" : "vhdx");
-	if (!variant->kernel)
-		return true;
-	setup->kernel = xformat("%s\\kernel-%zu", staging, number);
-	setup->wanted.kernel = &setup->banner;
-	return kernel_banner_load(variant->kernel, &setup->banner, error);
-}
-
-static bool compose_config(struct setup *setup, const struct variant *variant, struct error *error)
-{
-	const struct wslconfig_changes changes = {setup->kernel, setup->modules, variant->cmdline,
-						  &variant->settings};
-	AUTO_WSLCONFIG config = {0};
-
-	setup->config_text = wslconfig_compose(&changes, error);
-	if (!setup->config_text)
-		return false;
-	wslconfig_parse(setup->config_text, strlen(setup->config_text), &config);
-	setup->wanted.virtiofs = wslconfig_flag(&config, "wsl2.virtiofs", false);
-	return true;
-}
-
-static bool prepare(void *opened, struct variant *variant, struct error *error)
-{
-	struct session *session = opened;
-	const struct request *request = &variant->request;
-	size_t index = (size_t)(variant - session->plan->variants);
-	struct setup *setup = &session->setups[index];
-
-	setup->wanted = (struct wanted_guest){.wsl_version = variant->wsl_version,
-					      .settings = &variant->settings};
-	if (!session->plan->dry_run)
-		variant->files.image = session->image;
-	for (size_t i = 0; i < request->dir_labels.count; i++)
-		if (!check_dir(request->dir_labels.items[i], request->dir_paths.items[i], error))
-			return false;
-	if (variant->wsl_version == 1)
-		return prepare_wsl1(variant, error);
-	return name_copies(setup, variant, session->staging, index + 1, error) &&
-	       compose_config(setup, variant, error) &&
-	       stage(session, &variant->files.kernel, setup->kernel, error) &&
-	       stage(session, &variant->files.modules, setup->modules, error);
+	log_note("WSL will be shut down %s times, before each boot and at the end, over about %u "
+		 "min%s.\n"
+		 "That stops every distribution, and detaches disks attached with `wsl --mount`. "
+		 "Leave WSL alone meanwhile.",
+		 how_often, (unsigned)((seconds + 59) / 60),
+		 has_workloads && plan->budget_seconds <= 0 ? " plus the time of your commands"
+							    : "");
 }
 
 /* After the copying, since reading from a distribution starts it. */
@@ -243,6 +186,8 @@ static bool begin(void *opened, struct error *error)
 	struct session *session = opened;
 	AUTO_LIST running = {0};
 
+	warn_of_modules(session);
+	announce_shutdowns(session->plan);
 	host_keep_awake(true);
 	return guard_ask(&session->guard, &running, error);
 }
@@ -299,31 +244,37 @@ static void describe_config(const struct session *session, const struct setup *s
 			say("      %s", line);
 }
 
-static void describe_boot(const struct session *session, const struct variant *variant,
-			  const struct setup *setup)
+static void describe_copy(const char *original, const char *copy)
 {
+	if (copy)
+		say("  copy %s to %s", original, copy);
+}
+
+static void describe_boot(const struct session *session, const struct setup *setup)
+{
+	const struct variant *variant = setup->variant;
+	const char *name = setup->distribution ? setup->distribution : SOME_NAME;
 	AUTO_FREE char *dir = path_join(session->staging, SOME_NAME);
 	AUTO_FREE char *import =
-		wsl_import_line(SOME_NAME, dir, session->image, variant->wsl_version);
+		wsl_import_line(SOME_NAME, dir, setup->rootfs ? setup->rootfs : session->image,
+				variant->wsl_version);
 
-	say("Before the first boot of %s:", variant->name);
-	if (setup->kernel)
-		say("  copy %s to %s", variant->kernel, setup->kernel);
-	if (setup->modules)
-		say("  copy %s to %s", variant->modules, setup->modules);
-	say("  wsl.exe %s", import);
 	say("Each boot of %s:", variant->name);
 	say("  look for other running distributions");
 	if (setup->config_text)
 		describe_config(session, setup);
+	if (!setup->distribution)
+		say("  wsl.exe %s", import);
 	say("  wsl.exe " SHUTDOWN_LINE);
-	say("  start " SOME_NAME ", and check what booted");
+	say("  start %s, and check what booted", name);
 	if (setup->config_text)
 		say("  put your .wslconfig back");
-	say("  run /sbin/init there");
-	say("  time files in \\\\" SHARE_LABEL "\\" SOME_NAME);
-	say("  wsl.exe --terminate " SOME_NAME ", and time its restart");
-	say("  time one more import, and unregister it");
+	say("  run the suite there, %s",
+	    setup->distribution ? "from /dev/shm, as its default user" : "through /sbin/init");
+	say("  time localhost, and files in \\\\" SHARE_LABEL "\\%s", name);
+	say("  wsl.exe --terminate %s, and time its restart", name);
+	if (!setup->distribution)
+		say("  time one more import");
 	say("  look again, and discard the boot if another distribution has started");
 }
 
@@ -335,19 +286,28 @@ static void describe(void *opened)
 	if (guard_finds_traces(&session->guard))
 		say("  undo what an earlier guestbench left, or stop if it is still at work");
 	say("  note each change in %s before making it", session->guard.journal.path);
-	say("  copy %s to %s", session->plan->image, session->image);
+	describe_copy(session->plan->image, session->image);
+	for (const struct setup *setup = session->setups;
+	     setup < session->setups + session->plan->variant_count; setup++) {
+		describe_copy(setup->variant->kernel, setup->kernel);
+		describe_copy(setup->variant->modules, setup->modules);
+		describe_copy(setup->variant->rootfs, setup->rootfs);
+	}
 	describe_others(session);
 	for (size_t i = 0; i < session->plan->variant_count; i++)
-		describe_boot(session, &session->plan->variants[i], &session->setups[i]);
+		describe_boot(session, &session->setups[i]);
 	say("Last:");
 	say("  wsl.exe " SHUTDOWN_LINE);
 	say("  wsl.exe --unregister, for each distribution imported above");
 	say("  remove %s", session->staging);
+	fflush(stdout);
+	warn_of_modules(session);
+	announce_shutdowns(session->plan);
 }
 
 BACKEND(.name = "wsl",
 	.metrics = "boot/memory-used boot/cold-start boot/host-memory boot/restart "
-		   "boot/import " SHARE_METRICS,
-	.open = open_session, .prepare = prepare, .engine = name_engine, .describe = describe,
-	.begin = begin, .workspace = name_workspace, .start = start_guest, .run = run_suite,
-	.measure = measure_from_windows, .stop = end_boot, .close = close_session)
+		   "boot/import " SHARE_METRICS " " NETWORK_METRICS,
+	.open = open_session, .prepare = prepare_variant, .engine = name_engine,
+	.describe = describe, .begin = begin, .workspace = name_workspace, .start = start_guest,
+	.run = run_suite, .measure = measure_from_windows, .stop = end_boot, .close = close_session)

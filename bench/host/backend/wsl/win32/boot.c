@@ -1,14 +1,32 @@
-/* One boot: a fresh VM with the variant's settings, the proof of that, and Windows' own metrics. */
+/*
+ * One boot: a fresh import in a fresh VM, both made under the variant's .wslconfig; the proof of
+ * what started; the suite; and the metrics that only Windows can take.
+ *
+ * With --rootfs the user's tarball is imported, and our image is unpacked inside it. With --distro
+ * nothing is imported: the image goes to the distribution's /dev/shm, which the next shutdown
+ * clears.
+ */
 #include <string.h>
 
 #include "host/backend/wsl/win32/session.h"
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
+#include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
 
 #define SUITE_DEADLINE_SECONDS 7200.0
-#define MIB (1024.0 * 1024.0)
+#define COMMAND_DEADLINE_SECONDS 86400.0
+#define PROFILE_DEADLINE_SECONDS 30.0
+
+/* $1 is the image and $2 a new directory. */
+#define UNPACK_SCRIPT "mkdir -m 755 \"$2\" && tar -xzf \"$1\" -C \"$2\""
+/* Our wsl.conf keeps an exported distribution's services from starting. */
+#define ADOPT_SCRIPT UNPACK_SCRIPT " && rm -f /etc/wsl.conf && cp \"$2/etc/wsl.conf\" /etc"
+/* The user's shell may be of any kind, and its start-up files may print anything. */
+#define IN_USERS_SHELL "exec \"$SHELL\" $1 -c \"$2\""
+#define PATH_MARK "guestbench-path="
+#define PRINT_PATH "/bin/sh -c 'echo; printf %s \"" PATH_MARK "$PATH\"; echo'"
 
 static bool abort_boot(struct boot *boot)
 {
@@ -20,41 +38,106 @@ static bool call_wsl(struct session *session, struct boot *boot, const char *lin
 {
 	bool ran = wsl_run(&session->call, line, &boot->error);
 
-	wsl_collect_warnings(session->call.errors, &session->found.warnings);
 	return session->call.is_fatal ? abort_boot(boot) : ran;
 }
 
-static bool ask_guest(struct session *session, struct boot *boot, struct probe *probe)
+char *session_exec_line(const struct session *session, const struct string_list *command)
+{
+	return wsl_exec_line(session->distribution, !session->setup->distribution, command);
+}
+
+/* The two arguments may be NULL. */
+static bool run_script(struct session *session, struct boot *boot, const char *script,
+		       const char *first, const char *second)
 {
 	AUTO_LIST command = {0};
 
-	list_add_many(&command, "/bin/sh", "-c", PROBE_SCRIPT, NULL);
+	list_add_many(&command, "/bin/sh", "-c", script, "sh", first, second, NULL);
 
-	AUTO_FREE char *line = wsl_exec_line(session->distribution, &command);
+	AUTO_FREE char *line = session_exec_line(session, &command);
 
-	return call_wsl(session, boot, line) &&
-	       (probe_parse(session->call.output, probe) ||
-		error_set(&boot->error, "the guest does not say what it is. Give --image an "
-					"image of guestbench's own"));
+	return call_wsl(session, boot, line);
 }
 
-static char *import(struct session *session, struct boot *boot)
+static bool ask_guest(struct session *session, struct boot *boot, const char *script,
+		      struct probe *probe)
 {
-	return guard_import(&session->guard, &session->call, session->image,
-			    boot->variant->wsl_version, &boot->error);
+	bool ran = run_script(session, boot, script, NULL, NULL);
+
+	wsl_collect_warnings(session->call.errors, &session->found.warnings);
+	return ran && (probe_parse(session->call.output, probe) ||
+		       error_set(&boot->error,
+				 "the guest does not say what it is; it needs /bin/sh and cat"));
 }
 
-static bool get_ready(struct session *session, struct boot *boot)
+static char *guest_path(const struct session *session, struct boot *boot, const char *path)
 {
-	char **name = &session->distributions[boot->variant->wsl_version - 1];
-	AUTO_LIST running = {0};
+	if (is_guests_own(path))
+		return xstrdup(path);
 
-	if (!*name && guard_ask(&session->guard, &running, &boot->error))
-		*name = import(session, boot);
-	session->distribution = *name;
-	/* An import takes time, in which another distribution may start. */
-	return (*name && guard_ask(&session->guard, &session->found.stopped, &boot->error)) ||
-	       abort_boot(boot);
+	AUTO_FREE char *real = win32_real_path(path);
+
+	return probe_guest_path(&session->found.probe, &session->setup->wanted, real, &boot->error);
+}
+
+static bool unpack_image(struct session *session, struct boot *boot, const char *script)
+{
+	/* The VM that is up may be another variant's, so any transport will do. */
+	AUTO_FREE char *image = probe_guest_path(&session->found.probe, &(struct wanted_guest){0},
+						 session->image, &boot->error);
+	const struct wsl_call *call = &session->call;
+
+	if (image && run_script(session, boot, script, image, session->image_dir))
+		return true;
+	if (!image || !call->exited || call->status == WSL_FAILURE_STATUS)
+		return false;
+	error_format(&boot->error, "cannot unpack the suite in %s, which takes tar and gzip: %s",
+		     session->image_dir, text_trim(call->errors));
+	return abort_boot(boot);
+}
+
+/* NULL on failure. */
+static char *import(struct session *session, struct boot *boot, const char *tarball)
+{
+	char *name = guard_import(&session->guard, &session->call, tarball,
+				  boot->variant->wsl_version, &boot->error);
+
+	wsl_collect_warnings(session->call.errors, &session->found.warnings);
+	return name;
+}
+
+/* A newer WSL makes no sparse disk whatever the file says, and its warning does not name the key.
+ */
+static bool check_sparse(const struct session *session, struct error *error)
+{
+	AUTO_FREE char *disk =
+		xformat("%s\\%s\\ext4.vhdx", session->staging, session->distribution);
+	AUTO_FREE wchar_t *wide = wide_path(disk);
+
+	return !json_is_true(
+		       json_object_get(session->setup->wanted.asked, "experimental.sparseVhd")) ||
+	       GetFileAttributesW(wide) & FILE_ATTRIBUTE_SPARSE_FILE ||
+	       error_set(error,
+			 "WSL made no sparse disk: this release overrides experimental.sparseVhd");
+}
+
+static bool add_image_to_rootfs(struct session *session, struct boot *boot)
+{
+	return ask_guest(session, boot, SHORT_PROBE, &session->found.probe) &&
+	       unpack_image(session, boot, ADOPT_SCRIPT);
+}
+
+static bool import_anew(struct session *session, struct boot *boot)
+{
+	const char *rootfs = session->setup->rootfs;
+
+	if (session->vm_may_hang && !guard_shut_down(&session->guard, &session->call, &boot->error))
+		return false;
+	session->distribution = import(session, boot, rootfs ? rootfs : session->image);
+	if (!session->distribution)
+		return session->call.is_fatal && abort_boot(boot);
+	return check_sparse(session, &boot->error) &&
+	       (!rootfs || add_image_to_rootfs(session, boot));
 }
 
 /* Other VMs have a process of the same name, but theirs is older than our launch. */
@@ -79,19 +162,24 @@ static uint64_t new_vm_memory(const struct host_processes *before)
 
 static bool cold_start(struct session *session, struct boot *boot)
 {
+	const char *borrowed = session->setup->distribution;
+
 	if (!guard_shut_down(&session->guard, &session->call, &boot->error))
 		return false;
+	list_free(&session->guard.borrowed);
+	if (borrowed)
+		list_add(&session->guard.borrowed, borrowed);
 
 	AUTO_PROCESSES before = host_processes();
 
-	if (!ask_guest(session, boot, &session->found.probe))
+	if (!ask_guest(session, boot, SHORT_PROBE, &session->found.probe))
 		return false;
 	session->found.cold_start_seconds = session->call.seconds;
 	session->found.host_memory_bytes = new_vm_memory(&before);
 	return true;
 }
 
-/* WSL reads .wslconfig only as the VM starts, so the user's is back before the suite runs. */
+/* WSL reads .wslconfig only to import and to start the VM, so the user's is away for seconds. */
 static bool with_variants_config(struct session *session, struct boot *boot,
 				 bool (*step)(struct session *session, struct boot *boot))
 {
@@ -105,60 +193,125 @@ static bool with_variants_config(struct session *session, struct boot *boot,
 	return swapped && is_back ? done : abort_boot(boot);
 }
 
-static bool place_bind(struct session *session, struct boot *boot, struct bind *bind)
+static bool start_vm(struct session *session, struct boot *boot)
 {
-	free(bind->guest_path);
-	if (is_guests_own(bind->host_path)) {
-		bind->guest_path = xstrdup(bind->host_path);
-		return true;
+	struct guard *guard = &session->guard;
+	AUTO_LIST running = {0};
+
+	if (!session->setup->distribution) {
+		if (!guard_ask(guard, &running, &boot->error))
+			return abort_boot(boot);
+		if (!with_variants_config(session, boot, import_anew))
+			return false;
 	}
-	bind->guest_path = guest_path_of("--dir", bind->host_path, &boot->error);
-	return bind->guest_path &&
-	       probe_check_drive(&session->found.probe, &session->setup->wanted,
-				 bind->guest_path[strlen("/mnt/")], &boot->error);
+	/* An import takes time, in which another distribution may start. */
+	if (!guard_ask(guard, &session->found.stopped, &boot->error))
+		return abort_boot(boot);
+	return with_variants_config(session, boot, cold_start);
+}
+
+static bool check_vm(struct session *session, struct boot *boot)
+{
+	const struct setup *setup = session->setup;
+	struct probe *probe = &session->found.probe;
+
+	if (!ask_guest(session, boot, FULL_PROBE, probe) ||
+	    !proof_check_warnings(&session->found.warnings, &setup->wanted, &boot->error) ||
+	    !probe_check(probe, &setup->wanted, &boot->error))
+		return false;
+	/* What the user's file leaves to WSL is right whatever it is, and the suite is to use it
+	 * all. */
+	if (setup->config_text && !setup->resources.cpus)
+		setup->variant->resources.cpus = (unsigned)probe->cpus;
+	if (setup->config_text && !setup->resources.memory_bytes)
+		setup->variant->resources.memory_bytes = probe->memory_bytes;
+	return boot_check_machine(
+		boot,
+		(struct machine){(double)probe->cpus, (double)probe->memory_bytes, probe->cmdline});
+}
+
+/* nvm and its kin set PATH only in an interactive shell, whose start-up files may also never end.
+ */
+static void find_users_path(struct session *session, struct boot *boot)
+{
+	static const char *const flags[] = {"-l -i", "-l"};
+
+	session->call.deadline_seconds = PROFILE_DEADLINE_SECONDS;
+	for (size_t i = 0; i < COUNT_OF(flags) && !session->environment.count; i++) {
+		run_script(session, boot, IN_USERS_SHELL, flags[i], PRINT_PATH);
+
+		const char *mark = strstr(session->call.output, "\n" PATH_MARK);
+		const char *path = mark ? mark + strlen("\n" PATH_MARK) : "";
+
+		if (*path && *path != '\n')
+			list_addf(&session->environment, "PATH=%.*s", (int)strcspn(path, "\n"),
+				  path);
+	}
+	session->call.deadline_seconds = session->plan->deadline_seconds;
+	if (!session->environment.count)
+		log_warning("the shell in %s gave no PATH, so WSL's default is used; name programs "
+			    "by their full path",
+			    session->distribution);
 }
 
 bool start_guest(void *opened, struct boot *boot)
 {
 	struct session *session = opened;
-	const struct probe *probe = &session->found.probe;
 	const struct setup *setup = &session->setups[boot->variant - session->plan->variants];
 
 	session->setup = setup;
 	session->call = (struct wsl_call){.console = &boot->console,
 					  .deadline_seconds = session->plan->deadline_seconds};
-
-	bool started =
-		get_ready(session, boot) && with_variants_config(session, boot, cold_start) &&
-		proof_check_warnings(&session->found.warnings, &setup->wanted, &boot->error) &&
-		probe_check(probe, &setup->wanted, &boot->error) &&
-		boot_check_machine(boot,
-				   (struct machine){(double)probe->cpus,
-						    (double)probe->memory_bytes, probe->cmdline});
-
-	for (size_t i = 0; started && i < boot->bind_count; i++)
-		started = place_bind(session, boot, &boot->binds[i]);
-	return started;
+	session->distribution = setup->distribution ? xstrdup(setup->distribution) : NULL;
+	session->image_dir = setup->distribution
+				     ? xformat("/dev/shm/guestbench-%08x", (unsigned)os_random())
+				     : xstrdup(setup->rootfs ? ROOTFS_IMAGE_DIR : "");
+	if (!start_vm(session, boot) || !check_vm(session, boot))
+		return false;
+	for (struct bind *bind = boot->binds; bind < boot->binds + boot->bind_count; bind++) {
+		free(bind->guest_path);
+		bind->guest_path = guest_path(session, boot, bind->host_path);
+		if (!bind->guest_path)
+			return false;
+	}
+	if (setup->rootfs)
+		list_add_many(&session->environment, "PATH=" ROOTFS_PATH, "HOME=/root", NULL);
+	if (setup->distribution)
+		find_users_path(session, boot);
+	return !setup->distribution || unpack_image(session, boot, UNPACK_SCRIPT);
 }
 
-static void hear(void *boot, const char *text)
+static bool hear(void *boot, const char *text)
 {
 	boot_hear(boot, text, strlen(text));
+	return true;
+}
+
+static char *suite_line(const struct session *session, const struct boot *boot)
+{
+	AUTO_LIST command = {0};
+
+	if (session->environment.count)
+		list_addf(&command, "%s/bin/env", session->image_dir);
+	list_extend(&command, &session->environment);
+	list_addf(&command, "%s/sbin/init", session->image_dir);
+	if (*session->image_dir) {
+		list_addf(&command, "%s/bin/guestbench", session->image_dir);
+		list_add(&command, "run");
+	}
+	list_extend(&command, &boot->arguments);
+	return session_exec_line(session, &command);
 }
 
 bool run_suite(void *opened, struct boot *boot)
 {
 	struct session *session = opened;
 	struct wsl_call *call = &session->call;
-	AUTO_LIST command = {0};
-
-	list_add(&command, "/sbin/init");
-	list_extend(&command, &boot->arguments);
-
-	AUTO_FREE char *line = wsl_exec_line(session->distribution, &command);
+	AUTO_FREE char *line = suite_line(session, boot);
 
 	if (call->deadline_seconds <= 0)
-		call->deadline_seconds = SUITE_DEADLINE_SECONDS;
+		call->deadline_seconds = boot->request->command.count ? COMMAND_DEADLINE_SECONDS
+								      : SUITE_DEADLINE_SECONDS;
 	call->on_errors = hear;
 	call->context = boot;
 	call_wsl(session, boot, line);
@@ -199,7 +352,7 @@ static bool measure_restart(struct session *session, struct boot *boot)
 	AUTO_FREE char *line = xformat("--terminate %s", session->distribution);
 	struct probe probe;
 
-	if (!call_wsl(session, boot, line) || !ask_guest(session, boot, &probe))
+	if (!call_wsl(session, boot, line) || !ask_guest(session, boot, SHORT_PROBE, &probe))
 		return false;
 	boot_add_metric(boot, "boot/restart", "s", session->call.seconds);
 	return boot->variant->wsl_version == 1 ||
@@ -210,7 +363,7 @@ static bool measure_restart(struct session *session, struct boot *boot)
 /* A second copy, since the first import did not run in this boot's VM. */
 static bool measure_import(struct session *session, struct boot *boot)
 {
-	AUTO_FREE char *name = import(session, boot);
+	AUTO_FREE char *name = import(session, boot, session->image);
 
 	if (!name) {
 		add_no_figure(boot, "boot/import", "s", METRIC_FAILED, boot->error.message);
@@ -231,6 +384,7 @@ static void record_host(const struct session *session, struct result *result)
 	result_set_fact(result, "windows.build", session->versions.of[COMPONENT_WINDOWS]);
 	result_set_fact(result, "host.power", host_power_source());
 	result_set_fact(result, "start.other_distributions", stopped);
+	probe_record(&found->probe, session->staging[0], result);
 	proof_compare_clocks(result, found->suite_seconds);
 	if (text_equal(host_power_source(), "battery"))
 		result_warn(result,
@@ -250,31 +404,51 @@ bool measure_from_windows(void *opened, struct boot *boot)
 				&boot->error))
 		return false;
 	add_start_metrics(&session->found, boot);
+	network_cases_measure(session, boot);
 	share_cases_measure(session->distribution, boot->request, boot->result);
-	if (!measure_restart(session, boot) || !measure_import(session, boot))
+	if (!measure_restart(session, boot))
+		return false;
+	if (session->setup->distribution)
+		add_no_figure(boot, "boot/import", "s", METRIC_SKIPPED, "--distro imports nothing");
+	else if (!with_variants_config(session, boot, measure_import))
 		return false;
 	record_host(session, boot->result);
 	return true;
 }
 
 /* One that started first chose the VM's settings; one that started later shared its CPUs. */
-bool end_boot(void *opened, struct boot *boot, bool passed)
+static bool was_alone(const struct session *session, struct boot *boot)
 {
-	struct session *session = opened;
 	AUTO_LIST running = {0};
 
-	wsl_call_free(&session->call);
-	list_free(&session->found.stopped);
-	list_free(&session->found.warnings);
-	if (os_interruption() || boot->end != BOOT_FAILED)
-		return false;
 	if (!guard_list_others(&session->guard, &running, &boot->error))
 		return abort_boot(boot);
 	if (!running.count)
-		return passed;
+		return true;
 
 	AUTO_FREE char *names = list_join(&running, ", ");
 
 	boot->end = BOOT_DISCARDED;
 	return error_set(&boot->error, "%s started meanwhile", names);
+}
+
+bool end_boot(void *opened, struct boot *boot, bool passed)
+{
+	struct session *session = opened;
+	bool counts = !os_interruption() && boot->end == BOOT_FAILED && was_alone(session, boot) &&
+		      passed;
+
+	session->vm_may_hang = !passed;
+	if (counts && session->setup->config_text && !session->setup->kernel)
+		session->stock_kernel = session->found.probe.kernel;
+	/* Any other import stays in the journal, and goes after the last shutdown. */
+	if (passed && !session->setup->distribution)
+		guard_unregister(&session->guard, session->distribution, NULL);
+	wsl_call_free(&session->call);
+	list_free(&session->found.stopped);
+	list_free(&session->found.warnings);
+	list_free(&session->environment);
+	free(session->distribution);
+	free(session->image_dir);
+	return counts;
 }

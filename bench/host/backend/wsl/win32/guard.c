@@ -8,6 +8,9 @@
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
 
+#define UNREGISTER_TRIES 30
+#define UNREGISTER_PAUSE_MILLISECONDS 500
+
 static bool is_inside_wsl(const char *path)
 {
 	AUTO_FREE char *full = os_absolute_path(path);
@@ -153,15 +156,26 @@ static bool is_known_to_be_gone(const char *name)
 	return wsl_read_distributions(&all, NULL) && !distributions_find(&all, name);
 }
 
-bool guard_unregister(struct guard *guard, const char *name, struct error *error)
+/* WSL goes on with an import for a moment after its wsl.exe has been ended. */
+static bool unregister(const char *name, struct error *error)
 {
 	AUTO_FREE char *line = xformat("--unregister %s", name);
 	AUTO_CALL call = {.is_clean_up = true};
 
+	for (int tries = 1; !wsl_run(&call, line, error); tries++) {
+		if (tries == UNREGISTER_TRIES || !wsl_failed_with(&call, "E_ILLEGAL_STATE_CHANGE"))
+			return wsl_failed_with(&call, "WSL_E_DISTRO_NOT_FOUND") ||
+			       is_known_to_be_gone(name);
+		Sleep(UNREGISTER_PAUSE_MILLISECONDS);
+	}
+	return true;
+}
+
+bool guard_unregister(struct guard *guard, const char *name, struct error *error)
+{
 	if (!list_contains(&guard->journal.distributions, name))
 		return error_set(error, "%s is not guestbench's to remove", name);
-	if (!wsl_run(&call, line, error) && !wsl_failed_with(&call, "WSL_E_DISTRO_NOT_FOUND") &&
-	    !is_known_to_be_gone(name))
+	if (!unregister(name, error))
 		return error_set(error, "cannot remove %s: %s", name, error->message);
 	journal_forget_distribution(&guard->journal, name);
 	return journal_save(&guard->journal, error);
@@ -179,7 +193,9 @@ static bool look(const struct guard *guard, struct string_list *running, struct 
 		const struct distribution *other = &all.items[i];
 
 		if (text_equal(other->state, "Stopped") ||
-		    list_contains(&guard->journal.distributions, other->name))
+		    list_contains(&guard->journal.distributions, other->name) ||
+		    (text_equal(other->state, "Running") &&
+		     list_contains(&guard->borrowed, other->name)))
 			continue;
 		list_add(running, other->name);
 		if (!text_equal(other->state, "Running"))
@@ -238,8 +254,10 @@ bool guard_ask(struct guard *guard, struct string_list *running, struct error *e
 
 		if (busy.count)
 			return error_set(error,
-					 "a shutdown now could damage %s. Wait until WSL has "
-					 "finished with it",
+					 "a shutdown now could damage %s. If WSL is at work on it, "
+					 "wait. If not, Installing or Uninstalling was left by a "
+					 "crash, and stays until `wsl --unregister NAME`, which "
+					 "also deletes that distribution's files",
 					 names);
 		if (covers(guard, running))
 			return true;
@@ -334,5 +352,6 @@ void guard_close(struct guard *guard)
 	free(guard->config_path);
 	journal_free(&guard->journal);
 	list_free(&guard->may_stop);
+	list_free(&guard->borrowed);
 	*guard = (struct guard){0};
 }

@@ -16,6 +16,8 @@ struct guard {
 	bool was_refused;
 	/* Those that the next shutdown may stop. One that starts again is asked about again. */
 	struct string_list may_stop;
+	/* The user's distributions that we have started. They never enter the journal. */
+	struct string_list borrowed;
 };
 
 /* A shutdown takes away what WSL serves to Windows. `role` starts the error, as in "--out". */

@@ -5,12 +5,21 @@
 #include "host/backend/wsl/win32/guard.h"
 #include "host/plan/backend.h"
 
+#define MIB (1024.0 * 1024.0)
+
 /* What all the boots of a variant share. */
 struct setup {
+	struct variant *variant;
 	/* Where the copies go; NULL if the variant has none. */
 	char *kernel;
 	char *modules;
-	char *config_text; /* NULL for WSL1 */
+	char *rootfs;
+	char *distribution;   /* of --distro, as WSL spells it; or NULL */
+	char *config_text;    /* NULL for WSL1 */
+	json_t *users_values; /* of --wslconfig and --set */
+	/* Each is 0 if the variant's file leaves it to WSL. */
+	struct resources resources;
+	bool forwards_localhost;
 	struct kernel_banner banner;
 	struct wanted_guest wanted;
 };
@@ -33,23 +42,35 @@ struct session {
 	char *staging;
 	char *image; /* the copy */
 	struct setup setups[VARIANT_LIMIT];
-	/* Our imports for WSL1 and WSL2, each made when it is first needed. */
-	char *distributions[2];
+	/* The running kernel of a boot that passed with WSL's own; its release is "" till then. */
+	struct kernel_banner stock_kernel;
+	/* The last boot failed, so its VM may not answer. */
+	bool vm_may_hang;
 
 	/* Of the boot in progress. */
 	const struct setup *setup;
-	const char *distribution;
+	char *distribution;
+	/* Where the guest has our image: "" if it is the root. */
+	char *image_dir;
+	struct string_list environment; /* NAME=VALUE, for a userland that is not ours */
 	struct wsl_call call;
 	struct findings found;
 };
 
-/* backend.c */
-/* How the guest names a path on a fixed drive; NULL for any other. */
-char *guest_path_of(const char *role, const char *path, struct error *error);
+/* setup.c */
+bool prepare_variant(void *opened, struct variant *variant, struct error *error);
+/* Copies the file, unless this is a dry run or `copy` is NULL, and makes `*path` name the copy. */
+bool stage_file(const struct session *session, const char **path, const char *copy,
+		struct error *error);
 /* One slash first is a path of the guest's own, such as /run. */
 bool is_guests_own(const char *path);
 
+/* stock_kernel.c: keeps WSL's own kernel with the results, and says how to boot an earlier one. */
+void stock_kernel_keep(const struct session *session);
+
 /* boot.c */
+NEVER_NULL char *session_exec_line(const struct session *session,
+				   const struct string_list *command);
 bool start_guest(void *opened, struct boot *boot);
 bool run_suite(void *opened, struct boot *boot);
 bool measure_from_windows(void *opened, struct boot *boot);
@@ -66,3 +87,14 @@ bool end_boot(void *opened, struct boot *boot, bool passed);
 /* Adds those that the request selects. */
 void share_cases_measure(const char *distribution, const struct request *request,
 			 struct result *result);
+/* How many samples a case takes that Windows times. */
+unsigned windows_rounds(const struct request *request);
+void abandon_metrics_from(struct result *result, size_t first, enum metric_status status,
+			  const char *reason);
+
+/* network_cases.c */
+#define NETWORK_METRICS                                                                            \
+	"net/win-round-trip/to=guest net/win-connect/to=guest net/win-bandwidth/to=guest "         \
+	"net/win-round-trip/to=windows net/win-connect/to=windows net/win-bandwidth/to=windows"
+
+void network_cases_measure(const struct session *session, struct boot *boot);

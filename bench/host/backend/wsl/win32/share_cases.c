@@ -203,17 +203,21 @@ static bool add_selected_metrics(const struct request *request, struct result *r
 	return result->metric_count > before;
 }
 
-static void abandon_from(struct result *result, size_t first, enum metric_status status,
-			 const char *reason)
+void abandon_metrics_from(struct result *result, size_t first, enum metric_status status,
+			  const char *reason)
 {
 	for (size_t i = first; i < result->metric_count; i++)
 		metric_abandon(&result->metrics[i], status, reason);
 }
 
+unsigned windows_rounds(const struct request *request)
+{
+	return request->profile == PROFILE_QUICK ? QUICK_ROUNDS : FULL_ROUNDS;
+}
+
 void share_cases_measure(const char *distribution, const struct request *request,
 			 struct result *result)
 {
-	unsigned rounds = request->profile == PROFILE_QUICK ? QUICK_ROUNDS : FULL_ROUNDS;
 	size_t first = result->metric_count;
 	struct tree tree = {0};
 	struct error error;
@@ -221,15 +225,15 @@ void share_cases_measure(const char *distribution, const struct request *request
 	if (!add_selected_metrics(request, result))
 		return;
 	if (!open_tree(&tree, distribution, &error)) {
-		abandon_from(result, first, METRIC_SKIPPED, error.message);
+		abandon_metrics_from(result, first, METRIC_SKIPPED, error.message);
 		return;
 	}
 
 	bool works = run_round(&tree, NULL, &error);
 
-	for (unsigned round = 0; works && round < rounds; round++)
+	for (unsigned round = 0; works && round < windows_rounds(request); round++)
 		works = run_round(&tree, result, &error);
 	if (!works)
-		abandon_from(result, first, METRIC_FAILED, error.message);
+		abandon_metrics_from(result, first, METRIC_FAILED, error.message);
 	close_tree(&tree);
 }

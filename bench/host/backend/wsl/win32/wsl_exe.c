@@ -6,9 +6,11 @@
 #include "lib/base/text.h"
 #include "lib/os/command_line.h"
 #include "lib/os/file.h"
+#include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
 
 #define USUAL_DEADLINE_SECONDS 300.0
+#define PLACEHOLDER_SECONDS 5.0
 /* Room for over a thousand distributions. */
 #define LIST_BYTE_LIMIT (64U << 10)
 
@@ -33,8 +35,13 @@ static void pass_whole_lines(void *context, enum process_stream stream, const ch
 
 	AUTO_FREE char *text = wsl_decode(call->open_line.data, call->open_line.length);
 
-	call->on_errors(call->context, text);
+	call->is_unwanted |= !call->on_errors(call->context, text);
 	buffer_free(&call->open_line);
+}
+
+static bool is_wanted(void *context)
+{
+	return !((const struct wsl_call *)context)->is_unwanted;
 }
 
 static bool explain(struct wsl_call *call, enum process_end end, struct error *error)
@@ -73,6 +80,7 @@ bool wsl_run(struct wsl_call *call, const char *line, struct error *error)
 		.deadline_seconds = call->deadline_seconds > 0 ? call->deadline_seconds
 							       : USUAL_DEADLINE_SECONDS,
 		.on_output = call->on_errors ? pass_whole_lines : NULL,
+		.on_tick = is_wanted,
 		.context = call,
 	};
 	bool started = os_run(&process, &outcome, error);
@@ -103,16 +111,34 @@ bool wsl_failed_with(const struct wsl_call *call, const char *code)
 void wsl_call_free(struct wsl_call *call)
 {
 	buffer_free(&call->open_line);
+	call->is_unwanted = false;
 	free(call->output);
 	free(call->errors);
 	call->output = call->errors = NULL;
 }
 
+char *wsl_install_dir(void)
+{
+	wchar_t dir[MAX_PATH];
+	DWORD size = sizeof(dir);
+
+	if (RegGetValueW(HKEY_LOCAL_MACHINE,
+			 L"SOFTWARE\\Microsoft\\Windows\\CurrentVersion\\Lxss\\MSI",
+			 L"InstallLocation", RRF_RT_REG_SZ, NULL, dir, &size) != ERROR_SUCCESS)
+		return NULL;
+	return narrow_text(dir);
+}
+
+/*
+ * Without WSL, Windows' placeholder offers to install it, and waits a minute for a key on a console
+ * that nobody sees. An installed WSL may be slow too, after an update, so only that gets the time.
+ */
 bool wsl_read_versions(struct wsl_versions *versions, struct error *error)
 {
-	AUTO_CALL call = {0};
+	AUTO_FREE char *installed = wsl_install_dir();
+	AUTO_CALL call = {.deadline_seconds = installed ? 0 : PLACEHOLDER_SECONDS};
 
-	if (!wsl_run(&call, "--version", error) && !call.exited)
+	if (!wsl_run(&call, "--version", error) && !call.exited && (installed || os_interruption()))
 		return false;
 	/* Windows' placeholder, and the WSL that came with Windows, answer with a help text. */
 	return wsl_parse_versions(call.output, versions) || error_set(error, WSL_INSTALL_REMEDY);

@@ -13,14 +13,15 @@ struct wsl_call {
 	/* 0 for a few minutes, which is ample for all but the suite. */
 	double deadline_seconds;
 	bool is_clean_up;
-	/* Optional: takes standard error as it comes, in whole lines, in place of the console. */
-	void (*on_errors)(void *context, const char *text);
+	/* Optional: takes standard error as it comes, in whole lines. False ends the call. */
+	bool (*on_errors)(void *context, const char *text);
 	void *context;
 	/* Optional: takes the command line and all output. */
 	struct buffer *console;
 
 	/* Set by the call. */
 	struct buffer open_line;
+	bool is_unwanted;
 	bool exited;
 	int status;
 	double seconds;
@@ -37,6 +38,8 @@ void wsl_call_free(struct wsl_call *call);
 
 #define AUTO_CALL __attribute__((cleanup(wsl_call_free))) struct wsl_call
 
+/* Where WSL is installed, or NULL. */
+char *wsl_install_dir(void);
 bool wsl_read_versions(struct wsl_versions *versions, struct error *error);
 /* Never takes a failure for an empty list. Runs even after a request to stop. */
 bool wsl_read_distributions(struct distributions *all, struct error *error);

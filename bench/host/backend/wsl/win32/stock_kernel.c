@@ -1,0 +1,136 @@
+/*
+ * `wsl --update` replaces the kernel and the runtime together, and deletes the old kernel. With a
+ * copy from before, the two kernels can be interleaved under one runtime afterwards.
+ */
+#include <string.h>
+
+#include "host/backend/wsl/win32/session.h"
+#include "lib/base/text.h"
+#include "lib/os/command_line.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
+
+#define KERNEL_PREFIX "kernel-of-wsl-"
+#define MODULES_SUFFIX "-modules.vhd"
+
+/* Under its final name only once it is whole. */
+static bool keep_file(const char *from, const char *to, struct error *error)
+{
+	AUTO_FREE char *draft = xformat("%s.part", to);
+
+	return os_path_kind(to) != PATH_MISSING ||
+	       (os_copy_file(from, draft, error) && os_rename(draft, to, KEEP_EXISTING, error));
+}
+
+static bool keep_kernel(const struct session *session, const char *kept, struct error *error)
+{
+	AUTO_FREE char *installed = wsl_install_dir();
+	struct kernel_banner banner;
+
+	if (!installed)
+		return error_set(error, "Windows does not say where WSL is installed");
+
+	AUTO_FREE char *kernel = path_join(installed, "tools\\kernel");
+	AUTO_FREE char *modules = path_join(installed, "tools\\modules.vhd");
+	AUTO_FREE char *kept_modules = xformat("%s" MODULES_SUFFIX, kept);
+
+	if (!kernel_banner_load(kernel, &banner, error))
+		return false;
+	if (!kernel_banner_equal(&banner, &session->stock_kernel))
+		return error_set(error, "%s is not the kernel that booted", kernel);
+	return (os_path_kind(modules) == PATH_MISSING || keep_file(modules, kept_modules, error)) &&
+	       keep_file(kernel, kept, error);
+}
+
+static void add_option(struct buffer *line, const char *option, const char *value)
+{
+	if (!value || !*value)
+		return;
+	command_line_add(line, option);
+	command_line_add(line, value);
+}
+
+static void add_each(struct buffer *line, const char *option, const struct string_list *values)
+{
+	for (size_t i = 0; i < values->count; i++)
+		add_option(line, option, values->items[i]);
+}
+
+/* All that the variant measured and set, but for its kernel and its command. */
+static void add_variants_options(struct buffer *line, const struct variant *variant)
+{
+	const struct request *request = &variant->request;
+
+	add_option(line, "--profile", profile_name(request->profile));
+	add_each(line, "--filter", &request->filters);
+	add_each(line, "--workload", &request->workload_files);
+	for (size_t i = 0; i < request->dir_labels.count; i++) {
+		AUTO_FREE char *dir =
+			xformat("%s=%s", request->dir_labels.items[i], request->dir_paths.items[i]);
+
+		add_option(line, "--dir", dir);
+	}
+	add_option(line, "--project", request->project);
+	if (request->in_place)
+		command_line_add(line, "--in-place");
+	add_option(line, "--rootfs", variant->rootfs);
+	add_option(line, "--distro", variant->distro);
+	add_option(line, "--wslconfig", variant->wslconfig);
+	add_each(line, "--set", &variant->settings);
+	add_option(line, "--cmdline", variant->cmdline);
+}
+
+static void suggest_interleaving(const struct plan *plan, const char *old_kernel)
+{
+	const struct string_list *command = &plan->variants[0].request.command;
+	AUTO_FREE char *modules = xformat("%s" MODULES_SUFFIX, old_kernel);
+	AUTO_FREE char *out = path_join(plan->out, "..\\kernels-interleaved");
+	AUTO_FREE char *tidy_out = os_absolute_path(out);
+	AUTO_BUFFER line = {0};
+
+	buffer_add(&line, ".\\guestbench.exe boot");
+	add_option(&line, "--out", tidy_out);
+	add_option(&line, "--image", plan->image);
+	add_variants_options(&line, &plan->variants[0]);
+	add_option(&line, "--variant", "old-kernel");
+	add_option(&line, "--kernel", old_kernel);
+	add_option(&line, "--modules", os_path_kind(modules) == PATH_FILE ? modules : NULL);
+	add_option(&line, "--variant", "new-kernel");
+	if (command->count)
+		command_line_add(&line, "--");
+	for (size_t i = 0; i < command->count; i++)
+		command_line_add(&line, command->items[i]);
+	log_note("To tell the kernel's share from the rest of the upgrade, interleave the two "
+		 "kernels:\n  %s",
+		 line.data);
+}
+
+static bool is_another_kernel(const char *path, const struct kernel_banner *current)
+{
+	struct kernel_banner banner;
+
+	return text_after(path_name(path), KERNEL_PREFIX) &&
+	       !text_ends_with(path, MODULES_SUFFIX) && !text_ends_with(path, ".part") &&
+	       kernel_banner_load(path, &banner, NULL) && !kernel_banner_equal(&banner, current);
+}
+
+void stock_kernel_keep(const struct session *session)
+{
+	const struct plan *plan = session->plan;
+	AUTO_FREE char *kept =
+		xformat("%s\\" KERNEL_PREFIX "%s", plan->out, session->versions.of[COMPONENT_WSL]);
+	AUTO_LIST names = {0};
+	struct error error;
+
+	if (os_path_kind(kept) == PATH_MISSING && !keep_kernel(session, kept, &error))
+		log_warning("WSL's own kernel is not kept with the results: %s; copy it yourself "
+			    "before an upgrade",
+			    error.message);
+	os_list_dir(plan->out, &names, NULL);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(plan->out, names.items[i]);
+
+		if (is_another_kernel(path, &session->stock_kernel))
+			suggest_interleaving(plan, path);
+	}
+}
