@@ -100,13 +100,13 @@ static json_t *make_catalogue(const struct request *request, struct error *error
 		AUTO_FREE char *name = xformat("%s%s", bench_case->name,
 					       case_runs_in_dirs(bench_case) ? "/dir=LABEL" : "");
 
-		json_array_append_new(catalogue,
-				      json_pack("{ss ss ss ss? ss? so? sb}", "name", name, "unit",
-						case_unit(bench_case), "better",
-						better_name(case_better(bench_case)), "summary",
-						bench_case->summary, "peer", bench_case->peer,
-						"params", case_params(bench_case), "heavy",
-						bench_case->heavy));
+		json_array_append_new(
+			catalogue,
+			json_pack("{ss ss? ss ss ss? ss? so? sb}", "name", name, "title",
+				  bench_case->title, "unit", case_unit(bench_case), "better",
+				  better_name(case_better(bench_case)), "summary",
+				  bench_case->summary, "peer", bench_case->peer, "params",
+				  case_params(bench_case), "heavy", bench_case->heavy));
 	}
 	for (size_t i = 0; catalogue && i < workloads.count; i++)
 		definition_describe(&workloads.items[i], catalogue);

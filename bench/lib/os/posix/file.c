@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -250,7 +251,9 @@ char *os_program_path(void)
 	char path[PATH_MAX];
 	ssize_t length = readlink("/proc/self/exe", path, sizeof(path));
 
-	return length > 0 ? xstrndup(path, (size_t)length) : NULL;
+	/* Without /proc, by the name that it was started under. */
+	return length > 0 ? xstrndup(path, (size_t)length)
+			  : realpath((char *)getauxval(AT_EXECFN), NULL);
 }
 
 char *os_make_temporary_dir(struct error *error)
