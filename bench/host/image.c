@@ -65,23 +65,6 @@ char *suite_path(struct error *error)
 	return path;
 }
 
-static void describe_definition(const struct definition *definition, json_t *metrics)
-{
-	static const char *const quantities[] = {"wall",	"user",	  "system",	     "wait",
-						 "peak-memory", "faults", "context-switches"};
-
-	for (size_t i = 0; i < COUNT_OF(quantities); i++)
-		json_array_append_new(metrics,
-				      json_pack("{so ss ss}", "name",
-						json_sprintf("work/%s/%s/dir=LABEL",
-							     definition->name, quantities[i]),
-						"unit",
-						i < 4	 ? "s"
-						: i == 4 ? "MiB"
-							 : "count",
-						"summary", ""));
-}
-
 static void add_setting(const char *name, const char *bytes, size_t size, void *catalogue)
 {
 	AUTO_BUFFER text = {0};
@@ -94,7 +77,7 @@ static void add_setting(const char *name, const char *bytes, size_t size, void *
 	} else if (text_after(name, "workloads/") && text_ends_with(name, ".ini")) {
 		unicode_decode(&text, bytes, size);
 		if (definition_parse(buffer_text(&text), name, &definition, &(struct error){0})) {
-			describe_definition(&definition, catalogue);
+			definition_describe(&definition, catalogue);
 			definition_free(&definition);
 		}
 	}
@@ -169,10 +152,10 @@ json_t *image_catalogue(const char *path, const struct request *request, struct 
 	json_auto_t *catalogue = json_array();
 	struct definitions own = {0};
 	bool is_read = read_image(path, add_setting, catalogue, error) &&
-		       definitions_read(&own, &request->workload_files, error);
+		       definitions_of_request(&own, request, error);
 
 	for (size_t i = 0; i < own.count; i++)
-		describe_definition(&own.items[i], catalogue);
+		definition_describe(&own.items[i], catalogue);
 	definitions_free(&own);
 	return is_read ? json_incref(catalogue) : NULL;
 }

@@ -1,42 +1,42 @@
 #!/bin/sh
-# Times one command with `run --workload` and with hyperfine, by turns. ROUNDS=1 is a trial run.
+# Times a command of about 5 ms and one of about 1 s with `run --in-place` and with hyperfine, in
+# alternating pairs. ROUNDS=1 is a trial run, and LENGTHS=short or long takes one of the two.
 . scripts/peers/support/figures.sh
+. scripts/peers/support/pairs.sh
 
-# Several processes, with about as much time in the kernel as outside it. The kernel splits CPU
-# time by ticks, so a much shorter command would show the ticks' noise and nothing else.
-command='dd if=/dev/zero bs=64k count=1500 status=none | sha512sum && dd if=/dev/urandom of=/dev/null bs=1M count=100 status=none'
-printf 'name = peer\nsamples = 2\ncpus = 2\ncommand = %s\n' "$command" >"$WORK/peer.ini"
+# sha256sum spends its time in user mode, and /dev/urandom in the kernel. The kernel splits CPU
+# time by timer ticks, so each share needs some thousand ticks to be known within 3%.
+work() {
+	echo "head -c $1 /dev/urandom >/dev/null; sha256sum $WORK/zeros"
+}
 
 ours() {
-	"$GUESTBENCH" run --workload "$WORK/peer.ini" --dir here="$WORK" --out "$WORK/results" \
-		--filter 'work/peer/*/dir=here' --format json >"$WORK/ours.json" 2>/dev/null
+	run_suite --profile quick --in-place --dir here="$WORK" --filter 'work/*' -- sh -c "$script"
 	for quantity in wall user system; do
-		keep "$WORK/ours.$quantity" "$(metric "$WORK/ours.json" "work/peer/$quantity/dir=here")"
+		keep "$(series ours "$length-$quantity")" \
+			"$(metric "$WORK/result.json" "work/sh/$quantity/dir=here")"
 	done
 }
 
-# Of two runs, its means are also their medians.
+# Without a shell of its own, whose start it would subtract, and for as long as we measure.
 theirs() {
-	hyperfine --runs 2 --export-json "$WORK/theirs.json" "$command" >/dev/null 2>&1
-	for pair in wall:mean user:user system:system; do
-		keep "$WORK/theirs.${pair%:*}" "$(jq ".results[0].${pair#*:}" "$WORK/theirs.json")"
+	hyperfine --shell=none --warmup 1 --runs "$runs" --export-json "$WORK/theirs.json" \
+		"sh -c '$script'" >/dev/null 2>&1
+	for field in wall:mean user:user system:system; do
+		keep "$(series peer "$length-${field%:*}")" "$(jq ".results[0].${field#*:}" "$WORK/theirs.json")"
 	done
 }
 
-progress "Timing a command beside hyperfine"
-stop=$(($(date +%s) + 120))
-for round in $(seq "${ROUNDS:-45}"); do
-	if [ $((round % 2)) = 0 ]; then
-		ours
-		theirs
-	else
-		theirs
-		ours
-	fi
-	[ "$(date +%s)" -lt $stop ] || break
-done
-
-heading "A command workload beside $(hyperfine --version), $round rounds"
-for quantity in wall user system; do
-	paired_row "$quantity time" s "$WORK/ours.$quantity" "$WORK/theirs.$quantity" 'within 5%'
+heading "A command beside $(hyperfine --version)"
+for length in ${LENGTHS:-short long}; do
+	case $length in
+	short) bytes=600K runs=70 pairs=60 ;;
+	*) bytes=180M runs=2 pairs=20 ;;
+	esac
+	head -c $bytes /dev/zero >"$WORK/zeros"
+	script=$(work $bytes)
+	alternate "${ROUNDS:-$pairs}" ours theirs
+	for quantity in wall user system; do
+		agreement_row "$length-$quantity" s 'within 3%' "$quantity time of the $length command"
+	done
 done

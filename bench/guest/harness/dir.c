@@ -69,34 +69,32 @@ struct dirs dirs_list(const struct request *request, const char *host_path,
 	return dirs;
 }
 
-static void set_fact(struct result *result, const struct dir *dir, const char *name,
-		     const char *value)
+static void set_fact(struct result *result, const char *label, const char *name, const char *value)
 {
-	AUTO_FREE char *key = xformat("dir.%s.%s", dir->label, name);
+	AUTO_FREE char *key = xformat("dir.%s.%s", label, name);
 	AUTO_FREE char *anonymous = value ? without_user_names(value) : NULL;
 
 	result_set_fact(result, key, anonymous);
 }
 
-static void describe(const struct mounts *mounts, struct dir *dir, struct result *result)
+void dirs_describe(const struct dirs *dirs, const char *label, const char *path,
+		   struct result *result)
 {
-	AUTO_FREE char *path = path_parent(dir->scratch.path);
-	AUTO_FREE char *on_windows = windows_path(mounts, path);
-	const struct mount *mount = mounts_find(mounts, path);
+	AUTO_FREE char *on_windows = windows_path(&dirs->mounts, path);
+	const struct mount *mount = mounts_find(&dirs->mounts, path);
 
-	set_fact(result, dir, "path", path);
-	set_fact(result, dir, "windows_path", on_windows);
+	set_fact(result, label, "path", path);
+	set_fact(result, label, "windows_path", on_windows);
 	if (!mount)
 		return;
 
 	AUTO_FREE char *transport = mount_option(mount, "trans");
 	AUTO_FREE char *options = mount_lasting_options(mount);
 
-	set_fact(result, dir, "type", mount->type);
-	set_fact(result, dir, "transport",
+	set_fact(result, label, "type", mount->type);
+	set_fact(result, label, "transport",
 		 text_equal(mount->type, "virtiofs") ? "virtio" : transport);
-	set_fact(result, dir, "options", options);
-	dir->in_memory = is_in_memory(mount);
+	set_fact(result, label, "options", options);
 }
 
 bool dir_open(const struct dirs *dirs, struct dir *dir, double deadline_seconds,
@@ -113,7 +111,11 @@ bool dir_open(const struct dirs *dirs, struct dir *dir, double deadline_seconds,
 			dir->given ? xstrdup(error.message) : without_user_names(error.message);
 		return false;
 	}
-	describe(&dirs->mounts, dir, result);
+
+	AUTO_FREE char *path = path_parent(dir->scratch.path);
+
+	dirs_describe(dirs, dir->label, path, result);
+	dir->in_memory = is_in_memory(mounts_find(&dirs->mounts, path));
 	return true;
 }
 

@@ -36,6 +36,9 @@ struct dirs dirs_list(const struct request *request, const char *host_path,
  */
 bool dir_open(const struct dirs *dirs, struct dir *dir, double deadline_seconds,
 	      struct result *result);
-/* After a case ran out of time here: marks the directory as lost if it does not answer either. */
+/* Records the facts dir.LABEL.* of an absolute, resolved path, without touching it. */
+void dirs_describe(const struct dirs *dirs, const char *label, const char *path,
+		   struct result *result);
+/* After a job ran out of time here: marks the directory as lost if it does not answer either. */
 void dir_check(struct dir *dir, double deadline_seconds);
 void dirs_close(struct dirs *dirs, double deadline_seconds, struct result *result);

@@ -220,13 +220,13 @@ static void call_task(void *context)
 	call->succeeded = call->task(call->context, &call->answer);
 }
 
-bool isolate_task(bool (*task)(const void *context, struct error *answer), const void *context,
-		  double deadline_seconds, struct error *answer)
+static bool run_task(struct task_call wanted, double deadline_seconds, bool interruptible,
+		     struct error *answer)
 {
 	struct task_call *call = shared_memory(sizeof(*call));
-	struct isolation isolation = {call_task, call, .deadline_seconds = deadline_seconds};
+	struct isolation isolation = {call_task, call, deadline_seconds, interruptible, 0};
 
-	*call = (struct task_call){.task = task, .context = context};
+	*call = wanted;
 
 	enum isolated_end end = isolate(&isolation, answer);
 
@@ -241,4 +241,18 @@ bool isolate_task(bool (*task)(const void *context, struct error *answer), const
 		*answer = call->answer;
 	shared_memory_free(call, sizeof(*call));
 	return succeeded;
+}
+
+bool isolate_task(bool (*task)(const void *context, struct error *answer), const void *context,
+		  double deadline_seconds, struct error *answer)
+{
+	return run_task((struct task_call){.task = task, .context = context}, deadline_seconds,
+			false, answer);
+}
+
+bool isolate_long_task(bool (*task)(const void *context, struct error *answer), const void *context,
+		       double deadline_seconds, struct error *answer)
+{
+	return run_task((struct task_call){.task = task, .context = context}, deadline_seconds,
+			true, answer);
 }

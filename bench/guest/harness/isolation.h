@@ -37,6 +37,9 @@ enum isolated_end isolate(const struct isolation *isolation, struct error *why);
 /* For short jobs that answer with a yes or no and a text; a hang or a crash is a no. */
 bool isolate_task(bool (*task)(const void *context, struct error *answer), const void *context,
 		  double deadline_seconds, struct error *answer);
+/* The same for a long one, which ends early when the user asks the run to stop. */
+bool isolate_long_task(bool (*task)(const void *context, struct error *answer), const void *context,
+		       double deadline_seconds, struct error *answer);
 
 /* Zeroed memory that children share with us. */
 NEVER_NULL void *shared_memory(size_t size);

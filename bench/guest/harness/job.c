@@ -179,7 +179,7 @@ static bool sample_is_due(const struct job *job)
 static void visit_case(struct job *job)
 {
 	struct bench *b = shared_memory(sizeof(*b));
-	bool measured = sample_is_due(job);
+	bool measured = true;
 
 	/* The calls that calibrate are also the warm-up. */
 	while (measured && !job->calibration.settled && !job->smoke && !job->fixed_count)
@@ -210,7 +210,8 @@ void job_visit(struct job *job)
 	if (!may_run(job))
 		return;
 	job->visits++;
-	job->kind->visit(job);
+	if (sample_is_due(job))
+		job->kind->visit(job);
 	job->ended |= job->visits == job->wanted_samples;
 }
 

@@ -8,6 +8,7 @@
 #include "guest/harness/calibration.h"
 #include "guest/harness/dir.h"
 #include "guest/harness/slices.h"
+#include "guest/workload/project.h"
 #include "lib/request/definition.h"
 
 struct job;
@@ -28,7 +29,7 @@ struct pass {
 };
 
 struct job_kind {
-	/* Adds a sample to each of the job's metrics, passes the visit up, or calls job_end. */
+	/* Adds a sample to each of the job's metrics, or calls job_end. */
 	void (*visit)(struct job *job);
 	bool (*pass)(struct job *job, struct pass *pass, struct error *error);
 };
@@ -47,23 +48,30 @@ struct job {
 	struct metric *metric;
 	size_t metric_count;
 	unsigned wanted_samples;
-	double deadline_seconds;
-	unsigned visits;
-	bool ended;
-
-	/* Of a workload: NULL for a case. Bit n is set if a filter selects quantity n. */
-	const struct definition *definition;
-	unsigned selected;
-
-	/* Of a case: NULL for a workload. */
-	const struct bench_case *bench_case;
 	/* What it takes even if its samples are far slower than planned. */
 	unsigned fewest_samples;
 	double target_seconds;
+	double deadline_seconds;
+	unsigned visits;
+	double spent_seconds;
+	bool ended;
+
+	/* Of a workload: NULL for a case. Bit n is set if a filter selects quantity n. */
+	struct definition *definition;
+	unsigned selected;
+	/* The label in its metrics' names. */
+	const char *label;
+	/* For a workload in place: the user's directory. `dir` then holds only temporary files. */
+	char *place;
+	struct project_size project_size;
+	/* The file that a `-- COMMAND` executes. */
+	char *program;
+
+	/* Of a case: NULL for a workload. */
+	const struct bench_case *bench_case;
 	/* One call with a count of 1: shows that the case works, and measures nothing of use. */
 	bool smoke;
 	struct calibration calibration;
-	double spent_seconds;
 	/* In place of a calibrated count, or 0. */
 	uint64_t fixed_count;
 	/* The clock counts instructions. */
@@ -73,7 +81,7 @@ struct job {
 
 extern const struct job_kind case_kind;
 
-/* One of `wanted_samples` visits. */
+/* One of `wanted_samples` visits: takes a sample if there is time. */
 void job_visit(struct job *job);
 /* Takes `turns` samples of each of the cases that share buffers, in one process. */
 void jobs_sample_together(struct job *const *jobs, size_t count, unsigned turns);

@@ -23,6 +23,9 @@
 #define PROGRESS_PERIOD_SECONDS 0.5
 /* Progress wakes a terminal or the host. The next sample waits this long for them to finish. */
 #define PROGRESS_SETTLE_SECONDS 0.01
+/* Saving waits for the disk, which a run of a few metrics would notice. */
+#define CHECKPOINT_PERIOD_SECONDS 0.5
+#define SHORT_COMMAND_SECONDS 2.0
 #define HEAVY_DEADLINE_FACTOR 10
 #define FEWEST_IN_SLOW_DIR 2U
 #define COUNTED_OPERATIONS 1024U
@@ -194,26 +197,6 @@ static void add_case(struct measurement *run, const struct bench_case *bench_cas
 	job->counted = run->options.request->count;
 }
 
-static void add_workload(struct measurement *run, const struct definition *definition,
-			 struct dir *dir)
-{
-	const struct request *request = run->options.request;
-	size_t earlier = run->result->metric_count;
-	unsigned selected = workload_add_metrics(definition, request, dir->label, run->result);
-
-	if (!selected)
-		return;
-
-	struct job *job = add_job(run, xformat("work/%s/dir=%s", definition->name, dir->label), dir,
-				  run->result->metric_count - earlier);
-
-	job->kind = &workload_kind;
-	job->definition = definition;
-	job->selected = selected;
-	job->deadline_seconds = run->options.deadline_seconds * HEAVY_DEADLINE_FACTOR;
-	job->wanted_samples = request->profile == PROFILE_QUICK ? 1 : definition->samples;
-}
-
 /* For files that are not what is measured: tmpfs comes first, and the Linux disk second. */
 static struct dir *working_dir(struct dirs *dirs, bool executes)
 {
@@ -223,6 +206,47 @@ static struct dir *working_dir(struct dirs *dirs, bool executes)
 		       mount.f_flag & ST_NOEXEC);
 
 	return &dirs->items[suits ? 0 : 1];
+}
+
+/* `place` is NULL, unless the workload runs in that directory itself. */
+static void add_workload(struct measurement *run, struct definition *definition, struct dir *dir,
+			 const char *label, const char *place)
+{
+	const struct request *request = run->options.request;
+	size_t earlier = run->result->metric_count;
+	unsigned selected = workload_add_metrics(definition, request, label, run->result);
+
+	if (!selected)
+		return;
+
+	struct job *job = add_job(run, xformat("work/%s/dir=%s", definition->name, label), dir,
+				  run->result->metric_count - earlier);
+
+	job->kind = &workload_kind;
+	job->definition = definition;
+	job->selected = selected;
+	job->label = label;
+	job->place = place ? xstrdup(place) : NULL;
+	job->deadline_seconds = run->options.deadline_seconds * HEAVY_DEADLINE_FACTOR;
+	workload_pace(job, request->profile == PROFILE_QUICK, run->options.smoke);
+}
+
+static void add_workload_jobs(struct measurement *run, struct definition *definition)
+{
+	const struct request *request = run->options.request;
+	struct dir *working = working_dir(&run->dirs, false);
+
+	if (definition->in_place && definition->project)
+		add_workload(run, definition, working, LABEL_OF_PROJECT, definition->project);
+	else if (definition->in_place && !request->dir_labels.count)
+		add_workload(run, definition, working, LABEL_OF_HERE, ".");
+	for (struct dir *dir = run->dirs.items; dir < run->dirs.items + run->dirs.count; dir++) {
+		if (!definition->in_place)
+			add_workload(run, definition, dir, dir->label, NULL);
+		else if (dir->given &&
+			 !(definition->project && text_equal(dir->label, LABEL_OF_PROJECT)))
+			add_workload(run, definition, working, dir->label, dir->path);
+	}
 }
 
 static void add_jobs(struct measurement *run)
@@ -244,11 +268,10 @@ static void add_jobs(struct measurement *run)
 				add_case(run, bench_case, &dirs->items[j]);
 	}
 	for (size_t i = 0; i < run->workloads.count; i++)
-		for (size_t j = 0; j < dirs->count; j++)
-			add_workload(run, &run->workloads.items[i], &dirs->items[j]);
+		add_workload_jobs(run, &run->workloads.items[i]);
 }
 
-/* False if the job cannot run in a directory that the user named. */
+/* False for bad input, such as a directory that the user named and the job cannot run in. */
 static bool place_job(struct measurement *run, struct job *job, struct error *error)
 {
 	struct dir *dir = job->dir;
@@ -259,7 +282,13 @@ static bool place_job(struct measurement *run, struct job *job, struct error *er
 						dir->label, dir->problem);
 	job->path = xformat("%s/%s-%03zu", dir->scratch.path, job->definition ? "work" : "case",
 			    (size_t)(job - run->jobs));
-	if (!job->definition || workload_check(job, &cause))
+	if (!job->definition)
+		return true;
+	if (!workload_prepare(job, job > run->jobs ? job - 1 : NULL, error))
+		return false;
+	if (job->place)
+		dirs_describe(&run->dirs, job->label, job->place, run->result);
+	if (job->place || workload_suits_dir(job, &cause))
 		return true;
 	job_end(job, METRIC_SKIPPED, cause.message);
 	return !dir->given || error_set(error, "cannot run %s in the directory %s: %s",
@@ -366,14 +395,33 @@ static void note_first_sample(struct result *result)
 				now.tv_sec * 1000LL + now.tv_nsec / 1000000);
 }
 
+/* A short `-- COMMAND` is traced unasked, to say why it differs between directories. */
 static bool wants_trace(const struct measurement *run, const struct job *job)
 {
-	return run->options.request->trace && job->definition;
+	unsigned dirs = 0;
+	bool is_short = false;
+
+	if (!job->definition || run->options.request->trace || !job->definition->words.count)
+		return job->definition && run->options.request->trace;
+	for (const struct job *other = run->jobs; other < run->jobs + run->job_count; other++) {
+		if (other->definition != job->definition || !other->metric->sample_count ||
+		    !(other->selected & 1U << QUANTITY_WALL))
+			continue;
+		dirs++;
+		is_short |= metric_value(other->metric) < SHORT_COMMAND_SECONDS;
+	}
+	return dirs > 1 && is_short;
 }
 
 static bool wants_passes(const struct measurement *run, const struct job *job)
 {
 	return job->metric->status == METRIC_MEASURED && wants_trace(run, job);
+}
+
+/* Whether a command is traced is known only when it has run in every directory. */
+static bool may_want_passes(const struct measurement *run, const struct job *job)
+{
+	return wants_passes(run, job) || (job->definition && job->definition->words.count);
 }
 
 static void take_samples(struct measurement *run, struct store *store, struct trust *trust)
@@ -383,6 +431,7 @@ static void take_samples(struct measurement *run, struct store *store, struct tr
 	size_t count;
 	AUTO_FREE struct visit *visits = plan_visits(run, &count);
 	unsigned round = 0;
+	double saved = os_seconds();
 
 	for (size_t i = 0; i < count && !os_interruption(); i++) {
 		struct job *job = visits[i].job;
@@ -394,14 +443,16 @@ static void take_samples(struct measurement *run, struct store *store, struct tr
 			sample_sharing_jobs(run, shared_buffers(job));
 		else
 			job_visit(job);
-		if (job->ended && !wants_passes(run, job) && !os_interruption())
+		if (job->ended && !may_want_passes(run, job) && !os_interruption())
 			job_remove_files(job);
 		note_first_sample(run->result);
 		trust_observe(trust);
 		if (next_round > round && !os_is_terminal(stderr) && !os_interruption())
 			log_note("Round %u of %u done", next_round, rounds);
-		if (next_round > round)
+		if (next_round > round && os_seconds() > saved + CHECKPOINT_PERIOD_SECONDS) {
 			store_checkpoint(store, run->result);
+			saved = os_seconds();
+		}
 		round = next_round;
 	}
 }
@@ -410,11 +461,11 @@ static void take_samples(struct measurement *run, struct store *store, struct tr
 static void take_passes(struct measurement *run)
 {
 	for (struct job *job = run->jobs; job < run->jobs + run->job_count; job++) {
-		if (os_interruption() || !wants_passes(run, job))
-			continue;
-		log_progress(1, "%s, untimed", job->name);
-		if (wants_trace(run, job))
-			trace_job(job);
+		if (!os_interruption() && wants_passes(run, job)) {
+			log_progress(1, "%s, untimed", job->name);
+			if (wants_trace(run, job))
+				trace_job(job);
+		}
 		if (!os_interruption())
 			job_remove_files(job);
 	}
@@ -456,6 +507,8 @@ void measurement_end(struct measurement *run)
 	for (size_t i = 0; i < run->job_count; i++) {
 		free(run->jobs[i].name);
 		free(run->jobs[i].path);
+		free(run->jobs[i].place);
+		free(run->jobs[i].program);
 	}
 	free(run->jobs);
 }

@@ -1,16 +1,20 @@
 /* One run of a program, with all the processes that it starts. */
 #pragma once
 
+#include <regex.h>
+
 #include "guest/harness/job.h"
 
 struct step_call {
-	/* The first is the program's path. */
+	const char *program;
 	char *const *arguments;
 	char *const *environment;
 	const char *dir;
 	double deadline_seconds;
 	/* Optional. */
 	const struct pass *pass;
+	/* Optional: its last match in the output gives QUANTITY_FIGURE. */
+	const regex_t *pattern;
 };
 
 struct step_usage {
@@ -22,7 +26,8 @@ struct step_usage {
 };
 
 /*
- * False unless the program ends with status 0 in time; the error, such as "exited with status 2",
- * then includes the end of its output. No process of the step is left, even if we are killed.
+ * False unless the program ends with status 0 in time, and has printed its figure; the error, such
+ * as "exited with status 2", then includes the end of its output. No process of the step is left,
+ * even if we are killed.
  */
 bool step_run(const struct step_call *call, struct step_usage *usage, struct error *error);

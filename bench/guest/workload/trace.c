@@ -243,11 +243,11 @@ void trace_job(struct job *job)
 			json_object_set_new(extra, "traces", json_array());
 		json_array_append_new(json_object_get(extra, "traces"),
 				      json_pack("{ss so so}", "workload", job->definition->name,
-						"dir", json_text(job->dir->label), "calls",
+						"dir", json_text(job->label), "calls",
 						calls_to_json(trace)));
 	} else if (!os_interruption()) {
 		result_warn(job->result, "workload %s has no trace in %s: %s",
-			    job->definition->name, job->dir->label, error.message);
+			    job->definition->name, job->label, error.message);
 	}
 	shared_memory_free(trace, sizeof(*trace));
 }

@@ -11,6 +11,7 @@
 /* The most that Linux passes to a program in one variable. A longer one fails the step. */
 #define VARIABLE_BYTE_LIMIT (128U << 10)
 
+#define WORD_SEPARATORS " \t\n;&|()`'\""
 #define FENCE_TEXT "guestbench keeps this tool from the project above the measured directory"
 
 /*
@@ -56,21 +57,31 @@ static bool is_above(const struct job *job, const char *file)
 	return false;
 }
 
-bool workdir_check(const void *context, struct error *error)
+/* The project's own file ends the search. */
+static bool would_be_found(const struct job *job, const char *file)
 {
-	const struct job *job = context;
+	AUTO_FREE char *own =
+		job->definition->project ? path_join(job->definition->project, file) : NULL;
+
+	return (!own || os_path_kind(own) == PATH_MISSING) && is_above(job, file);
+}
+
+static bool keeps_tools_inside(const struct job *job, struct error *error)
+{
 	AUTO_LIST words = {0};
 
+	for (size_t i = 0; i < job->definition->words.count; i++)
+		list_split(&words, job->definition->words.items[i], WORD_SEPARATORS);
 	for (enum step step = STEP_SETUP; step < STEP_COUNT; step++)
 		if (job->definition->scripts[step])
-			list_split(&words, job->definition->scripts[step], " \t\n;&|()`'\"");
+			list_split(&words, job->definition->scripts[step], WORD_SEPARATORS);
 	for (size_t i = 0; i < COUNT_OF(upward_searches); i++) {
 		AUTO_LIST tools = {0};
 
 		list_split(&tools, upward_searches[i].tools, " ");
 		for (size_t j = 0; j < words.count; j++)
 			if (list_contains(&tools, path_name(words.items[j])) &&
-			    is_above(job, upward_searches[i].file))
+			    would_be_found(job, upward_searches[i].file))
 				return error_set(error,
 						 "%s searches upward, and would work on the "
 						 "project whose %s is in or above that directory; "
@@ -81,24 +92,43 @@ bool workdir_check(const void *context, struct error *error)
 	return true;
 }
 
+bool workdir_suits(const void *context, struct error *error)
+{
+	const struct job *job = context;
+	const char *project = job->definition->project;
+
+	if (project && path_within(job->path, project))
+		return error_set(error,
+				 "it lies inside the project, where tools that search upward would "
+				 "find the original; name its parent instead, or use --in-place");
+	return keeps_tools_inside(job, error) &&
+	       (!project || project_fits(&job->project_size, job->dir->scratch.path,
+					 job->dir->in_memory, error));
+}
+
 char *workdir_path(const struct job *job)
 {
-	return path_join(job->path, "work");
+	return job->place ? xstrdup(job->place) : path_join(job->path, "work");
 }
 
 bool workdir_make(const void *context, struct error *error)
 {
 	const struct job *job = context;
+	const char *project = job->definition->project;
 	AUTO_FREE char *work = workdir_path(job);
 	AUTO_FREE char *temporary = path_join(job->path, "tmp");
-	bool made = os_make_dirs(work, error) && os_make_dirs(temporary, error);
+	bool made = os_make_dirs(temporary, error);
 
+	if (job->place)
+		return made;
+	made = made && os_make_dirs(work, error) &&
+	       (!project || project_copy(project, work, error));
 	for (size_t i = 0; made && i < COUNT_OF(upward_searches); i++) {
 		const struct upward_search *search = &upward_searches[i];
 		const char *text = search->fence ? search->fence : "} " FENCE_TEXT "\n";
 		AUTO_FREE char *path = path_join(job->path, search->file);
 
-		made = !is_above(job, search->file) ||
+		made = !would_be_found(job, search->file) ||
 		       os_write_file(path, text, strlen(text), KEEP_EXISTING, error);
 	}
 	return made;
@@ -180,13 +210,66 @@ void workdir_variables(const struct job *job, struct string_list *variables)
 		list_addf(variables, "HOME=%s/tmp", job->path);
 	} else {
 		for (char **inherited = environ; *inherited; inherited++)
-			if (!names_a_repository(*inherited))
+			if (job->place || !names_a_repository(*inherited))
 				list_add(variables, *inherited);
 	}
 	assign(variables, xformat("PWD=%s", work));
-	assign(variables, xformat("TMPDIR=%s/tmp", job->path));
 	assign(variables, xformat("CPUS=%u", bench_cpu_count(NULL)));
-	assign(variables, xformat("GIT_CEILING_DIRECTORIES=%s", job->path));
+	if (!job->place) {
+		assign(variables, xformat("TMPDIR=%s/tmp", job->path));
+		assign(variables, xformat("GIT_CEILING_DIRECTORIES=%s", job->path));
+	}
 	for (size_t i = 0; i < job->definition->environment.count; i++)
 		assign(variables, expand(variables, job->definition->environment.items[i]));
+}
+
+/* A relative path starts from where the steps will: in the user's directory, or in its copy. */
+static bool is_program(const struct job *job, const char *path)
+{
+	const char *start = job->place ? job->place : job->definition->project;
+	AUTO_FREE char *whole = path[0] == '/' ? xstrdup(path)
+				: start	       ? path_join(start, path)
+					       : NULL;
+
+	return whole && os_path_kind(whole) == PATH_FILE && access(whole, X_OK) == 0;
+}
+
+bool workdir_find_program(const void *context, struct error *answer)
+{
+	const struct job *job = context;
+	const char *name = job->definition->words.items[0];
+	AUTO_LIST variables = {0};
+	AUTO_LIST dirs = {0};
+
+	workdir_variables(job, &variables);
+
+	char **search = find(&variables, "PATH", strlen("PATH"));
+
+	if (strchr(name, '/'))
+		list_add(&dirs, "");
+	else
+		list_split(&dirs, search ? *search + strlen("PATH=") : "/usr/bin:/bin", ":");
+	for (size_t i = 0; i < dirs.count; i++) {
+		AUTO_FREE char *path = path_join(dirs.items[i], name);
+
+		if (is_program(job, path)) {
+			error_format(answer, "%s", path);
+			return true;
+		}
+	}
+
+	const char *advice = "it is not on PATH";
+
+	if (strpbrk(name, " |;&<>="))
+		advice = "the words after -- are a program and its arguments; for a shell's "
+			 "syntax, write -- sh -c '...'";
+	else if (image_is_current_root())
+		advice = "the image has only BusyBox and its packs; bring your own tools with "
+			 "--rootfs or --distro";
+	else if (strchr(name, '/'))
+		advice = name[0] == '/' || job->place || job->definition->project
+				 ? "there is no such executable file"
+				 : "the command starts in an empty directory; add --project . or "
+				   "--in-place";
+	return error_set(answer, "%s: not found: %s", name, advice);
 }

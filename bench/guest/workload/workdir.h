@@ -1,14 +1,17 @@
 /*
- * What surrounds a workload's steps. Its job's directory holds `work`, where they run, and `tmp`.
- * The functions that take a `job` touch the measured directory, so call them through isolate_task.
+ * What surrounds a workload's steps. Its job's directory holds `tmp`, and `work`, where they run
+ * unless they run in place. The functions with a `void *job` touch the user's directories, so
+ * they are for isolate_task.
  */
 #pragma once
 
 #include "guest/harness/job.h"
 
-/* False if a step names a tool that would find a project above the measured directory. */
-bool workdir_check(const void *job, struct error *error);
+/* False if the project has no room in the job's directory, or if a tool would find another. */
+bool workdir_suits(const void *job, struct error *error);
 bool workdir_make(const void *job, struct error *error);
+/* Answers with the path of the program of a `-- COMMAND`, as a step would find it. */
+bool workdir_find_program(const void *job, struct error *answer);
 /* The directory in which the steps start. */
 NEVER_NULL char *workdir_path(const struct job *job);
 /* Fills an empty list with the steps' environment, as NAME=VALUE. */

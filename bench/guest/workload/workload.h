@@ -10,5 +10,12 @@ bool workloads_load(struct definitions *set, const struct request *request, stru
 /* Adds the metrics that the request selects, and returns them as a job's `selected`. */
 unsigned workload_add_metrics(const struct definition *definition, const struct request *request,
 			      const char *dir_label, struct result *result);
-/* Before any step: false if the workload must not run in its directory. */
-bool workload_check(const struct job *job, struct error *error);
+/* Sets how many samples the job takes. */
+void workload_pace(struct job *job, bool quick, bool smoke);
+/*
+ * Before any step: finds the job's place, project and program. False for bad input. `previous` is
+ * the job before it or NULL, and saves reading a project twice.
+ */
+bool workload_prepare(struct job *job, const struct job *previous, struct error *error);
+/* False if the workload must not run in its directory. */
+bool workload_suits_dir(const struct job *job, struct error *error);

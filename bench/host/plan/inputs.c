@@ -77,10 +77,17 @@ bool inputs_check_plan(const struct plan *plan, struct error *error)
 static bool find_project(struct variant *variant, const struct definitions *set,
 			 struct error *error)
 {
-	const struct request *request = &variant->request;
-	const char *project = NULL;
+	struct request *request = &variant->request;
+	const char *project = set->count ? set->items[0].project : NULL;
 
-	(void)set, (void)error;
+	request->in_place = set->count && set->items[0].in_place;
+	for (size_t i = 1; i < set->count; i++)
+		if (!text_equal(set->items[i].project, project) ||
+		    set->items[i].in_place != request->in_place)
+			return error_set(error,
+					 "the workloads %s and %s differ in project or in-place; "
+					 "give each a boot command of its own",
+					 set->items[0].name, set->items[i].name);
 	/* As it was typed, since under WSL it may be a path of the guest's. */
 	if (request->project)
 		project = request->project;
@@ -95,7 +102,8 @@ static bool read_workloads(struct variant *variant, struct error *error)
 {
 	const struct string_list *files = &variant->request.workload_files;
 	struct definitions set = {0};
-	bool is_read = definitions_read(&set, files, error) && find_project(variant, &set, error);
+	bool is_read = definitions_of_request(&set, &variant->request, error) &&
+		       find_project(variant, &set, error);
 
 	for (size_t i = 0; is_read && i < set.count; i++)
 		list_addf(&variant->workload_hashes, "%s %s", set.items[i].name,
@@ -114,10 +122,11 @@ static bool check_selection(struct plan *plan, const struct backend *backend,
 			    struct variant *variant, struct error *error)
 {
 	json_auto_t *catalogue = image_catalogue(variant->files.image, &variant->request, error);
+	AUTO_FREE char *suite = image_suite(variant->files.image);
 	AUTO_LIST labels = {0};
 	AUTO_LIST added = {0};
 
-	plan->released_image = !catalogue_has_cases(catalogue);
+	plan->released_image = !suite;
 	if (!variant->request.in_place)
 		list_add_many(&labels, "tmpfs", "root", "host", NULL);
 	else if (variant->project)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/system.h"
 
@@ -137,4 +138,11 @@ char *path_join(const char *dir, const char *name)
 	if (!*dir || !*path_name(dir))
 		return xformat("%s%s", dir, name);
 	return xformat("%s%c%s", dir, os_path_separators[0], name);
+}
+
+const char *path_within(const char *path, const char *dir)
+{
+	const char *rest = text_after(path, text_equal(dir, "/") ? "" : dir);
+
+	return rest && (!*rest || *rest == '/') ? rest : NULL;
 }

@@ -87,3 +87,5 @@ bool os_hash_file(const char *path, struct hash *hash, struct error *error);
 NEVER_NULL const char *path_name(const char *path);
 NEVER_NULL char *path_parent(const char *path);
 NEVER_NULL char *path_join(const char *dir, const char *name);
+/* What follows `dir` in a POSIX path at or below it ("" or "/..."); else NULL. */
+const char *path_within(const char *path, const char *dir);

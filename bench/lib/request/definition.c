@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/base/unicode.h"
 #include "lib/os/file.h"
-#include "lib/result/result.h"
+#include "lib/os/system.h"
 
 #define FILE_BYTE_LIMIT (64U << 10)
 #define WORKLOAD_LIMIT 64U
 #define NAME_BYTE_LIMIT 40U
+#define NAME_WORD_LIMIT 3U
+#define UNIT_BYTE_LIMIT 16U
 #define VARIABLE_LIMIT 256U
 #define SAMPLE_LIMIT 1000U
 #define CPU_LIMIT 1024U
@@ -17,6 +20,7 @@
 #define DEFAULT_DEADLINE_SECONDS 600U
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define NAME_CHARACTERS WORD_CHARACTERS "-.+"
 
 /* The steps come first, so that a step is also a key. */
 enum key {
@@ -24,22 +28,29 @@ enum key {
 	KEY_SAMPLES,
 	KEY_DEADLINE,
 	KEY_CPUS,
+	KEY_PROJECT,
+	KEY_IN_PLACE,
+	KEY_FIGURE,
+	KEY_UNIT,
+	KEY_BETTER,
 	KEY_COUNT,
 };
 
-static const char *const key_names[KEY_COUNT] = {"setup", "prepare", "command",	 "check",
-						 "name",  "samples", "deadline", "cpus"};
+static const char *const key_names[KEY_COUNT] = {
+	"setup", "prepare", "command",	"check",  "name", "samples", "deadline",
+	"cpus",	 "project", "in-place", "figure", "unit", "better"};
 
-const struct quantity_info workload_quantities[QUANTITY_COUNT] = {
-	[QUANTITY_WALL] = {"wall", "s", "From the command's start to its end"},
-	[QUANTITY_USER] = {"user", "s", "CPU time of all its processes in user mode"},
-	[QUANTITY_SYSTEM] = {"system", "s", "CPU time of all its processes in the kernel"},
-	[QUANTITY_WAIT] = {"wait", "s", "Wall time less CPU time over the CPUs used"},
+static const struct quantity_info quantities[QUANTITY_COUNT] = {
+	[QUANTITY_WALL] = {"wall", "s", "From the command's start to its end", BETTER_LOWER},
+	[QUANTITY_USER] = {"user", "s", "CPU time of all its processes in user mode", BETTER_LOWER},
+	[QUANTITY_SYSTEM] = {"system", "s", "CPU time of all its processes in the kernel",
+			     BETTER_LOWER},
+	[QUANTITY_WAIT] = {"wait", "s", "Wall time less CPU time over the CPUs used", BETTER_LOWER},
 	[QUANTITY_PEAK_MEMORY] = {"peak-memory", "MiB",
-				  "The largest sum of its processes' resident sets"},
-	[QUANTITY_FAULTS] = {"faults", "count", "Minor and major page faults"},
+				  "The largest sum of its processes' resident sets", BETTER_LOWER},
+	[QUANTITY_FAULTS] = {"faults", "count", "Minor and major page faults", BETTER_LOWER},
 	[QUANTITY_CONTEXT_SWITCHES] = {"context-switches", "count",
-				       "Voluntary and forced context switches"},
+				       "Voluntary and forced context switches", BETTER_LOWER},
 };
 
 struct reading {
@@ -63,7 +74,7 @@ static bool consists_of(const char *text, const char *characters)
 
 static bool take_name(struct definition *definition, const char *value, struct error *error)
 {
-	if (!consists_of(value, WORD_CHARACTERS "-.+") || strlen(value) > NAME_BYTE_LIMIT)
+	if (!consists_of(value, NAME_CHARACTERS) || strlen(value) > NAME_BYTE_LIMIT)
 		return error_set(error, "a name is 1 to %u of A-Z, a-z, 0-9, _, -, . and +",
 				 NAME_BYTE_LIMIT);
 	definition->name = xstrdup(value);
@@ -80,6 +91,36 @@ static bool to_count(const char *text, unsigned limit, unsigned *count)
 	return true;
 }
 
+static bool take_choice(const char *key, const char *value, const char *yes, const char *no,
+			bool *is_yes, struct error *error)
+{
+	*is_yes = text_equal_nocase(value, yes);
+	return *is_yes || text_equal_nocase(value, no) ||
+	       error_set(error, "%s is %s or %s, not '%.40s'", key, yes, no, value);
+}
+
+static bool take_figure_key(struct definition *definition, unsigned key, const char *value,
+			    struct error *error)
+{
+	AUTO_FREE char *printable = utf8_printable(value);
+	bool higher;
+
+	if (key == KEY_FIGURE) {
+		definition->pattern = xstrdup(value);
+		return *value || error_set(error, "the figure's pattern is empty");
+	}
+	if (key == KEY_UNIT) {
+		definition->unit = xstrdup(value);
+		return (*value && strlen(value) <= UNIT_BYTE_LIMIT && !strchr(value, ' ') &&
+			text_equal(value, printable)) ||
+		       error_set(error, "a unit is 1 to %u bytes without spaces", UNIT_BYTE_LIMIT);
+	}
+	if (!take_choice("better", value, "higher", "lower", &higher, error))
+		return false;
+	definition->better = higher ? BETTER_HIGHER : BETTER_LOWER;
+	return true;
+}
+
 static bool take_value(struct definition *definition, unsigned key, const char *value,
 		       struct error *error)
 {
@@ -89,8 +130,11 @@ static bool take_value(struct definition *definition, unsigned key, const char *
 	case KEY_NAME:
 		return take_name(definition, value, error);
 	case KEY_SAMPLES:
-		return to_count(value, SAMPLE_LIMIT, &definition->samples) ||
-		       error_set(error, "samples is a whole number from 1 to %u, not '%.40s'",
+		definition->samples = AUTO_SAMPLES;
+		return text_equal_nocase(value, "auto") ||
+		       to_count(value, SAMPLE_LIMIT, &definition->samples) ||
+		       error_set(error,
+				 "samples is auto, or a whole number from 1 to %u, not '%.40s'",
 				 SAMPLE_LIMIT, value);
 	case KEY_DEADLINE:
 		return (text_to_double(value, seconds) && *seconds > 0 &&
@@ -103,19 +147,32 @@ static bool take_value(struct definition *definition, unsigned key, const char *
 		       to_count(value, CPU_LIMIT, &definition->cpus) ||
 		       error_set(error, "cpus is all, or a whole number from 1 to %u, not '%.40s'",
 				 CPU_LIMIT, value);
+	case KEY_PROJECT:
+		definition->project = xstrdup(value);
+		return *value || error_set(error, "the project's path is empty");
+	case KEY_IN_PLACE:
+		return take_choice("in-place", value, "true", "false", &definition->in_place,
+				   error) ||
+		       take_choice("in-place", value, "yes", "no", &definition->in_place, error);
+	case KEY_FIGURE:
+	case KEY_UNIT:
+	case KEY_BETTER:
+		return take_figure_key(definition, key, value, error);
 	default:
 		definition->scripts[key] = *value ? xstrdup(value) : NULL;
 		return *value || key != STEP_COMMAND || error_set(error, "the command is empty");
 	}
 }
 
-/* In a value that is not for the shell, comments and quotes can mean nothing else. */
-static char *without_comments_and_quotes(char *value)
+static char *without_comments(char *value)
 {
 	for (char *comment = value; (comment = strpbrk(comment, "#;"));)
 		memset(comment, ' ', strcspn(comment, "\n"));
-	value = text_trim(value);
+	return text_trim(value);
+}
 
+static char *without_quotes(char *value)
+{
 	size_t length = strlen(value);
 
 	if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
@@ -133,19 +190,23 @@ static bool take_setting(struct reading *reading, const char *name, char *text, 
 	if (key == KEY_COUNT)
 		return error_set(error,
 				 "unknown key '%.40s'; the keys are name, setup, prepare, command, "
-				 "check, samples, deadline and cpus; variables go in [environment]",
+				 "check, samples, deadline, cpus, project, in-place, figure, unit "
+				 "and better; variables go in [environment]",
 				 name);
 	if (reading->seen[key])
 		return error_set(error, "%s is given twice; a file holds one workload",
 				 key_names[key]);
 
-	const char *value = key < STEP_COUNT ? text : without_comments_and_quotes(text);
+	/* A script, a path and a pattern may hold # and ; of their own. */
+	bool is_literal = key < STEP_COUNT || key == KEY_PROJECT || key == KEY_FIGURE;
+	char *value = is_literal ? text : without_comments(text);
 
 	if (key >= STEP_COUNT && strchr(value, '\n'))
 		return error_set(error, "%s takes one line, but an indented line follows it",
 				 key_names[key]);
 	reading->seen[key] = true;
-	return take_value(reading->definition, key, value, error);
+	return take_value(reading->definition, key,
+			  key < STEP_COUNT ? value : without_quotes(value), error);
 }
 
 static bool take_variable(struct string_list *environment, const char *name, const char *value,
@@ -156,7 +217,7 @@ static bool take_variable(struct string_list *environment, const char *name, con
 	if (!consists_of(name, WORD_CHARACTERS) || strspn(name, "0123456789"))
 		return error_set(error, "'%.40s' cannot be a variable's name", name);
 	/* Else a step written after [environment] would be left out in silence. */
-	for (unsigned key = 0; key < KEY_COUNT; key++)
+	for (unsigned key = 0; key <= KEY_CPUS; key++)
 		if (text_equal(name, key_names[key]))
 			return error_set(error, "%s belongs in [workload], not in [environment]",
 					 name);
@@ -272,7 +333,10 @@ static bool take_lines(struct reading *reading, const char *path, struct error *
 	if (!reading->definition->name || !reading->definition->scripts[STEP_COMMAND])
 		return error_set(error, "%s: has no line '%s = ...'", path,
 				 reading->definition->name ? "command" : "name");
-	return true;
+	return (reading->seen[KEY_FIGURE] == reading->seen[KEY_UNIT] &&
+		reading->seen[KEY_FIGURE] == reading->seen[KEY_BETTER]) ||
+	       error_set(error, "%s: figure, unit and better go together, and one is missing",
+			 path);
 }
 
 bool definition_parse(const char *text, const char *path, struct definition *definition,
@@ -289,7 +353,15 @@ bool definition_parse(const char *text, const char *path, struct definition *def
 	return false;
 }
 
-/* Stored results carry this hash, so what goes into it must never change. */
+static void add_field(struct buffer *fields, const char *key, const char *value)
+{
+	if (value) {
+		buffer_append(fields, "", 1);
+		buffer_printf(fields, "%s%s", key, value);
+	}
+}
+
+/* Stored results carry this hash, so a key that a file does not use must never change it. */
 struct hash definition_hash(const struct definition *definition)
 {
 	AUTO_BUFFER fields = {0};
@@ -299,18 +371,44 @@ struct hash definition_hash(const struct definition *definition)
 		buffer_append(&fields, "", 1);
 	}
 	buffer_printf(&fields, "%u", definition->cpus);
-	for (size_t i = 0; i < definition->environment.count; i++) {
-		buffer_append(&fields, "", 1);
-		buffer_add(&fields, definition->environment.items[i]);
-	}
+	for (size_t i = 0; i < definition->environment.count; i++)
+		add_field(&fields, "", definition->environment.items[i]);
+	for (size_t i = 0; i < definition->words.count; i++)
+		add_field(&fields, "word ", definition->words.items[i]);
+	add_field(&fields, "figure ", definition->pattern);
+	add_field(&fields, "in ",
+		  definition->in_place	? "place"
+		  : definition->project ? "a copy"
+					: NULL);
 	return hash_bytes(fields.data, fields.length);
+}
+
+struct quantity_info definition_quantity(const struct definition *definition,
+					 enum quantity quantity)
+{
+	if (quantity != QUANTITY_FIGURE)
+		return quantities[quantity];
+	return (struct quantity_info){"figure", definition->unit,
+				      "The figure that the command prints", definition->better};
+}
+
+char *definition_command(const struct definition *definition)
+{
+	AUTO_BUFFER text = {0};
+
+	for (size_t i = 0; i < definition->words.count; i++) {
+		AUTO_FREE char *word = text_shell_quote(definition->words.items[i]);
+
+		buffer_printf(&text, "%s%s", i ? " " : "", word);
+	}
+	return text.length ? buffer_take(&text) : xstrdup(definition->scripts[STEP_COMMAND]);
 }
 
 char *definition_metric_name(const struct definition *definition, enum quantity quantity,
 			     const char *dir_label)
 {
-	return xformat("work/%s/%s/dir=%s", definition->name, workload_quantities[quantity].name,
-		       dir_label);
+	return xformat("work/%s/%s/dir=%s", definition->name,
+		       definition_quantity(definition, quantity).name, dir_label);
 }
 
 json_t *definition_params(const struct definition *definition)
@@ -324,19 +422,24 @@ void definition_describe(const struct definition *definition, json_t *metrics)
 {
 	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
 		AUTO_FREE char *name = definition_metric_name(definition, quantity, "LABEL");
+		struct quantity_info info = definition_quantity(definition, quantity);
 
-		json_array_append_new(
-			metrics, json_pack("{ss ss ss ss sn so sb}", "name", name, "unit",
-					   workload_quantities[quantity].unit, "better",
-					   better_name(BETTER_LOWER), "summary",
-					   workload_quantities[quantity].summary, "peer", "params",
-					   definition_params(definition), "heavy", false));
+		if (info.unit)
+			json_array_append_new(
+				metrics, json_pack("{ss ss ss ss sn so sb}", "name", name, "unit",
+						   info.unit, "better", better_name(info.better),
+						   "summary", info.summary, "peer", "params",
+						   definition_params(definition), "heavy", false));
 	}
 }
 
 void definition_free(struct definition *definition)
 {
 	free(definition->pack_hash);
+	free(definition->project);
+	free(definition->pattern);
+	free(definition->unit);
+	list_free(&definition->words);
 	free(definition->name);
 	for (enum step step = STEP_SETUP; step < STEP_COUNT; step++)
 		free(definition->scripts[step]);
@@ -344,26 +447,80 @@ void definition_free(struct definition *definition)
 	*definition = (struct definition){0};
 }
 
+/* Takes over the definition. `path` is for messages. */
+static bool add(struct definitions *set, struct definition *definition, const char *path,
+		struct error *error)
+{
+	bool fits = set->count < WORKLOAD_LIMIT ||
+		    error_set(error, "%s: the limit is %u workloads", path, WORKLOAD_LIMIT);
+
+	for (size_t i = 0; fits && i < set->count; i++)
+		if (text_equal(set->items[i].name, definition->name))
+			fits = error_set(error, "%s: the name %s is taken by %s", path,
+					 definition->name, set->paths.items[i]);
+	if (!fits) {
+		definition_free(definition);
+		return false;
+	}
+	set->items = xreallocarray(set->items, set->count + 1, sizeof(*definition));
+	set->items[set->count++] = *definition;
+	list_add(&set->paths, path);
+	return true;
+}
+
+/* A path in a file starts from the file's directory. One that starts with / is a Linux path. */
+static void settle_project(struct definition *definition, const char *path)
+{
+	AUTO_FREE char *written = definition->project;
+	AUTO_FREE char *home = text_after(written, "~/") ? os_environment("HOME") : NULL;
+	AUTO_FREE char *dir = path_parent(path);
+	AUTO_FREE char *joined = home ? path_join(home, written + 2) : path_join(dir, written);
+
+	definition->project = written[0] == '/' || written[1] == ':' ? xstrdup(written)
+								     : os_absolute_path(joined);
+}
+
 static bool add_file(struct definitions *set, const char *path, struct error *error)
 {
 	AUTO_FREE char *text = os_read_text(path, FILE_BYTE_LIMIT, error);
 	struct definition definition;
 
-	if (set->count == WORKLOAD_LIMIT)
-		return error_set(error, "%s: the limit is %u workloads", path, WORKLOAD_LIMIT);
 	if (!text || !definition_parse(text, path, &definition, error))
 		return false;
-	for (size_t i = 0; i < set->count; i++) {
-		if (text_equal(set->items[i].name, definition.name)) {
-			definition_free(&definition);
-			return error_set(error, "%s: the name %s is taken by %s", path,
-					 set->items[i].name, set->paths.items[i]);
-		}
+	if (definition.project)
+		settle_project(&definition, path);
+	return add(set, &definition, path, error);
+}
+
+/* The program and the plain words that follow it: `npm run build --silent` is npm-run-build. */
+static char *name_command(const struct string_list *words)
+{
+	AUTO_BUFFER name = {0};
+
+	for (const char *letter = path_name(words->items[0]); *letter; letter++)
+		if (strchr(NAME_CHARACTERS, *letter) && name.length < NAME_BYTE_LIMIT)
+			buffer_add_char(&name, *letter);
+	if (!name.length)
+		buffer_add(&name, "command");
+	for (size_t i = 1; i < words->count && i < NAME_WORD_LIMIT; i++) {
+		if (!consists_of(words->items[i], "abcdefghijklmnopqrstuvwxyz") ||
+		    name.length + 1 + strlen(words->items[i]) > NAME_BYTE_LIMIT)
+			break;
+		buffer_printf(&name, "-%s", words->items[i]);
 	}
-	set->items = xreallocarray(set->items, set->count + 1, sizeof(definition));
-	set->items[set->count++] = definition;
-	list_add(&set->paths, path);
-	return true;
+	return buffer_take(&name);
+}
+
+static bool add_command(struct definitions *set, const struct string_list *words,
+			struct error *error)
+{
+	struct definition definition = {.name = name_command(words),
+					.samples = AUTO_SAMPLES,
+					.cpus = 1,
+					.deadline_seconds = DEADLINE_LIMIT_SECONDS};
+
+	list_extend(&definition.words, words);
+	return add(set, &definition, "the command after --", error);
 }
 
 bool definitions_read(struct definitions *set, const struct string_list *paths, struct error *error)
@@ -374,6 +531,30 @@ bool definitions_read(struct definitions *set, const struct string_list *paths, 
 	return true;
 }
 
+bool definitions_of_request(struct definitions *set, const struct request *request,
+			    struct error *error)
+{
+	size_t first = set->count;
+
+	if (!definitions_read(set, &request->workload_files, error) ||
+	    (request->command.count && !add_command(set, &request->command, error)))
+		return false;
+	if (set->count == first && (request->project || request->in_place))
+		return error_set(error,
+				 "%s needs something to time: `-- COMMAND` or --workload FILE",
+				 request->project ? "--project" : "--in-place");
+	for (size_t i = first; i < set->count; i++) {
+		set->items[i].in_place |= request->in_place;
+		if (request->project) {
+			free(set->items[i].project);
+			set->items[i].project = request->project[0] == '/'
+							? xstrdup(request->project)
+							: os_absolute_path(request->project);
+		}
+	}
+	return true;
+}
+
 void definitions_free(struct definitions *set)
 {
 	for (size_t i = 0; i < set->count; i++)
@@ -381,13 +562,4 @@ void definitions_free(struct definitions *set)
 	free(set->items);
 	list_free(&set->paths);
 	*set = (struct definitions){0};
-}
-
-bool definitions_check(const struct string_list *paths, struct error *error)
-{
-	struct definitions set = {0};
-	bool valid = definitions_read(&set, paths, error);
-
-	definitions_free(&set);
-	return valid;
 }

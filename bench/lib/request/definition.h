@@ -1,11 +1,9 @@
 /* A workload's INI file, as docs/workloads.md describes it. Portable: `boot` checks files too. */
 #pragma once
 
-#include <jansson.h>
-
-#include "lib/base/error.h"
 #include "lib/base/hash.h"
-#include "lib/base/list.h"
+#include "lib/request/request.h"
+#include "lib/result/result.h"
 
 /* In the order in which they run. */
 enum step {
@@ -25,23 +23,41 @@ enum quantity {
 	QUANTITY_PEAK_MEMORY,
 	QUANTITY_FAULTS,
 	QUANTITY_CONTEXT_SWITCHES,
+	QUANTITY_FIGURE, /* only with a pattern */
 	QUANTITY_COUNT,
 };
 
-extern const struct quantity_info {
+struct quantity_info {
 	const char *name;
 	const char *unit;
 	const char *summary;
-} workload_quantities[QUANTITY_COUNT];
+	enum better better;
+};
 
+/* The directories of a workload in place that no --dir names. */
+#define LABEL_OF_PROJECT "project"
+#define LABEL_OF_HERE "here"
+
+#define AUTO_SAMPLES 0U
 #define ALL_CPUS 0U
 
 struct definition {
 	char *name;
 	/* Shell text; NULL for a step that is left out. */
 	char *scripts[STEP_COUNT];
+	/* From `-- COMMAND`: the program and its arguments, in place of the command's script. */
+	struct string_list words;
 	/* NAME=VALUE, in the file's order, with $NAME not yet replaced. */
 	struct string_list environment;
+	/* The absolute path of a directory to copy and run in, or NULL. */
+	char *project;
+	/* Runs in the project and in the given directories themselves. */
+	bool in_place;
+	/* A figure that the command prints: an extended regular expression, or NULL. */
+	char *pattern;
+	char *unit;
+	enum better better;
+	/* Or AUTO_SAMPLES: a warm-up, then as many runs as suit the command's length. */
 	unsigned samples;
 	/* How many CPUs the command can keep busy, or ALL_CPUS. */
 	unsigned cpus;
@@ -65,6 +81,11 @@ bool definition_parse(const char *text, const char *path, struct definition *def
 		      struct error *error);
 /* Covers what defines the work: not the name, samples, deadline, comments or layout. */
 struct hash definition_hash(const struct definition *definition);
+/* The unit is NULL for a quantity that this workload lacks. */
+struct quantity_info definition_quantity(const struct definition *definition,
+					 enum quantity quantity);
+/* The command as it would be typed. */
+NEVER_NULL char *definition_command(const struct definition *definition);
 NEVER_NULL char *definition_metric_name(const struct definition *definition, enum quantity quantity,
 					const char *dir_label);
 /* Metrics whose params differ are never compared. */
@@ -76,6 +97,7 @@ void definition_free(struct definition *definition);
 /* Adds one definition for each file. The caller frees the set, after a failure too. */
 bool definitions_read(struct definitions *set, const struct string_list *paths,
 		      struct error *error);
+/* Adds the request's files and its command, with --project and --in-place applied to them. */
+bool definitions_of_request(struct definitions *set, const struct request *request,
+			    struct error *error);
 void definitions_free(struct definitions *set);
-/* Reads the files only to find the first fault. */
-bool definitions_check(const struct string_list *paths, struct error *error);

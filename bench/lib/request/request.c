@@ -174,25 +174,21 @@ static bool check_filter(const char *filter, const struct offer *offer,
 	return error_set(error, "no metric has such a name; `guestbench list` shows them");
 }
 
-static bool check_workloads(const struct request *request, const struct offer *offer,
-			    struct error *error)
+static bool check_workloads(const struct request *request, const struct definitions *set,
+			    const struct offer *offer, struct error *error)
 {
-	struct definitions set = {0};
-	bool selected = definitions_read(&set, &request->workload_files, error);
+	for (size_t i = 0; i < set->count; i++) {
+		AUTO_FREE char *prefix = xformat("work/%s/", set->items[i].name);
+		bool selected = false;
 
-	for (size_t i = 0; selected && i < set.count; i++) {
-		AUTO_FREE char *prefix = xformat("work/%s/", set.items[i].name);
-
-		selected = false;
 		for (char **name = offer->in_profile.items; name && *name && !selected; name++)
 			selected = text_after(*name, prefix) && request_selects(request, *name);
 		if (!selected)
-			error_format(error,
-				     "--workload %s: no --filter selects it; add --filter '%s*'",
-				     request->workload_files.items[i], prefix);
+			return error_set(error, "%s%s: no --filter selects it; add --filter '%s*'",
+					 set->items[i].words.count ? "" : "--workload ",
+					 set->paths.items[i], prefix);
 	}
-	definitions_free(&set);
-	return selected;
+	return true;
 }
 
 bool request_check_selection(const struct request *request, const json_t *catalogue,
@@ -201,9 +197,13 @@ bool request_check_selection(const struct request *request, const json_t *catalo
 {
 	struct offer offer = {.lacks_cases = !catalogue_has_cases(catalogue)};
 	AUTO_LIST labels = {0};
-	bool selects = true;
+	struct definitions set = {0};
+	bool selects = definitions_of_request(&set, request, error);
 
 	list_extend(&labels, dir_labels);
+	for (size_t i = 0; i < set.count; i++)
+		if (set.items[i].in_place)
+			list_add(&labels, set.items[i].project ? LABEL_OF_PROJECT : LABEL_OF_HERE);
 	for (size_t i = 0; i < request->dir_labels.count; i++)
 		if (!list_contains(&labels, request->dir_labels.items[i]))
 			list_add(&labels, request->dir_labels.items[i]);
@@ -225,7 +225,8 @@ bool request_check_selection(const struct request *request, const json_t *catalo
 		selects = check_filter(*filter, &offer, &labels, error) ||
 			  error_set(error, "--filter '%s' selects nothing: %s", *filter,
 				    error->message);
-	selects = selects && check_workloads(request, &offer, error);
+	selects = selects && check_workloads(request, &set, &offer, error);
+	definitions_free(&set);
 	list_free(&offer.in_profile);
 	list_free(&offer.in_full_only);
 	return selects;
