@@ -4,30 +4,6 @@
 . tests/support/test.sh
 . tests/support/qemu.sh
 
-# mock SCRIPT: `replay` prints the saved console.
-mock() {
-	mkdir -p bin temporary
-	cat >bin/qemu-system-x86_64 <<-END
-		#!/bin/sh
-		[ "\$1" != --version ] || exec echo "QEMU emulator version 0.0"
-		replay() { cat "\$DATA/consoles/qemu.log"; }
-		echo "\$*" >>"$PWD/boots"
-		echo \$\$ >"$PWD/pid"
-		$1
-	END
-	chmod +x bin/qemu-system-x86_64
-	export PATH="$PWD/bin:$PATH" TMPDIR="$PWD/temporary"
-	fake_kernel 6.1.0-59-amd64
-}
-
-# fake_kernel RELEASE: a bzImage's header, in the file vmlinuz.
-fake_kernel() {
-	{
-		head -c 514 /dev/zero
-		printf 'HdrS\0\0\0\0\0\0\0\0\020\0%s (a@b) #1 SMP\0' "$1"
-	} >vmlinuz
-}
-
 is_gone() { ! grep -qs '^State:.[^Z]' "/proc/$(cat pid)/status"; }
 
 test_takes_the_result_from_the_console_and_adds_no_network() {
@@ -164,7 +140,7 @@ test_refuses_bad_input_before_any_boot() {
 	echo text >text
 	tar -czf other.tar.gz text
 	bad "text: not a Linux kernel" --kernel text
-	bad "other.tar.gz: not a guestbench image" --kernel vmlinuz --image other.tar.gz
+	bad "not a guestbench" --kernel vmlinuz --image other.tar.gz
 	bad "empty: holds no kernel module" --kernel vmlinuz --modules empty
 	bad "--modules takes a directory" --kernel vmlinuz --modules text
 	bad "root is inside the guest" --kernel vmlinuz --dir root=empty

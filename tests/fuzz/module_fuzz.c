@@ -5,10 +5,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
+	struct span file = {(const char *)bytes, length};
 	struct kernel kernel = {0};
 
 	free(modinfo_field((const char *)bytes, length, "depends"));
-	kernel_identify((const char *)bytes, length, &kernel);
+	kernel_find_payload(file, &file);
+	kernel_identify(file, &kernel, NULL);
 	kernel_free(&kernel);
 	return 0;
 }

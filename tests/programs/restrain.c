@@ -49,10 +49,11 @@ static void add(uint16_t code, uint8_t if_false, uint32_t operand)
 static void deny(void)
 {
 	static const uint32_t lacking[] = {
-		SYS_io_uring_setup, SYS_renameat2, SYS_getrandom,  SYS_statx,	SYS_memfd_create,
-		SYS_close_range,    SYS_clone3,	   SYS_pidfd_open, SYS_mincore, SYS_fallocate,
-		SYS_membarrier,	    SYS_getcpu,	   SYS_execveat,   SYS_syncfs,	SYS_copy_file_range,
-		SYS_madvise,	    SYS_fadvise64, SYS_flock,
+		SYS_io_uring_setup, SYS_renameat2,   SYS_getrandom,	  SYS_statx,
+		SYS_memfd_create,   SYS_close_range, SYS_clone3,	  SYS_pidfd_open,
+		SYS_mincore,	    SYS_fallocate,   SYS_membarrier,	  SYS_getcpu,
+		SYS_execveat,	    SYS_syncfs,	     SYS_copy_file_range, SYS_madvise,
+		SYS_fadvise64,	    SYS_flock,	     SYS_perf_event_open,
 	};
 
 	add(LOAD_WORD, 0, NUMBER_OFFSET);

@@ -24,7 +24,7 @@ test_measures_a_disk_and_shares_of_a_stock_kernel() {
 		(.["kernel.cmdline"] | endswith(" nokaslr hostname=")) and
 		[.["dir.root.type", "dir.host.type", "dir.my, own.type"]] == ["ext4", "9p", "9p"]'
 	expect_json "$1" '[.metrics[] | select(.name | startswith("boot/")) | select(.samples[0] > 0) |
-		.name + " " + .unit] == ["boot/to-init s", "boot/memory-used MiB"]'
+		.name + " " + .unit] | sort == ["boot/memory-used MiB", "boot/to-init s"]'
 	expect_text stdout EMULATED
 	expect_equal "$(ls -A 'a, b/mine')$(ls -A "$TMPDIR")" file
 }

@@ -8,7 +8,8 @@ export KERNEL
 boot_qemu() {
 	status_wanted=$1
 	shift
-	(expect_status "$status_wanted" "$GUESTBENCH" boot --on qemu --accel tcg --profile quick \
+	case " $* " in *" --accel "*) ;; *) set -- --accel tcg "$@" ;; esac
+	(expect_status "$status_wanted" "$GUESTBENCH" boot --on qemu --profile quick \
 		--out out "$@") || fail "$(find . -name 'console-*.log' -exec tail -v -n 40 {} +)"
 }
 
@@ -24,4 +25,28 @@ run_qemu() {
 	timeout 900 qemu-system-x86_64 -nodefaults -display none -no-reboot -accel tcg,thread=multi \
 		-cpu max -smp 2 -m 1G -serial "file:$serial_log" "$@" ||
 		fail "QEMU ended with status $?: $(tail -n 30 "$serial_log")"
+}
+
+# mock SCRIPT: `replay` prints the saved console.
+mock() {
+	mkdir -p bin temporary
+	cat >bin/qemu-system-x86_64 <<-END
+		#!/bin/sh
+		[ "\$1" != --version ] || exec echo "QEMU emulator version 0.0"
+		replay() { cat "\$DATA/consoles/qemu.log"; }
+		echo "\$*" >>"$PWD/boots"
+		echo \$\$ >"$PWD/pid"
+		$1
+	END
+	chmod +x bin/qemu-system-x86_64
+	export PATH="$PWD/bin:$PATH" TMPDIR="$PWD/temporary"
+	fake_kernel 6.1.0-59-amd64
+}
+
+# fake_kernel RELEASE: a bzImage's header, in the file vmlinuz.
+fake_kernel() {
+	{
+		head -c 514 /dev/zero
+		printf 'HdrS\0\0\0\0\0\0\0\0\020\0%s (a@b) #1 SMP\0' "$1"
+	} >vmlinuz
 }

@@ -1,5 +1,6 @@
 /* The calls of bench.h. */
 #include "guest/harness/sample.h"
+#include "guest/harness/sampler.h"
 
 #include <errno.h>
 #include <math.h>
@@ -163,6 +164,7 @@ void bench_stop(struct bench *b)
 	if (stop_ns < b->start_ns)
 		bench_fail(b, "the clock ran backwards");
 	b->timed_ns += stop_ns - b->start_ns;
+	sampler_note_stretch(b->start_ns, stop_ns);
 	b->start_ns = 0;
 	b->last_stop_ns = stop_ns;
 	b->was_timed = true;

@@ -12,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/process.h"
+#include "lib/result/kernel_config.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 #define HUGE_PAGE_DIR "/sys/kernel/mm/transparent_hugepage"
@@ -109,6 +110,42 @@ static void record_kernel(struct result *result, enum platform platform)
 	set_figure(result, "kernel.page_bytes", (uint64_t)sysconf(_SC_PAGESIZE));
 	record_page_reporting(result, cmdline);
 	record_seccomp(result);
+}
+
+/* Those that bear on speed, and that do not follow from the machine's size. */
+static void record_sysctls(struct result *result)
+{
+	static const char files[] =
+		"kernel/io_uring_disabled kernel/nmi_watchdog kernel/numa_balancing "
+		"kernel/randomize_va_space kernel/sched_autogroup_enabled "
+		"kernel/sched_child_runs_first kernel/sched_schedstats kernel/split_lock_mitigate "
+		"kernel/task_delayacct kernel/timer_migration "
+		"vm/compaction_proactiveness vm/dirty_background_bytes vm/dirty_background_ratio "
+		"vm/dirty_bytes vm/dirty_expire_centisecs vm/dirty_ratio "
+		"vm/dirty_writeback_centisecs vm/overcommit_memory vm/swappiness "
+		"vm/vfs_cache_pressure vm/watermark_scale_factor vm/zone_reclaim_mode "
+		"net/core/busy_poll net/core/busy_read net/core/rmem_default net/core/wmem_default "
+		"net/ipv4/tcp_autocorking net/ipv4/tcp_congestion_control";
+	AUTO_LIST names = {0};
+
+	list_split(&names, files, " ");
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join("/proc/sys", names.items[i]);
+		AUTO_FREE char *key = xformat("sysctl.%s", names.items[i]);
+
+		for (char *slash; (slash = strchr(key, '/'));)
+			*slash = '.';
+		set_text(result, key, procfs_text(path));
+	}
+}
+
+void environment_record_config(struct result *result)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (procfs_exists("/proc/config.gz") &&
+	    tool_call(&text, NULL, "gunzip", "-c", "/proc/config.gz", NULL))
+		json_object_set_new(result->extra, "kernel_config", kernel_config_parse(text));
 }
 
 static void record_mitigations(struct result *result)
@@ -229,6 +266,7 @@ void environment_record(struct result *result)
 	record_uptime(result);
 	record_memory(result);
 	record_kernel(result, platform);
+	record_sysctls(result);
 	record_mitigations(result);
 	record_cpu(result);
 	record_cgroup(result);

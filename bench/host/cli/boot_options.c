@@ -138,8 +138,10 @@ static const struct option plan_rows[] = {
 	 INTO(struct boot_options, json)},
 	{"--deadline", "SECONDS", "stop a boot that takes longer", PLAN(deadline_seconds),
 	 .most = DEADLINE_LIMIT_SECONDS},
-	{"--accel", "auto|kvm|tcg", "auto falls back to emulation", PLAN(accelerator),
-	 .only = "qemu"},
+	{"--accel", "auto|kvm|tcg|count",
+	 "auto falls back to emulation; count reports instructions in place of time, and needs no "
+	 "KVM",
+	 PLAN(accelerator), .only = "qemu"},
 	{"--engine", "podman|docker",
 	 "or the path of either; the default is the first that answers", PLAN(engine),
 	 .only = "container"},
@@ -195,7 +197,8 @@ static bool set_in_variant(void *target, const char *name, const char *value, st
 #define VARIANT(member) INTO(struct variant, member)
 
 static const struct option variant_rows[] = {
-	{"--kernel", "FILE", "the kernel to boot", VARIANT(kernel), .only = "qemu, wsl"},
+	{"--kernel", "FILE", "the kernel to boot; for qemu also a build tree or a .deb",
+	 VARIANT(kernel), .only = "qemu, wsl"},
 	{"--modules", "PATH", "its modules", VARIANT(modules), .only = "qemu, wsl"},
 	{"--cmdline", "TEXT", "boot arguments, added to the earlier ones", .repeats = true,
 	 .only = "qemu, wsl"},

@@ -132,6 +132,33 @@ static bool add_path(struct sources *sources, const char *path, bool alone, stru
 			 path);
 }
 
+static bool add_profiles(struct compared_variant *variant, struct error *error)
+{
+	AUTO_FREE char *dir = path_join(variant->path, EXPLAIN_DIR);
+	AUTO_LIST names = {0};
+
+	os_list_dir(dir, &names, NULL);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(dir, names.items[i]);
+
+		if (names.items[i][0] == '.' || !text_ends_with(path, ".json"))
+			continue;
+
+		struct result *result = result_load(path, error);
+
+		if (!result)
+			return false;
+
+		const char *plan = json_string_value(
+			json_object_get(json_object_get(result->extra, "plan"), "id"));
+
+		if (plan && list_contains(&variant->plans, plan))
+			variant_add_profiles(variant, result);
+		result_free(result);
+	}
+	return true;
+}
+
 /* The part of the path `skipped` places from its end, without ".json". */
 static char *part_of_path(const char *path, size_t skipped)
 {
@@ -253,8 +280,11 @@ bool sources_load(struct sources *sources, const struct string_list *paths, stru
 	if (sources->count > COMPARED_VARIANT_LIMIT)
 		return error_set(error, "there are more than the limit of %u variants",
 				 COMPARED_VARIANT_LIMIT);
-	for (size_t i = 0; i < sources->count; i++)
+	for (size_t i = 0; i < sources->count; i++) {
+		if (!add_profiles(&sources->items[i], error))
+			return false;
 		variant_finish(&sources->items[i]);
+	}
 	name_variants(sources);
 	if (paths->count == 1)
 		put_in_order(sources, paths->items[0]);

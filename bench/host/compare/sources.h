@@ -3,6 +3,9 @@
 
 #include "host/compare/variant.h"
 
+/* In a variant's directory: the results of boots that only sampled kernel functions. */
+#define EXPLAIN_DIR "explain"
+
 struct sources {
 	struct compared_variant *items;
 	size_t count;

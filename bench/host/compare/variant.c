@@ -244,6 +244,39 @@ char *variant_label(const struct result *result)
 	return without_user_names(named ? named : result->label);
 }
 
+static void add_profile(struct series *series, const json_t *profile)
+{
+	json_t *functions = json_object_get(profile, "functions");
+	const char *name;
+	json_t *samples;
+
+	if (!series->functions)
+		series->functions = json_object();
+	series->function_samples += json_number_value(json_object_get(profile, "samples"));
+	json_object_foreach(functions, name, samples)
+		json_object_set_new(
+			series->functions, name,
+			json_real(json_number_value(json_object_get(series->functions, name)) +
+				  json_number_value(samples)));
+}
+
+void variant_add_profiles(struct compared_variant *variant, const struct result *result)
+{
+	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
+	     i++) {
+		AUTO_FREE char *text = without_user_names(result->warnings.items[i].text);
+
+		warnings_add(&variant->warnings, result->warnings.items[i].kind, "%s", text);
+	}
+	for (size_t i = 0; i < result->metric_count; i++) {
+		const json_t *profile = json_object_get(result->metrics[i].extra, "kernel_profile");
+		struct series *series = find_series(variant, result->metrics[i].name);
+
+		if (profile && series)
+			add_profile(series, profile);
+	}
+}
+
 bool variant_add(struct compared_variant *variant, const struct result *result, struct error *error)
 {
 	if (variant->result_count == VARIANT_RESULT_LIMIT)
@@ -267,15 +300,14 @@ bool variant_add(struct compared_variant *variant, const struct result *result, 
 	add_once(&variant->labels, label);
 	add_once(&variant->plans, plan_text(result, "id"));
 	add_once(&variant->commands, plan_text(result, "command"));
-	for (size_t i = 0; i < result->warnings.count && variant->warnings.count < WARNINGS_KEPT;
-	     i++) {
-		AUTO_FREE char *text = without_user_names(result->warnings.items[i].text);
-
-		warnings_add(&variant->warnings, result->warnings.items[i].kind, "%s", text);
-	}
+	if (!variant->kernel_config &&
+	    json_object_size(json_object_get(result->extra, "kernel_config")))
+		variant->kernel_config =
+			json_incref(json_object_get(result->extra, "kernel_config"));
 	for (size_t i = 0; i < result->metric_count; i++)
 		if (!add_metric(variant, &result->metrics[i], boot, counted, error))
 			return false;
+	variant_add_profiles(variant, result);
 	return true;
 }
 
@@ -334,6 +366,7 @@ void compared_variant_free(struct compared_variant *variant)
 		free(series->summary);
 		free(series->definition);
 		free(series->conflict);
+		json_decref(series->functions);
 		free(series->reason);
 		for (size_t at = 0; at < series->reading_count; at++)
 			free(series->readings[at].rows);
@@ -354,6 +387,7 @@ void compared_variant_free(struct compared_variant *variant)
 	free(variant->series);
 	json_decref(variant->positions);
 	json_decref(variant->facts);
+	json_decref(variant->kernel_config);
 	traces_free(&variant->traces);
 	list_free(&variant->labels);
 	list_free(&variant->plans);

@@ -48,6 +48,10 @@ struct series {
 	char *reason;
 	bool failed;
 
+	/* From --explain, over all passes: samples by kernel function, or NULL; and their whole. */
+	json_t *functions;
+	double function_samples;
+
 	struct reading *readings;
 	size_t reading_count;
 	/* Those of the first reading. */
@@ -76,6 +80,7 @@ struct compared_variant {
 	json_t *positions; /* of the series, by name */
 	/* For each key of the environment, an object that maps its values as text to themselves. */
 	json_t *facts;
+	json_t *kernel_config; /* or NULL */
 	struct traces traces;
 	struct string_list labels; /* the variant's name stands for the label, if there is one */
 	struct string_list plans;  /* their ids */
@@ -88,6 +93,8 @@ NEVER_NULL char *variant_label(const struct result *result);
 /* Keeps only copies, without user names in their paths. False past a limit. */
 bool variant_add(struct compared_variant *variant, const struct result *result,
 		 struct error *error);
+/* Takes only the kernel profiles and warnings of a result that holds no figures. */
+void variant_add_profiles(struct compared_variant *variant, const struct result *result);
 void variant_finish(struct compared_variant *variant);
 void compared_variant_free(struct compared_variant *variant);
 

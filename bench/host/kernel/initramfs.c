@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "host/backend/linux.h"
 #include "lib/os/file.h"
 #include "lib/os/process.h"
 
@@ -35,11 +36,7 @@ bool initramfs_append(const char *dir, const char *archive, struct error *error)
 bool initramfs_from_image(const char *image, const char *scratch, const char *archive,
 			  enum architecture *architecture, struct error *error)
 {
-	if (!os_make_dirs(scratch, error) ||
-	    !tool_script(error, image,
-			 "tar --extract --force-local --file \"$1\" --no-same-owner "
-			 "--preserve-permissions --directory \"$2\"",
-			 image, scratch, NULL))
+	if (!image_unpack(image, image, scratch, error))
 		return false;
 	if (!read_architecture(scratch, architecture))
 		return error_set(

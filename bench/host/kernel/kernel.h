@@ -1,7 +1,9 @@
 /* A kernel to boot: its file, its modules, and the initramfs that goes with it. */
 #pragma once
 
+#include <jansson.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
@@ -12,17 +14,28 @@ enum architecture {
 };
 
 struct kernel {
-	char *path;
-	char *image; /* the copy to boot, since a build may replace the file */
+	char *path;	/* as it was given: a file, a package or a directory */
+	char *image;	/* the unpacked copy to boot, which no build replaces */
+	char *packages; /* where any were unpacked; it may go once the modules are staged */
 	enum architecture architecture;
 	char *release; /* NULL if the file does not say */
 	char *modules; /* the directory of this release's modules, or NULL */
 	bool modules_were_named;
 	struct hash hash;
+	json_t *config; /* NULL if none was found */
 };
 
-/* Sets the architecture and the release. False if the bytes are no kernel. */
-bool kernel_identify(const char *bytes, size_t length, struct kernel *kernel);
+struct span {
+	const char *start;
+	size_t length;
+};
+
+/* False if the part does not lie within the whole. */
+bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span *part);
+/* What a unified kernel image or an EFI zboot file holds. False for any other file. */
+bool kernel_find_payload(struct span file, struct span *payload);
+/* Sets the architecture and the release. False if QEMU could not boot the bytes. */
+bool kernel_identify(struct span file, struct kernel *kernel, struct error *error);
 /*
  * A NULL `path` means the host's own kernel, and NULL `modules` those beside it, if there are any.
  * Copies go to the empty directory `scratch`. The caller frees the kernel, after a failure too.
@@ -30,6 +43,8 @@ bool kernel_identify(const char *bytes, size_t length, struct kernel *kernel);
 bool kernel_open(const char *path, const char *modules, const char *scratch, struct kernel *kernel,
 		 struct error *error);
 void kernel_free(struct kernel *kernel);
+/* Whether a driver is built in, by its name among the kernel's strings. It takes a second. */
+bool kernel_has_driver(const struct kernel *kernel, const char *name);
 
 /* What the QEMU back end's disk and shares need. Old kernels ask for crc32c only when mounting. */
 #define QEMU_MODULES "virtio_pci virtio_blk crc32c_generic crc32c_intel ext4 9pnet_virtio 9p"

@@ -31,30 +31,17 @@ struct staging {
 	struct buffer hashes;
 };
 
-struct span {
-	const char *start;
-	size_t length;
-};
-
-static bool take_part(struct span whole, uint64_t offset, uint64_t length, struct span *part)
-{
-	if (offset > whole.length || length > whole.length - offset)
-		return false;
-	*part = (struct span){whole.start + offset, length};
-	return true;
-}
-
 static bool read_section(struct span file, struct span table, size_t index, Elf64_Word *name,
 			 struct span *content)
 {
 	Elf64_Shdr section;
 	struct span entry;
 
-	if (!take_part(table, index * sizeof(section), sizeof(section), &entry))
+	if (!span_part(table, index * sizeof(section), sizeof(section), &entry))
 		return false;
 	memcpy(&section, entry.start, sizeof(section));
 	*name = section.sh_name;
-	return take_part(file, section.sh_offset, section.sh_size, content);
+	return span_part(file, section.sh_offset, section.sh_size, content);
 }
 
 static bool find_modinfo(struct span file, struct span *content)
@@ -69,12 +56,12 @@ static bool find_modinfo(struct span file, struct span *content)
 	memcpy(&header, file.start, sizeof(header));
 	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64 ||
-	    !take_part(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), &table) ||
+	    !span_part(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), &table) ||
 	    !read_section(file, table, header.e_shstrndx, &name_offset, &names))
 		return false;
 	for (size_t i = 0; i < header.e_shnum; i++)
 		if (read_section(file, table, i, &name_offset, content) &&
-		    take_part(names, name_offset, sizeof(wanted), &name) &&
+		    span_part(names, name_offset, sizeof(wanted), &name) &&
 		    memcmp(name.start, wanted, sizeof(wanted)) == 0)
 			return true;
 	return false;

@@ -80,6 +80,7 @@ enum accelerator {
 	ACCEL_AUTO,
 	ACCEL_KVM,
 	ACCEL_TCG,
+	ACCEL_COUNT,
 };
 
 struct plan {

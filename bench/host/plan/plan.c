@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "host/compare/sources.h"
 #include "host/plan/inputs.h"
 #include "host/stats/stats.h"
 #include "lib/base/text.h"
@@ -30,6 +31,7 @@ struct runner {
 	json_t *file_hashes;
 	char *kept_image;
 	struct schedule schedule;
+	struct policy follower;
 	bool has_begun;
 	unsigned boots;
 	/* Of the boots that gave a result: a failed one says little about those to come. */
@@ -319,6 +321,18 @@ static enum plan_end keep(struct entry *entry, struct boot *boot)
 	return failed ? PLAN_FLAWED : PLAN_DONE;
 }
 
+static enum plan_end keep_profiles(const struct entry *entry, struct boot *boot)
+{
+	AUTO_FREE char *dir = path_join(entry->dir.path, EXPLAIN_DIR);
+	AUTO_FREE char *path = os_make_dirs(dir, &boot->error)
+				       ? result_save(boot->result, dir, &boot->error)
+				       : NULL;
+
+	if (!path)
+		log_error("cannot store the kernel functions: %s", boot->error.message);
+	return path ? PLAN_DONE : PLAN_FLAWED;
+}
+
 static enum plan_end reject(struct entry *entry, const struct boot *boot)
 {
 	bool ends_plan = boot->end == BOOT_ABORTED || boot->end == BOOT_REFUSED;
@@ -367,6 +381,10 @@ static enum plan_end boot_variant(struct runner *runner, size_t index, const str
 
 	if (block->filters.count)
 		request.filters = block->filters;
+	if (block->only_explains) {
+		request.explain = request.explain_only = true;
+		request.trace = false;
+	}
 
 	bool passed = boot_undisturbed(runner, &boot);
 
@@ -382,7 +400,9 @@ static enum plan_end boot_variant(struct runner *runner, size_t index, const str
 		result_set_text(&boot.result->label, variant->label ? variant->label : entry->name);
 	}
 
-	enum plan_end end = passed ? keep(entry, &boot) : reject(entry, &boot);
+	enum plan_end end = !passed		   ? reject(entry, &boot)
+			    : block->only_explains ? keep_profiles(entry, &boot)
+						   : keep(entry, &boot);
 
 	boot_free(&boot);
 	return end;
@@ -504,6 +524,8 @@ static enum plan_end run_locked(struct runner *runner, const struct policy *poli
 
 	enum plan_end end = boot_blocks(runner, policy ? policy : &fixed);
 
+	if (runner->follower.next && end < PLAN_STOPPED)
+		end = worse(end, boot_blocks(runner, &runner->follower));
 	/* An empty directory tells a comparison that a variant has no result; one alone is in none.
 	 */
 	if (end == PLAN_REFUSED ||
@@ -564,6 +586,11 @@ struct runner *runner_new(struct plan *plan, const struct backend *backend)
 	runner->file_hashes = json_object();
 	runner->schedule.seed = os_random();
 	return runner;
+}
+
+void runner_follow_with(struct runner *runner, struct policy policy)
+{
+	runner->follower = policy;
 }
 
 void runner_free(struct runner *runner)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "host/compare/comparison.h"
 #include "host/plan/backend.h"
 #include "host/plan/store.h"
 
@@ -24,6 +25,8 @@ struct block {
 	struct string_list filters;
 	/* Goes into each result as plan.stage; NULL for none. */
 	const char *stage;
+	/* Its boots only sample kernel functions: they give no figures, and count as no results. */
+	bool only_explains;
 	/* How many boots will follow this block's, for the time left; 0 if none or unknown. */
 	unsigned boots_after;
 	/* Ends the line that announces each boot: "12 of 110 metrics open". Or empty. */
@@ -60,6 +63,8 @@ struct tally {
 NEVER_NULL struct runner *runner_new(struct plan *plan, const struct backend *backend);
 /* A NULL policy boots `plan->boots` blocks of all variants. */
 enum plan_end runner_run(struct runner *runner, const struct policy *policy);
+/* A policy that goes on once the first has ended. Call it before runner_run. */
+void runner_follow_with(struct runner *runner, struct policy policy);
 void runner_free(struct runner *runner);
 
 /* For a policy. */
@@ -99,3 +104,14 @@ struct schedule {
  */
 size_t schedule_block(struct schedule *schedule, struct member *members, size_t count,
 		      unsigned number);
+
+/* The variants to explain, the base first. `done` starts at 0. */
+struct explaining {
+	const struct compare_options *options;
+	size_t variants[VARIANT_LIMIT];
+	size_t count;
+	size_t done;
+};
+
+/* Boots each of them once, if a metric of its that moved has no kernel profile yet. */
+bool policy_explain(void *explaining, struct runner *runner, struct block *block);

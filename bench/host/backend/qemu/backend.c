@@ -20,13 +20,26 @@
 
 /* The kernel keeps 2,048 bytes, and our own arguments come first. */
 #define CMDLINE_BYTE_LIMIT 1900U
+/* QEMU loads an initramfs into the memory below 3 GiB. */
+#define USERLAND_BYTE_LIMIT (2800U << 20)
+/* Among the binds. */
+#define FIRST_SHARE (BIND_INPUTS + 1U)
+#define DISK_POINT "/var/tmp"
 /* As WSL mounts a Windows drive. */
 #define SHARE_OPTIONS "trans=virtio,version=9p2000.L,msize=65536,cache=mmap"
 
+/* The start of an initramfs: the image, alone or inside a --rootfs. Variants may share it. */
+struct userland {
+	char *archive;
+	off_t bytes;
+};
+
 struct guest {
+	struct userland userland;
 	struct kernel kernel;
 	char *overlay;
 	struct hash modules_hash;
+	bool disk_is_scsi;
 	/* Its last boot never reached init. */
 	bool stalled;
 };
@@ -34,8 +47,7 @@ struct guest {
 struct session {
 	const struct plan *plan;
 	struct os_scratch workspace;
-	char *initramfs;
-	off_t image_bytes;
+	struct userland image;
 	enum architecture architecture;
 	char *hypervisor;
 	enum accelerator accelerator;
@@ -59,12 +71,14 @@ static struct qemu_machine machine_of(struct session *session, const struct vari
 {
 	return (struct qemu_machine){.variant = variant,
 				     .kernel = &guest_of(session, variant)->kernel,
-				     .accelerator = session->accelerator};
+				     .accelerator = session->accelerator,
+				     .disk_is_scsi = guest_of(session, variant)->disk_is_scsi};
 }
 
 static void guest_free(struct guest *guest)
 {
 	kernel_free(&guest->kernel);
+	free(guest->userland.archive);
 	free(guest->overlay);
 	*guest = (struct guest){0};
 }
@@ -76,27 +90,67 @@ static bool close_session(void *opened, struct error *error)
 
 	for (size_t i = 0; i < VARIANT_LIMIT; i++)
 		guest_free(&session->guests[i]);
-	free(session->initramfs);
+	free(session->image.archive);
 	free(session->hypervisor);
 	free(session->engine);
 	free(session);
 	return removed;
 }
 
+static bool note_size(struct userland *userland, struct error *error)
+{
+	struct stat status;
+
+	if (stat(userland->archive, &status) != 0)
+		return error_set(error, "%s: %s", userland->archive, strerror(errno));
+	userland->bytes = status.st_size;
+	return true;
+}
+
 static bool prepare_image(struct session *session, struct error *error)
 {
 	AUTO_FREE char *root = path_join(session->workspace.path, "root");
-	struct stat archive;
 
-	session->initramfs = path_join(session->workspace.path, "initramfs");
-	if (!initramfs_from_image(session->plan->image, root, session->initramfs,
-				  &session->architecture, error))
+	session->image.archive = path_join(session->workspace.path, "initramfs");
+	if (!initramfs_from_image(session->plan->image, root, session->image.archive,
+				  &session->architecture, error) ||
+	    !note_size(&session->image, error))
 		return false;
-	if (stat(session->initramfs, &archive) != 0)
-		return error_set(error, "%s: %s", session->initramfs, strerror(errno));
-	session->image_bytes = archive.st_size;
 	session->hypervisor = qemu_version(session->architecture, error);
 	return session->hypervisor != NULL;
+}
+
+static bool pack_rootfs(const struct session *session, const struct variant *variant,
+			const char *archive, struct error *error)
+{
+	AUTO_FREE char *root = path_join(session->workspace.path, "root");
+	AUTO_FREE char *image = xformat("%s" ROOTFS_IMAGE_DIR, root);
+
+	/* Some roots have files that not even their owner may read, such as /etc/shadow. */
+	return os_remove(archive, error) && os_remove(root, error) &&
+	       rootfs_unpack(variant, root, error) &&
+	       tool_call(NULL, error, "chmod", "-R", "u+rX", root, NULL) &&
+	       os_remove(image, error) &&
+	       image_unpack(session->plan->image, session->plan->image, image, error) &&
+	       initramfs_append(root, archive, error) && os_remove(root, error);
+}
+
+static bool prepare_userland(struct session *session, struct variant *variant,
+			     struct userland *userland, struct error *error)
+{
+	if (!variant->rootfs) {
+		*userland =
+			(struct userland){xstrdup(session->image.archive), session->image.bytes};
+		return true;
+	}
+	if (!rootfs_snapshot(variant, session->workspace.path, error))
+		return false;
+	userland->archive = xformat("%s.cpio", variant->files.rootfs);
+	for (const struct guest *other = session->guests; &other->userland != userland; other++)
+		if (text_equal(other->userland.archive, userland->archive))
+			userland->bytes = other->userland.bytes;
+	return userland->bytes || (pack_rootfs(session, variant, userland->archive, error) &&
+				   note_size(userland, error));
 }
 
 static void *open_session(const struct plan *plan, struct error *error)
@@ -117,8 +171,10 @@ static const char *workspace_path(void *opened)
 	return ((struct session *)opened)->workspace.path;
 }
 
-static bool check_dirs(const struct request *request, struct error *error)
+static bool check_dirs(const struct variant *variant, struct error *error)
 {
+	const struct request *request = &variant->request;
+
 	for (size_t i = 0; i < request->dir_labels.count; i++) {
 		const char *label = request->dir_labels.items[i];
 		const char *path = request->dir_paths.items[i];
@@ -133,18 +189,59 @@ static bool check_dirs(const struct request *request, struct error *error)
 					 "--dir %s=%s: not a directory that you can write to",
 					 label, path);
 	}
-	return true;
+	return !variant->project || os_path_kind(variant->project) == PATH_DIR ||
+	       error_set(error, "--project %s: no such directory", variant->project);
 }
 
 /* The archive and its unpacked files are in memory together, and the root may fill only half. */
-static bool check_room(const struct session *session, const struct variant *variant,
-		       struct error *error)
+static bool check_room(const struct userland *userland, const char *name,
+		       const struct variant *variant, struct error *error)
 {
-	uint64_t needed_bytes = (uint64_t)session->image_bytes * 5 / 2 + (128U << 20);
+	uint64_t needed_bytes = (uint64_t)userland->bytes * 5 / 2 + (128U << 20);
 
+	if (userland->bytes > USERLAND_BYTE_LIMIT)
+		return error_set(error, "%s unpacks to more than the limit of %u MiB for QEMU",
+				 name, USERLAND_BYTE_LIMIT >> 20);
 	return variant->resources.memory_bytes >= needed_bytes ||
-	       error_set(error, "%s needs %llu MiB of memory to boot (--memory SIZE)",
-			 session->plan->image, (unsigned long long)(needed_bytes >> 20) + 1);
+	       error_set(error, "%s needs %llu MiB of memory to boot (--memory SIZE)", name,
+			 (unsigned long long)(needed_bytes >> 20) + 1);
+}
+
+/* Several CPUs would share the one clock, and never reach init. */
+static bool prepare_counting(struct variant *variant, struct error *error)
+{
+	for (size_t i = 0; i < variant->settings.count && variant->resources.cpus != 1; i++)
+		if (text_after_nocase(variant->settings.items[i], "wsl2.processors="))
+			return error_set(error, "--accel count runs on one CPU, not on %u",
+					 variant->resources.cpus);
+	variant->resources.cpus = 1;
+	variant->request.count = true;
+	return true;
+}
+
+/* WSL's own kernel has virtio-scsi built in, and virtio-blk only as a module. */
+static bool needs_scsi(const struct guest *guest)
+{
+	AUTO_FREE char *module = path_join(guest->overlay, "machine/modules/virtio_blk.ko");
+
+	return os_path_kind(module) == PATH_MISSING &&
+	       kernel_has_driver(&guest->kernel, "virtio_scsi") &&
+	       !kernel_has_driver(&guest->kernel, "virtio_blk");
+}
+
+static bool prepare_kernel(const struct session *session, struct variant *variant,
+			   struct guest *guest, const char *dir, struct error *error)
+{
+	struct kernel *kernel = &guest->kernel;
+
+	if (!kernel_open(variant->kernel, variant->modules, dir, kernel, error) ||
+	    !initramfs_suits(session->plan->image, session->architecture, kernel, error) ||
+	    !modules_stage(kernel, QEMU_MODULES, guest->overlay, &guest->modules_hash, error))
+		return false;
+	guest->disk_is_scsi = needs_scsi(guest);
+	if (variant->kernel)
+		variant->files.kernel = kernel->image;
+	return os_remove(kernel->packages, error);
 }
 
 static bool prepare_variant(void *opened, struct variant *variant, struct error *error)
@@ -159,13 +256,14 @@ static bool prepare_variant(void *opened, struct variant *variant, struct error 
 	guest->overlay = path_join(dir, "overlay");
 	if (strlen(variant->cmdline) > CMDLINE_BYTE_LIMIT)
 		return error_set(error, "--cmdline: the limit is %u bytes", CMDLINE_BYTE_LIMIT);
-	return check_dirs(&variant->request, error) && check_room(session, variant, error) &&
+	return check_dirs(variant, error) &&
+	       prepare_userland(session, variant, &guest->userland, error) &&
+	       check_room(&guest->userland,
+			  variant->rootfs ? variant->rootfs : session->plan->image, variant,
+			  error) &&
 	       os_remove(dir, error) && os_make_dirs(dir, error) &&
-	       kernel_open(variant->kernel, variant->modules, dir, &guest->kernel, error) &&
-	       initramfs_suits(session->plan->image, session->architecture, &guest->kernel,
-			       error) &&
-	       modules_stage(&guest->kernel, QEMU_MODULES, guest->overlay, &guest->modules_hash,
-			     error);
+	       (session->accelerator != ACCEL_COUNT || prepare_counting(variant, error)) &&
+	       prepare_kernel(session, variant, guest, dir, error);
 }
 
 /* Once for all variants, since those that ran in different ways could not be compared. */
@@ -189,7 +287,8 @@ static enum accelerator choose_accelerator(struct session *session)
 			return ACCEL_KVM;
 	}
 	log_warning("%s. The guests are emulated, so their figures do not show the hardware's "
-		    "speed. --accel tcg skips this trial.",
+		    "speed. --accel count compares kernels far more precisely without KVM, by "
+		    "counting instructions; --accel tcg skips this trial.",
 		    reason.message);
 	return ACCEL_TCG;
 }
@@ -220,11 +319,15 @@ static void describe_variant(struct session *session, const struct variant *vari
 	machine.initramfs = "INITRAMFS";
 	machine.disk = "DISK";
 	machine.results = "RESULTS";
-	list_add(&machine.shares, "SHARE-host");
+	if (!variant->request.in_place || request_dir(&variant->request, "host"))
+		list_add(&machine.shares, "SHARE-host");
 	for (size_t i = 0; i < variant->request.dir_labels.count; i++)
 		if (!text_equal(variant->request.dir_labels.items[i], "host"))
 			list_addf(&machine.shares, "SHARE-%s",
 				  variant->request.dir_labels.items[i]);
+	if (variant->project)
+		list_add(&machine.shares, variant->project);
+	machine.last_share_is_read_only = variant->project && !variant->request.in_place;
 	qemu_arguments(&machine, &arguments);
 	list_free(&machine.shares);
 	printf("%s, with %s%s:\n ", variant->name, kernel.modules ? "modules from " : "no modules",
@@ -245,6 +348,12 @@ static void describe(void *opened)
 		describe_variant(session, &session->plan->variants[i]);
 }
 
+/* Where the guest mounts the bind of this index. The last part is its 9p tag. */
+static char *share_point(size_t index)
+{
+	return xformat("/mnt/" SHARE_TAG_FORMAT, index - FIRST_SHARE);
+}
+
 static bool start_machine(void *opened, struct boot *boot)
 {
 	struct session *session = opened;
@@ -255,34 +364,66 @@ static bool start_machine(void *opened, struct boot *boot)
 	boot->cmdline = session->cmdline = qemu_cmdline(&session->machine);
 	boot->release = session->machine.kernel->release;
 	boot->result_on_console = true;
-	/* Init adds each with its mount, so no directory in memory is measured in a share's name.
-	 */
+	/* Init adds the others with their mounts, lest a directory in memory pass for a share. */
 	for (size_t i = 0; i < boot->bind_count; i++) {
-		free(boot->binds[i].guest_path);
-		boot->binds[i].guest_path = i == BIND_INPUTS ? xstrdup("/machine/inputs") : NULL;
+		struct bind *bind = &boot->binds[i];
+
+		free(bind->guest_path);
+		bind->guest_path = bind->role == BIND_INPUTS	? xstrdup("/machine/inputs")
+				   : bind->role == BIND_PROJECT ? share_point(i)
+								: NULL;
 	}
 	return true;
 }
 
-static bool make_shares(struct session *session, struct boot *boot, struct buffer *volumes)
+static bool add_share(struct session *session, struct boot *boot, size_t index,
+		      struct buffer *volumes)
 {
+	const struct bind *bind = &boot->binds[index];
 	struct string_list *shares = &session->machine.shares;
+	struct os_scratch *holder = &session->holders[index];
+	AUTO_FREE char *dir = os_absolute_path(bind->host_path);
+	AUTO_FREE char *point = share_point(index);
 
+	buffer_printf(volumes, "%s\t%s\t9p\t" SHARE_OPTIONS "\t0", path_name(point), point);
+	if (bind->role == BIND_MEASURED)
+		buffer_printf(volumes, "\t--dir=%s=%s", bind->label, point);
+	buffer_add_char(volumes, '\n');
+	session->machine.last_share_is_read_only = boot_only_reads(boot, bind);
+	if (bind->role == BIND_PROJECT || boot->request->in_place) {
+		list_add(shares, dir);
+		return true;
+	}
+	if (!workspace_make_in(holder, dir, "share", &boot->error))
+		return false;
+	list_addf(shares, "%s/files", holder->path);
+	return os_make_dirs(shares->items[shares->count - 1], &boot->error);
+}
+
+static bool list_volumes(struct session *session, struct boot *boot, struct buffer *volumes)
+{
+	buffer_printf(volumes, "%s\t" DISK_POINT "\text4\t-\t0%s\n",
+		      session->machine.disk_is_scsi ? "/dev/sda" : "/dev/vda",
+		      boot->request->in_place ? "" : "\t--dir=root=" DISK_POINT);
 	buffer_add(volumes,
 		   RESULTS_TAG "\t/mnt/results\t9p\t" SHARE_OPTIONS "\t0\t--out=/mnt/results\n");
-	for (size_t i = BIND_MEASURED; i < boot->bind_count; i++) {
-		AUTO_FREE char *parent = os_absolute_path(boot->binds[i].host_path);
-		AUTO_FREE char *tag = xformat(SHARE_TAG_FORMAT, shares->count);
-
-		if (!workspace_make_in(&session->holders[i], parent, "share", &boot->error))
+	for (size_t i = FIRST_SHARE; i < boot->bind_count; i++)
+		if (!add_share(session, boot, i, volumes))
 			return false;
-		list_addf(shares, "%s/files", session->holders[i].path);
-		if (!os_make_dirs(shares->items[shares->count - 1], &boot->error))
-			return false;
-		buffer_printf(volumes, "%s\t/mnt/%s\t9p\t" SHARE_OPTIONS "\t0\t--dir=%s=/mnt/%s\n",
-			      tag, tag, boot->binds[i].label, tag);
-	}
 	return true;
+}
+
+static void list_command(const struct boot *boot, struct buffer *command)
+{
+	AUTO_LIST words = {0};
+
+	if (boot->variant->rootfs)
+		list_add_many(&words, ROOTFS_IMAGE_DIR "/bin/env", "PATH=" ROOTFS_PATH, NULL);
+	list_add_many(&words, boot->variant->rootfs ? ROOTFS_PROGRAM : "/bin/guestbench", "run",
+		      NULL);
+	list_extend(&words, &boot->arguments);
+	for (size_t i = 0; i < words.count; i++)
+		buffer_append(command, words.items[i], strlen(words.items[i]) + 1);
 }
 
 static bool write_order(const char *overlay, const char *path, const struct buffer *bytes,
@@ -298,17 +439,14 @@ static bool write_orders(struct session *session, struct boot *boot, const char 
 	const struct bind *inputs = &boot->binds[BIND_INPUTS];
 	AUTO_FREE char *inputs_place = xformat("%s%s", overlay, inputs->guest_path);
 	AUTO_FREE char *machine_dir = path_parent(inputs_place);
-	static const char suite[] = "/bin/guestbench\0run";
+	AUTO_FREE char *mounts_dir = path_join(overlay, "mnt");
 	struct error *error = &boot->error;
 	AUTO_BUFFER volumes = {0};
 	AUTO_BUFFER command = {0};
 
-	buffer_append(&command, suite, sizeof(suite));
-	for (size_t i = 0; i < boot->arguments.count; i++)
-		buffer_append(&command, boot->arguments.items[i],
-			      strlen(boot->arguments.items[i]) + 1);
-	buffer_add(&volumes, "/dev/vda\t/var/tmp\text4\t-\t0\t--dir=root=/var/tmp\n");
-	return make_shares(session, boot, &volumes) && os_make_dirs(machine_dir, error) &&
+	list_command(boot, &command);
+	return list_volumes(session, boot, &volumes) && os_make_dirs(machine_dir, error) &&
+	       os_make_dirs(mounts_dir, error) &&
 	       os_rename(inputs->host_path, inputs_place, KEEP_EXISTING, error) &&
 	       write_order(overlay, "/machine/volumes", &volumes, error) &&
 	       write_order(overlay, "/machine/command", &command, error) &&
@@ -319,12 +457,13 @@ static bool write_orders(struct session *session, struct boot *boot, const char 
 static bool finish_initramfs(struct session *session, struct boot *boot)
 {
 	AUTO_FREE char *overlay = path_join(boot->dir, "overlay");
-	const char *archive = session->initramfs;
+	const struct guest *guest = guest_of(session, boot->variant);
+	const char *archive = guest->userland.archive;
 
-	if (truncate(archive, session->image_bytes) != 0)
+	if (truncate(archive, guest->userland.bytes) != 0)
 		return error_set(&boot->error, "%s: %s", archive, strerror(errno));
 	return write_orders(session, boot, overlay) &&
-	       initramfs_append(guest_of(session, boot->variant)->overlay, archive, &boot->error) &&
+	       initramfs_append(guest->overlay, archive, &boot->error) &&
 	       initramfs_append(overlay, archive, &boot->error) &&
 	       tool_call(NULL, &boot->error, "sync", archive, NULL);
 }
@@ -344,7 +483,7 @@ static bool run_machine(void *opened, struct boot *boot)
 	struct guest *guest = guest_of(session, boot->variant);
 	AUTO_FREE char *disk = path_join(boot->dir, "disk");
 
-	session->machine.initramfs = session->initramfs;
+	session->machine.initramfs = guest->userland.archive;
 	session->machine.disk = disk;
 	session->machine.results = boot->binds[BIND_RESULTS].host_path;
 	if (!finish_initramfs(session, boot) || !make_disk(disk, &boot->error)) {
@@ -359,6 +498,11 @@ static bool run_machine(void *opened, struct boot *boot)
 	if (session->run.stalled && !guest->stalled)
 		boot->end = BOOT_DISCARDED;
 	guest->stalled = session->run.stalled;
+	/* The suite would have taken the empty mount point for the project. */
+	if (ran && boot->variant->project &&
+	    list_contains(&boot->failed_mounts, boot->binds[boot->bind_count - 1].guest_path))
+		return error_set(&boot->error, "the project reaches the guest by 9p over virtio, "
+					       "which the kernel lacks; try --modules DIR");
 	return ran;
 }
 
@@ -367,7 +511,6 @@ static void skip_dir(struct result *result, const struct request *request, const
 {
 	static const char model[] = "/dir=tmpfs";
 
-	result_warn(result, "dir=%s was not measured: the kernel needs 9p over virtio", label);
 	for (size_t i = 0, count = result->metric_count; i < count; i++) {
 		const struct metric like = result->metrics[i];
 
@@ -383,23 +526,53 @@ static void skip_dir(struct result *result, const struct request *request, const
 	}
 }
 
+static void warn_of_driver(struct result *result, const struct kernel *kernel, const char *label,
+			   const char *drivers)
+{
+	result_warn(result, "dir=%s was not measured, as the kernel lacks %s; %s", label, drivers,
+		    kernel->modules ? "build them in, or name other modules with --modules DIR"
+				    : "give its modules with --modules DIR");
+}
+
+static void note_failed_mounts(const struct kernel *kernel, struct boot *boot)
+{
+	struct result *result = boot->result;
+
+	if (list_contains(&boot->failed_mounts, DISK_POINT))
+		warn_of_driver(result, kernel, "root", "virtio disks or ext4");
+	for (size_t i = FIRST_SHARE; i < boot->bind_count; i++) {
+		AUTO_FREE char *point = share_point(i);
+
+		if (!list_contains(&boot->failed_mounts, point))
+			continue;
+		warn_of_driver(result, kernel, boot->binds[i].label, "virtio or 9p");
+		skip_dir(result, boot->request, boot->binds[i].label);
+	}
+}
+
 static bool add_findings(void *opened, struct boot *boot)
 {
 	struct session *session = opened;
+	const struct kernel *kernel = session->machine.kernel;
 	struct result *result = boot->result;
 
-	for (size_t i = BIND_MEASURED; i < boot->bind_count; i++) {
-		AUTO_FREE char *point = xformat("/mnt/" SHARE_TAG_FORMAT, i - BIND_MEASURED);
-
-		if (list_contains(&boot->failed_mounts, point))
-			skip_dir(result, boot->request, boot->binds[i].label);
-	}
+	/* A count skips those directories anyway. */
+	if (session->accelerator != ACCEL_COUNT)
+		note_failed_mounts(kernel, boot);
+	if (session->machine.disk_is_scsi)
+		result_set_fact(result, "host.disk", "virtio-scsi");
+	/* The guest's own /proc/config.gz cannot be another build's. */
+	if (kernel->config && !json_object_get(result->extra, "kernel_config"))
+		json_object_set(result->extra, "kernel_config", kernel->config);
 	if (session->run.saw_oops)
 		result_warn(result, "the kernel reported an oops or a bug during this boot");
 	result_set_fact_flag(result, "emulated", session->accelerator != ACCEL_KVM);
 	result_set_fact(result, "host.accelerator", accelerator_name(session->accelerator));
 	result_set_fact(result, "host.hypervisor", session->hypervisor);
 	boot_add_metric(boot, "boot/to-init", "s", boot->init_started - session->run.started);
+	if (session->accelerator == ACCEL_COUNT)
+		metric_abandon(result_find_metric(result, "boot/to-init"), METRIC_SKIPPED,
+			       "it is a time on the host, and no count");
 	return result_fact_flag(result, "boot.new_kernel") ||
 	       error_set(&boot->error, "the result does not carry the kernel's boot id");
 }
@@ -418,8 +591,7 @@ static bool stop_machine(void *opened, struct boot *boot, bool passed)
 	return passed;
 }
 
-BACKEND(.name = "qemu", .options = "--kernel --modules --cmdline --set --accel",
-	.settings = RESOURCE_KEYS, .metrics = "boot/to-init boot/memory-used", .open = open_session,
-	.prepare = prepare_variant, .engine = name_engine, .describe = describe,
-	.workspace = workspace_path, .start = start_machine, .run = run_machine,
-	.measure = add_findings, .stop = stop_machine, .close = close_session)
+BACKEND(.name = "qemu", .settings = RESOURCE_KEYS, .metrics = "boot/to-init boot/memory-used",
+	.open = open_session, .prepare = prepare_variant, .engine = name_engine,
+	.describe = describe, .workspace = workspace_path, .start = start_machine,
+	.run = run_machine, .measure = add_findings, .stop = stop_machine, .close = close_session)

@@ -25,13 +25,18 @@ static const struct board {
 	const char *emulated_cpu;
 	const char *console;
 	const char *emulated_cmdline;
+	const char *counted_cpu;
+	const char *counted_cmdline;
 } boards[] = {
 	/* An emulated clock fails the kernel's checks, which would leave it on the slow HPET. */
-	[ARCH_X86_64] = {"qemu-system-x86_64", "qemu-system-x86", "pc", "max", "ttyS0",
-			 " tsc=reliable no_timer_check"},
+	[ARCH_X86_64] =
+		{"qemu-system-x86_64", "qemu-system-x86", "pc", "max", "ttyS0",
+		 " tsc=reliable no_timer_check",
+		 /* Each round of a rep counts, so have the kernel move 8 bytes in one, not 1. */
+		 "max,erms=off,fsrm=off", " nokaslr norandmaps tsc_early_khz=1000000"},
 	/* Emulating "max" here means pointer authentication, at many times the cost. */
 	[ARCH_AARCH64] = {"qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=max",
-			  "cortex-a72", "ttyAMA0", ""},
+			  "cortex-a72", "ttyAMA0", "", "cortex-a72", " nokaslr norandmaps"},
 };
 
 char *qemu_version(enum architecture architecture, struct error *error)
@@ -54,16 +59,22 @@ char *qemu_version(enum architecture architecture, struct error *error)
 
 const char *accelerator_name(enum accelerator accelerator)
 {
-	return accelerator == ACCEL_KVM ? "kvm" : "tcg";
+	static const char *const names[] = {[ACCEL_AUTO] = "auto",
+					    [ACCEL_KVM] = "kvm",
+					    [ACCEL_TCG] = "tcg",
+					    [ACCEL_COUNT] = "count"};
+
+	return names[accelerator];
 }
 
 static char *base_cmdline(const struct qemu_machine *machine)
 {
 	const struct board *board = &boards[machine->kernel->architecture];
 
-	return xformat("console=%s quiet panic=-1 rdinit=/sbin/init guestbench=machine%s",
-		       board->console,
-		       machine->accelerator == ACCEL_KVM ? "" : board->emulated_cmdline);
+	return xformat("console=%s quiet panic=-1 rdinit=%s guestbench=machine%s%s", board->console,
+		       machine->variant->rootfs ? ROOTFS_INIT : "/sbin/init",
+		       machine->accelerator == ACCEL_KVM ? "" : board->emulated_cmdline,
+		       machine->accelerator == ACCEL_COUNT ? board->counted_cmdline : "");
 }
 
 char *qemu_cmdline(const struct qemu_machine *machine)
@@ -72,6 +83,17 @@ char *qemu_cmdline(const struct qemu_machine *machine)
 	const char *own = machine->variant->cmdline;
 
 	return xformat("%s%s%s", base, *own ? " " : "", own);
+}
+
+/*
+ * The guest's clocks advance by 1 ns an instruction. What is still random
+ * follows from the seed. Each boot gets its own, as equal boots would be only one observation.
+ */
+static void add_counting(const struct board *board, struct string_list *arguments)
+{
+	list_add_many(arguments, "-accel", "tcg,thread=single", "-cpu", board->counted_cpu,
+		      "-icount", "shift=0", "-rtc", "clock=vm", "-seed", NULL);
+	list_addf(arguments, "%u", (unsigned)os_random());
 }
 
 /* The machine and its kernel, with no device but the serial port. */
@@ -86,6 +108,8 @@ static void add_board(const struct qemu_machine *machine, const char *cmdline,
 		      board->machine, NULL);
 	if (machine->accelerator == ACCEL_KVM)
 		list_add_many(arguments, "-accel", "kvm", "-cpu", "host", NULL);
+	else if (machine->accelerator == ACCEL_COUNT)
+		add_counting(board, arguments);
 	else
 		list_add_many(arguments, "-accel", "tcg,thread=multi", "-cpu", board->emulated_cpu,
 			      NULL);
@@ -107,9 +131,11 @@ static void add_with_path(struct string_list *arguments, const char *options, co
 	list_add(arguments, buffer_text(&text));
 }
 
-static void add_share(struct string_list *arguments, const char *tag, const char *dir)
+static void add_share(struct string_list *arguments, const char *tag, const char *dir,
+		      bool is_read_only)
 {
-	AUTO_FREE char *options = xformat("local,id=%s,security_model=none,path=", tag);
+	AUTO_FREE char *options = xformat("local,id=%s,security_model=none,%spath=", tag,
+					  is_read_only ? "readonly=on," : "");
 
 	list_add(arguments, "-fsdev");
 	add_with_path(arguments, options, dir);
@@ -124,12 +150,17 @@ void qemu_arguments(const struct qemu_machine *machine, struct string_list *argu
 	add_board(machine, cmdline, arguments);
 	list_add_many(arguments, "-initrd", machine->initramfs, "-drive", NULL);
 	add_with_path(arguments, "if=none,id=root,format=raw,file=", machine->disk);
-	list_add_many(arguments, "-device", "virtio-blk-pci,drive=root", NULL);
-	add_share(arguments, RESULTS_TAG, machine->results);
+	if (machine->disk_is_scsi)
+		list_add_many(arguments, "-device", "virtio-scsi-pci", "-device",
+			      "scsi-hd,drive=root", NULL);
+	else
+		list_add_many(arguments, "-device", "virtio-blk-pci,drive=root", NULL);
+	add_share(arguments, RESULTS_TAG, machine->results, false);
 	for (size_t i = 0; i < machine->shares.count; i++) {
 		AUTO_FREE char *tag = xformat(SHARE_TAG_FORMAT, i);
 
-		add_share(arguments, tag, machine->shares.items[i]);
+		add_share(arguments, tag, machine->shares.items[i],
+			  machine->last_share_is_read_only && i + 1 == machine->shares.count);
 	}
 }
 
@@ -224,7 +255,9 @@ static bool on_tick(void *context)
 	if (!watch->boot->init_started)
 		return is_within(watch, watch->started, TO_INIT_SECONDS,
 				 "did not reach init within");
-	return is_within(watch, watch->last_output, SILENCE_SECONDS,
+	/* A user's command may take any time, and the guest gives it a deadline of its own. */
+	return watch->boot->request->command.count ||
+	       is_within(watch, watch->last_output, SILENCE_SECONDS,
 			 "hung: its console was silent for");
 }
 

@@ -14,8 +14,11 @@ struct qemu_machine {
 	enum accelerator accelerator;
 	const char *initramfs;
 	const char *disk;
+	bool disk_is_scsi;
 	const char *results;
-	struct string_list shares; /* the host's paths of the measured ones */
+	/* The host's paths of the measured ones, and then of the project if there is one. */
+	struct string_list shares;
+	bool last_share_is_read_only;
 };
 
 /* "QEMU 7.2.22 (...)", or NULL. */

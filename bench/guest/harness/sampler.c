@@ -1,0 +1,416 @@
+#include "guest/harness/sampler.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "guest/harness/isolation.h"
+#include "guest/harness/job.h"
+#include "guest/system/platform.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
+#include "lib/os/system.h"
+
+#define SYMBOLS_BYTE_LIMIT (256U << 20)
+/* What the kernel lets any user map for each CPU. */
+#define RING_BYTES (512U << 10)
+/* A ring is read only after the call, so the period lets the call fill a third of it. */
+#define SAMPLES_A_CALL 7000.0
+/* An interrupt must cost little beside the period, and an emulator's costs much. */
+#define PERIOD_NS 50e3
+#define COUNTED_PERIOD_NS 20e3
+#define EMULATED_PERIOD_NS 250e3
+/* For a job in each boot, and in the one boot that only explains. */
+#define SAMPLES_IN_QUICK 2000.0
+#define SAMPLES_IN_FULL 5000.0
+#define SAMPLES_ALONE 20000.0
+#define TIME_ALLOWANCE 2.0
+#define STRETCH_LIMIT (1U << 20)
+#define FUNCTIONS_STORED 80U
+
+struct symbol {
+	uint64_t address;
+	const char *name;
+	unsigned samples;
+};
+
+/* From perf_event_open(2); musl has no linux/ headers. */
+enum {
+	PERF_TYPE_SOFTWARE = 1,
+	PERF_COUNT_SW_CPU_CLOCK = 0,
+	PERF_SAMPLE_IP = 1,
+	PERF_SAMPLE_TIME = 4,
+	PERF_INHERIT = 1 << 1,
+	PERF_EXCLUDE_IDLE = 1 << 7,
+	PERF_USE_CLOCKID = 1 << 25,
+	PERF_RECORD_SAMPLE = 9,
+	PERF_RECORD_MISC_CPUMODE_MASK = 7,
+	PERF_RECORD_MISC_KERNEL = 1,
+};
+
+struct perf_event_attr {
+	uint32_t type, size;
+	uint64_t config, sample_period, sample_type, read_format, flags, unused[5];
+	uint32_t sample_stack_user;
+	int32_t clockid;
+};
+
+/* The samples follow on the next page. */
+struct perf_event_mmap_page {
+	char unused[1024];
+	_Atomic uint64_t data_head;
+};
+
+struct record {
+	uint32_t type;
+	uint16_t misc, size;
+	uint64_t address;
+	uint64_t ns;
+};
+
+struct stretches {
+	atomic_size_t count;
+	struct stretch {
+		uint64_t start_ns, stop_ns;
+	} items[STRETCH_LIMIT];
+};
+
+static struct {
+	struct buffer names;
+	struct symbol *symbols;
+	size_t symbol_count;
+	double least_period_ns;
+
+	/* Of the call under way. */
+	struct perf_event_mmap_page *rings[CPU_SETSIZE];
+	size_t ring_count;
+	struct stretches *stretches; /* shared with the job's processes */
+	uint64_t period_ns;
+
+	/* Of the job. */
+	unsigned samples;
+	unsigned kernel_samples;
+	double timed_periods;
+} sampler;
+
+/* Of several names for one address, the plainest comes last, and is the one that is found. */
+static int by_address(const void *left_item, const void *right_item)
+{
+	const struct symbol *left = left_item, *right = right_item;
+	int shorter = (int)strlen(right->name) - (int)strlen(left->name);
+
+	if (left->address != right->address)
+		return left->address < right->address ? -1 : 1;
+	return shorter ? shorter : strcmp(left->name, right->name);
+}
+
+/* Lines read "ADDRESS TYPE NAME", and a module's go on after a tab. */
+static void add_symbol(char *line)
+{
+	char *type;
+	uint64_t address = strtoull(line, &type, 16);
+
+	if (!address || strlen(type) < 4 || !strchr("tTwW", type[1]))
+		return;
+
+	char *name = type + 3;
+
+	/* The compiler's copies and parts of a function: .isra.0, .constprop.1, .cold. */
+	name[strcspn(name, ".\t")] = '\0';
+	if (*name && *name != '$' && !text_after(name, "__pfx_"))
+		sampler.symbols[sampler.symbol_count++] = (struct symbol){address, name, 0};
+}
+
+static bool read_symbols(struct error *error)
+{
+	size_t lines = 1;
+
+	if (!os_read_file("/proc/kallsyms", SYMBOLS_BYTE_LIMIT, &sampler.names, error))
+		return error_set(error, "%s; the kernel needs CONFIG_KALLSYMS", error->message);
+	for (size_t i = 0; i < sampler.names.length; i++)
+		lines += sampler.names.data[i] == '\n';
+	sampler.symbols = xcalloc(lines, sizeof(*sampler.symbols));
+	for (char *cursor = sampler.names.data, *line; cursor && (line = text_next_line(&cursor));)
+		add_symbol(line);
+	qsort(sampler.symbols, sampler.symbol_count, sizeof(*sampler.symbols), by_address);
+	return sampler.symbol_count ||
+	       error_set(error, "/proc/kallsyms hides the kernel's symbols; run as root, or set "
+				"kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1");
+}
+
+static bool refused(const char *call, struct error *error)
+{
+	const char *remedy = "";
+
+	if (errno == EACCES || errno == EPERM)
+		remedy = "; run as root outside a container, or set kernel.perf_event_paranoid=1";
+	else if (errno == ENOSYS)
+		remedy = "; the kernel needs CONFIG_PERF_EVENTS";
+	return error_set(error, "%s: %s%s", call, strerror(errno), remedy);
+}
+
+static bool open_ring(int cpu, bool whole_machine, struct error *error)
+{
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(event),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = sampler.period_ns,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME,
+		.flags = PERF_EXCLUDE_IDLE | PERF_USE_CLOCKID | (whole_machine ? 0 : PERF_INHERIT),
+		.clockid = CLOCK_MONOTONIC_RAW,
+	};
+	int descriptor =
+		(int)syscall(SYS_perf_event_open, &event, whole_machine ? -1 : 0, cpu, -1, 0UL);
+
+	if (descriptor < 0)
+		return refused("perf_event_open", error);
+
+	/* Mapped for writing, a full ring keeps its first samples and never wraps. */
+	void *page = mmap(NULL, (size_t)getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE,
+			  MAP_SHARED, descriptor, 0);
+
+	if (page == MAP_FAILED)
+		refused("mmap of a perf event", error);
+	else
+		sampler.rings[sampler.ring_count++] = page;
+	/* The mapping keeps the event alive. */
+	close(descriptor);
+	return page != MAP_FAILED;
+}
+
+static void close_rings(void)
+{
+	while (sampler.ring_count)
+		munmap(sampler.rings[--sampler.ring_count], (size_t)getpagesize() + RING_BYTES);
+}
+
+/* Follows every process that we start from here on, or all that the CPUs do. */
+static bool open_rings(double seconds, bool whole_machine, struct error *error)
+{
+	/* A fixed period could keep step with the job's loop, and hit only some of it. */
+	double jitter = 1 + (double)(os_random() % 1000) / 10000;
+	cpu_set_t cpus;
+
+	sampler.period_ns =
+		(uint64_t)(fmax(sampler.least_period_ns, seconds * 1e9 / SAMPLES_A_CALL) * jitter);
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (CPU_ISSET(cpu, &cpus) && !open_ring((int)cpu, whole_machine, error)) {
+			close_rings();
+			return false;
+		}
+	}
+	return true;
+}
+
+void sampler_note_stretch(uint64_t start_ns, uint64_t stop_ns)
+{
+	size_t index = sampler.stretches ? sampler.stretches->count++ : STRETCH_LIMIT;
+
+	if (index < STRETCH_LIMIT)
+		sampler.stretches->items[index] = (struct stretch){start_ns, stop_ns};
+}
+
+static int within_stretch(const void *key, const void *item)
+{
+	const struct stretch *stretch = item;
+	uint64_t ns = *(const uint64_t *)key;
+
+	return ns < stretch->start_ns ? -1 : ns > stretch->stop_ns;
+}
+
+static struct symbol *symbol_at(uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = sampler.symbol_count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (sampler.symbols[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &sampler.symbols[low - 1] : NULL;
+}
+
+static void read_ring(const struct perf_event_mmap_page *page, size_t stretch_count)
+{
+	const char *at = (const char *)page + getpagesize();
+	const char *end = at + page->data_head;
+
+	for (const struct record *record; at < end; at += record->size) {
+		record = (const struct record *)at;
+		if (record->type != PERF_RECORD_SAMPLE ||
+		    !bsearch(&record->ns, sampler.stretches->items, stretch_count,
+			     sizeof(struct stretch), within_stretch))
+			continue;
+		sampler.samples++;
+		if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+			continue;
+
+		struct symbol *symbol = symbol_at(record->address);
+
+		sampler.kernel_samples++;
+		if (symbol)
+			symbol->samples++;
+	}
+}
+
+/* False if a ring filled up, as it may have missed any part of the work. */
+static bool read_rings(void)
+{
+	const struct stretch *stretches = sampler.stretches->items;
+	size_t count = sampler.stretches->count;
+
+	for (size_t i = 0; i < sampler.ring_count; i++)
+		if (sampler.rings[i]->data_head > RING_BYTES - 4 * sizeof(struct record))
+			return false;
+	if (count > STRETCH_LIMIT)
+		count = STRETCH_LIMIT;
+	for (size_t i = 0; i < count; i++)
+		sampler.timed_periods += (double)(stretches[i].stop_ns - stretches[i].start_ns) /
+					 (double)sampler.period_ns;
+	for (size_t i = 0; i < sampler.ring_count; i++)
+		read_ring(sampler.rings[i], count);
+	return true;
+}
+
+static bool enter_plainly(void *context)
+{
+	(void)context;
+	return true;
+}
+
+/* Calls the job until its stretches have had room for the samples wanted, or time is up. */
+static bool take_samples(struct job *job, double wanted, struct error *error)
+{
+	/* In a machine of our own all work is the case's, that of kernel threads too. */
+	bool whole_machine = job->bench_case && getenv("GUESTBENCH_MACHINE");
+	double seconds = text_equal(job->metric->unit, "s") ? metric_value(job->metric) : 0;
+	double end = os_seconds() + TIME_ALLOWANCE * wanted * sampler.least_period_ns / 1e9;
+	struct pass pass = {.enter = enter_plainly, .deadline_factor = 4};
+	bool passed, was_read;
+
+	do {
+		double began = os_seconds();
+
+		if (!open_rings(seconds, whole_machine, error))
+			return false;
+		sampler.stretches = shared_memory(sizeof(*sampler.stretches));
+		passed = job->kind->pass(job, &pass, error);
+		was_read = read_rings();
+		close_rings();
+		shared_memory_free(sampler.stretches, sizeof(*sampler.stretches));
+		sampler.stretches = NULL;
+		seconds = os_seconds() - began;
+	} while (passed && (!was_read || (sampler.timed_periods < wanted && os_seconds() < end)));
+	return passed;
+}
+
+/* Takes the function with the most samples out of `all`. */
+static void move_busiest(json_t *all, json_t *kept)
+{
+	const char *name, *busiest = NULL;
+	json_int_t most = 0;
+	json_t *samples;
+
+	json_object_foreach(all, name, samples) {
+		if (json_integer_value(samples) > most) {
+			most = json_integer_value(samples);
+			busiest = name;
+		}
+	}
+	json_object_set_new(kept, busiest, json_integer(most));
+	json_object_del(all, busiest);
+}
+
+static json_t *busiest_functions(void)
+{
+	json_auto_t *all = json_object();
+	json_t *kept = json_object();
+
+	for (size_t i = 0; i < sampler.symbol_count; i++) {
+		const struct symbol *symbol = &sampler.symbols[i];
+
+		if (symbol->samples)
+			json_object_set_new(all, symbol->name,
+					    json_integer(json_integer_value(json_object_get(
+								 all, symbol->name)) +
+							 symbol->samples));
+	}
+	while (json_object_size(all) && json_object_size(kept) < FUNCTIONS_STORED)
+		move_busiest(all, kept);
+	return kept;
+}
+
+/* A metric's "samples" are as many as its whole value stands for. */
+static void store_profile(struct job *job)
+{
+	json_auto_t *functions = busiest_functions();
+
+	for (struct metric *metric = job->metric; metric < job->metric + job->metric_count;
+	     metric++) {
+		/* Waiting gives no samples, and several busy CPUs give more than one a period. */
+		double samples = fmax(sampler.samples, round(sampler.timed_periods));
+
+		if (job->definition && text_matches("work/*/system/dir=*", metric->name))
+			samples = sampler.kernel_samples;
+		else if (job->definition && !text_matches("work/*/wall/dir=*", metric->name))
+			continue;
+		if (!metric->extra)
+			metric->extra = json_object();
+		json_object_set_new(metric->extra, "kernel_profile",
+				    json_pack("{sI sO}", "samples", (json_int_t)samples,
+					      "functions", functions));
+	}
+}
+
+static bool is_ready(const struct request *request, struct result *result)
+{
+	struct error error;
+
+	if (sampler.least_period_ns > 0)
+		return sampler.symbol_count;
+	sampler.least_period_ns = platform_is_emulated() ? EMULATED_PERIOD_NS : PERIOD_NS;
+	if (request->count)
+		sampler.least_period_ns = COUNTED_PERIOD_NS;
+
+	bool is_allowed = open_rings(0, false, &error);
+
+	close_rings();
+	if (is_allowed && read_symbols(&error))
+		return true;
+	result_warn(result, "--explain could sample no kernel function: %s", error.message);
+	return false;
+}
+
+void sampler_explain(struct job *job, const struct request *request)
+{
+	double wanted = request->profile == PROFILE_QUICK ? SAMPLES_IN_QUICK : SAMPLES_IN_FULL;
+	struct error error;
+
+	if (!is_ready(request, job->result))
+		return;
+	for (size_t i = 0; i < sampler.symbol_count; i++)
+		sampler.symbols[i].samples = 0;
+	sampler.samples = sampler.kernel_samples = 0;
+	sampler.timed_periods = 0;
+	if (take_samples(job, request->explain_only ? SAMPLES_ALONE : wanted, &error))
+		store_profile(job);
+	else if (!os_interruption())
+		result_warn(job->result, "--explain left out %s: %s", job->name, error.message);
+}
+
+void sampler_close(void)
+{
+	buffer_free(&sampler.names);
+	free(sampler.symbols);
+}

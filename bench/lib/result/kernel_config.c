@@ -1,0 +1,58 @@
+#include "lib/result/kernel_config.h"
+
+#include <string.h>
+
+#include "lib/base/privacy.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
+#include "lib/result/result.h"
+
+#define CONFIG_BYTE_LIMIT (4U << 20)
+
+json_t *kernel_config_parse(const char *text)
+{
+	AUTO_FREE char *copy = without_user_names(text);
+	json_auto_t *config = json_object();
+
+	for (char *cursor = copy, *line; (line = text_next_line(&cursor));) {
+		const char *name = text_after(text_trim(line), "CONFIG_");
+		char *value = name ? strchr(name, '=') : NULL;
+
+		if (!value)
+			continue;
+		*value++ = '\0';
+		if (*value == '"' && text_ends_with(++value, "\""))
+			value[strlen(value) - 1] = '\0';
+		if (!text_equal(value, "n") && !text_equal(name, "DEFAULT_HOSTNAME"))
+			json_object_set_new(config, name, json_text(value));
+	}
+	return json_object_size(config) ? json_incref(config) : NULL;
+}
+
+json_t *kernel_config_beside(const char *kernel, const char *release)
+{
+	AUTO_FREE char *dir = path_parent(kernel);
+	const char *suffix = strchr(path_name(kernel), '-');
+	AUTO_LIST paths = {0};
+	json_t *config = NULL;
+
+	/* Those that name this kernel come first, as a directory may hold several. */
+	list_addf(&paths, "%s.config", kernel);
+	if (suffix)
+		list_addf(&paths, "%s/config%s", dir, suffix);
+	if (release)
+		list_addf(&paths, "%s/config-%s", dir, release);
+	list_addf(&paths, "%s/config", dir);
+	list_addf(&paths, "%s/.config", dir);
+	if (text_matches("*arch?*?boot", dir))
+		list_addf(&paths, "%s/../../../.config", dir);
+	for (size_t i = 0; i < paths.count && !config; i++) {
+		AUTO_FREE char *text =
+			os_path_kind(paths.items[i]) == PATH_FILE
+				? os_read_text(paths.items[i], CONFIG_BYTE_LIMIT, NULL)
+				: NULL;
+
+		config = text ? kernel_config_parse(text) : NULL;
+	}
+	return config;
+}
