@@ -6,8 +6,8 @@ LINT_PACKAGES += mypy
 LINT_CHECKS += lint-python
 
 .PHONY: calibrate lint-python
-calibrate: ## Count false verdicts over 60 launches; ARGS=--help lists the options
-	+@$(call prepare,$(RUN_PACKAGES) python3,image)
+calibrate: ## Measure false verdicts and sensitivity on 30 boots; ARGS=--help lists the options
+	+@$(call prepare,$(RUN_PACKAGES) python3,image $(BUILD)/tests/planted/guestbench.tar.gz)
 	@/usr/bin/python3 scripts/peers/support/calibrate.py $(ARGS)
 
 lint-python:

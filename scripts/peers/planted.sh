@@ -1,5 +1,5 @@
 #!/bin/sh
-# Plants real slowdowns around launches of the sandbox, and shows which groups the report flags.
+# Plants real slowdowns around boots of the sandbox, and shows which groups the report flags.
 . scripts/peers/support/figures.sh
 
 PLANTS="seccomp neighbour directory"
@@ -8,25 +8,25 @@ slow_dir=$(mktemp -d -p /var/tmp)
 neighbour=
 trap 'rm -rf "$WORK" "$fast_dir" "$slow_dir"; [ -z "$neighbour" ] || kill $neighbour' EXIT
 
-# launch SIDE DIR [COMMAND TO RUN IT UNDER]...
-launch() {
-	side=$1 dir=$2
+# boot VARIANT DIR [COMMAND TO RUN IT UNDER]...
+boot() {
+	variant=$1 dir=$2
 	shift 2
 	"$@" "$GUESTBENCH" boot --on sandbox --profile quick --filter 'control/*' --filter 'syscall/*' \
 		--filter 'mem/*-cached' --filter 'scale/*' --filter 'fs/*/dir=mine' \
-		--dir "mine=$dir" --label "$side" --out "$WORK/results" >"$WORK/log" 2>&1 ||
+		--dir "mine=$dir" --label "$variant" --out "$WORK/results" >"$WORK/log" 2>&1 ||
 		die "$(cat "$WORK/log")"
 }
 
-launch_with() {
+boot_with() {
 	case $1 in
-	base) launch base "$fast_dir" ;;
-	seccomp) launch seccomp "$fast_dir" "$BUILD/tests/programs/restrain" tax ;;
-	directory) launch directory "$slow_dir" ;;
+	base) boot base "$fast_dir" ;;
+	seccomp) boot seccomp "$fast_dir" "$BUILD/tests/programs/restrain" tax ;;
+	directory) boot directory "$slow_dir" ;;
 	neighbour)
 		sh -c 'while :; do :; done' &
 		neighbour=$!
-		launch neighbour "$fast_dir"
+		boot neighbour "$fast_dir"
 		kill $neighbour
 		neighbour=
 		;;
@@ -53,7 +53,7 @@ row() {
 for block in $(seq "${BOOTS:-5}"); do
 	progress "Planted slowdowns: block $block"
 	# shellcheck disable=SC2086 # a list of words
-	for plant in $(shuf -e base $PLANTS); do launch_with "$plant"; done
+	for plant in $(shuf -e base $PLANTS); do boot_with "$plant"; done
 done
 
 printf '\n### Planted slowdowns\n\n| Plant | Should move | Groups with a verdict |\n|---|---|---|\n'

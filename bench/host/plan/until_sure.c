@@ -1,7 +1,8 @@
 /*
  * The policy of `boot --until-sure`: boots blocks until no metric is open or the budget is spent,
- * and measures only the open metrics. It keeps no state but the results, so it resumes, and
- * `compare` reaches the same verdicts. The test that allows so many looks is in stats/paired.c.
+ * and measures only the open metrics, first those that the budget can settle. It keeps no state but
+ * the results, so it resumes, and `compare` reaches the same verdicts. The test that allows so many
+ * looks is in stats/paired.c.
  */
 #include "host/plan/until_sure.h"
 
@@ -16,36 +17,59 @@
 /* A change is measured on until its interval reaches this share of it, or of the margin, each way.
  */
 #define PRECISION 0.4
+/* Of the reach of a 99% interval: an estimate that is about two standard errors from 0. */
+#define SUSPECT 0.7
 #define FAILURE_LIMIT 3U
 
-/* A change that has only just shown is likely to be overstated. */
-static bool is_rough(const struct comparison *comparison, const struct change *change)
+static double reach_of(const struct change *change)
 {
-	double reach = (log1p(change->high / 100) - log1p(change->low / 100)) / 2;
-	double size = fmax(fabs(log1p(change->percent / 100)), log1p(comparison->margin / 100));
-
-	return change->gate != GATE_CANNOT_JUDGE && !change->explanatory &&
-	       (change->verdict == VERDICT_BETTER || change->verdict == VERDICT_WORSE) &&
-	       reach > PRECISION * size;
+	return (log1p(change->high / 100) - log1p(change->low / 100)) / 2;
 }
 
-void until_sure_list_open(const struct comparison *comparison, struct string_list *names)
+/* A change that has only just shown is likely to be overstated. */
+static bool is_rough(const struct change *change, double margin)
 {
+	return !change->explanatory &&
+	       (change->verdict == VERDICT_BETTER || change->verdict == VERDICT_WORSE) &&
+	       reach_of(change) > PRECISION * fmax(fabs(log1p(change->percent / 100)), margin);
+}
+
+/* Hopefully, how many more blocks would settle it. What looks like a change never waits. */
+static double blocks_wanted(const struct change *change, double margin)
+{
+	double size = fabs(log1p(change->percent / 100));
+	double reach = reach_of(change);
+
+	if (change->verdict != VERDICT_INCONCLUSIVE || (size > margin && size > SUSPECT * reach))
+		return 0;
+	return (double)change->other->count * (pow(reach / margin, 2) - 1);
+}
+
+size_t until_sure_choose(const struct comparison *comparison, double blocks_left,
+			 struct string_list *names)
+{
+	double margin = log1p(comparison->margin / 100);
+	size_t open = 0;
+
 	for (size_t name = 0; name < comparison->names.count; name++) {
-		bool open = false;
+		double wanted = NAN;
 
 		for (size_t i = 0; i < comparison->pair_count; i++) {
 			const struct pair *pair = &comparison->pairs[i];
+			const struct change *change = &pair->changes[name];
 
-			open |= change_is_open(pair, &pair->changes[name]) ||
-				is_rough(comparison, &pair->changes[name]);
+			if (change_is_open(pair, change) || is_rough(change, margin))
+				wanted =
+					fmin(wanted, fmin(blocks_wanted(change, margin), INFINITY));
 		}
-		if (open)
+		open += isnan(wanted) ? 0U : 1U;
+		if (wanted <= blocks_left)
 			list_add(names, comparison->names.items[name]);
 	}
+	return open;
 }
 
-static bool look(struct until_sure *policy, struct runner *runner)
+static bool look(struct until_sure *policy, struct runner *runner, double blocks_left)
 {
 	AUTO_SOURCES sources = {0};
 	AUTO_LIST dirs = {0};
@@ -62,7 +86,9 @@ static bool look(struct until_sure *policy, struct runner *runner)
 		comparison_new(sources.items, sources.count, &policy->options);
 
 	list_free(&policy->open);
-	until_sure_list_open(comparison, &policy->open);
+	policy->open_count = until_sure_choose(comparison, blocks_left, &policy->open);
+	if (!policy->open.count)
+		until_sure_choose(comparison, INFINITY, &policy->open);
 	policy->metrics = comparison->pairs[0].compared;
 	comparison_free(comparison);
 	return true;
@@ -71,7 +97,7 @@ static bool look(struct until_sure *policy, struct runner *runner)
 static bool stop(const struct until_sure *policy, const char *why, const char *advice)
 {
 	if (policy->metrics)
-		log_note("%s, with %u of %u metrics open. %s", why, (unsigned)policy->open.count,
+		log_note("%s, with %u of %u metrics open. %s", why, (unsigned)policy->open_count,
 			 (unsigned)policy->metrics, advice);
 	else
 		log_note("%s. %s", why, advice);
@@ -98,16 +124,18 @@ bool policy_until_sure(void *state, struct runner *runner, struct block *block)
 		policy->started = policy->block_started = now;
 
 	/* The next block takes about as long as the last, and is not begun if it cannot end. */
-	bool spent = now - policy->started + (now - policy->block_started) > policy->budget_seconds;
+	double blocks_left =
+		(policy->budget_seconds - (now - policy->started)) / (now - policy->block_started);
+	bool spent = blocks_left < 1;
 
 	policy->options.sequential = true;
 	if (fewest && (fewest >= policy->next_look || spent || most == VARIANT_RESULT_LIMIT)) {
 		policy->next_look = fewest + 1 + fewest / BLOCKS_PER_LOOK;
-		if (!look(policy, runner))
+		if (!look(policy, runner, blocks_left))
 			return false;
-		if (!policy->open.count && policy->metrics)
+		if (!policy->open_count && policy->metrics)
 			log_note("No metric is open after %u boots of each variant.", fewest);
-		if (!policy->open.count)
+		if (!policy->open_count)
 			return false;
 	}
 	if (most >= VARIANT_RESULT_LIMIT)
@@ -122,7 +150,7 @@ bool policy_until_sure(void *state, struct runner *runner, struct block *block)
 	if (policy->metrics)
 		snprintf(block->note, sizeof(block->note),
 			 "%u of %u metrics open, %.0f s of %.0f s spent",
-			 (unsigned)policy->open.count, (unsigned)policy->metrics,
+			 (unsigned)policy->open_count, (unsigned)policy->metrics,
 			 now - policy->started, policy->budget_seconds);
 	return true;
 }

@@ -12,7 +12,8 @@ struct until_sure {
 	struct compare_options options;
 	double budget_seconds;
 
-	struct string_list open;
+	struct string_list open; /* those that the next block measures */
+	size_t open_count;
 	size_t metrics;
 	unsigned blocks;
 	unsigned next_look;
@@ -22,5 +23,6 @@ struct until_sure {
 
 /* A policy, whose state is a struct until_sure. The plan has two variants or more. */
 bool policy_until_sure(void *state, struct runner *runner, struct block *block);
-/* Adds the metrics that the policy would go on measuring. */
-void until_sure_list_open(const struct comparison *comparison, struct string_list *names);
+/* Counts the open metrics, and adds those to `names` that so many blocks might settle. */
+size_t until_sure_choose(const struct comparison *comparison, double blocks_left,
+			 struct string_list *names);
