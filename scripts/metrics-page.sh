@@ -29,18 +29,20 @@ group() {
 	listed="${listed-} $1"
 }
 
-group control Control 'Pure user-space loops. No kernel should move them: if they move, the machine did.'
+group control Controls 'Pure user-space loops. No kernel should move them: if they move, the machine did.'
 group syscall 'System calls' 'The cost of entering the kernel, which mitigations change most.'
 group process Processes 'The exec target is built into guestbench, and runs from a file in tmpfs. Where that is
 mounted `noexec`, it runs from the Linux disk, and the metric gains `files=disk`.'
 group sched Scheduler 'Timer lateness is taken at normal priority, with the timer slack set to 1 ns.'
 group ipc 'Pipes and sockets' 'Network cases use 127.0.0.1 only.'
 group io 'Waiting for descriptors' 'No call here has to sleep.'
-group mem Memory '[Memory and free page reporting](memory.md) explains the copy and touch cases.'
-group scale Scaling 'The time of one operation in each thread. Equal figures on one CPU and on all mean full scaling.'
+group mem Memory '[How a run measures](method.md#memory-and-free-page-reporting) explains the copy and touch cases.'
+group scale Scaling 'The time of one operation in each thread. Equal figures on one CPU and on all mean full scaling.
+One thread times its steps while the others keep working, and their steps in that time count too.'
 group fs Files 'Each runs in every directory, and `LABEL` is that directory'"'"'s label. `cache=cold` uses `O_DIRECT`, and
 is skipped unless the file is seen to stay out of this kernel'"'"'s page cache. A host or a disk may
-still cache it, and some shares have no cache in the guest for the other cases to use.'
+still cache it, and some shares have no cache in the guest for the other cases to use. Lookups run once
+untimed before each sample, so a share whose cache expires is measured with that cache warm.'
 
 for name in $(printf '%s' "$cases" | jq -r 'map(.name | split("/")[0]) | unique[]'); do
 	case "$listed " in

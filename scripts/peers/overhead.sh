@@ -1,10 +1,9 @@
 #!/bin/sh
 # What the harness adds: syscall/basic beside the same loop in a program of its own, with samples
-# of the same number and length. OVERHEAD_PAIRS (61) take about 1.5 s each.
+# of the same number over the same time. OVERHEAD_PAIRS (61) take about 1.5 s each.
 . scripts/peers/support/figures.sh
 . scripts/peers/support/pairs.sh
 OVERHEAD_PAIRS=${OVERHEAD_PAIRS:-61}
-SAMPLE_NS=10000000
 
 ours() {
 	measure_ours syscall/basic
@@ -12,7 +11,8 @@ ours() {
 
 peer() {
 	samples=$(jq '.metrics[0].samples | length' "$WORK/result.json")
-	calls=$(calculate "int($SAMPLE_NS / $(metric "$WORK/result.json" syscall/basic))")
+	seconds=$(jq '.environment["run.elapsed_s"]' "$WORK/result.json")
+	calls=$(calculate "int($seconds * 1e9 / $samples / $(metric "$WORK/result.json" syscall/basic))")
 	keep "$(series peer syscall/basic)" "$("$BUILD/benchmarks/bare_loop" "$samples" "$calls" | median)"
 }
 

@@ -9,6 +9,7 @@ WORKLOADS='syscall/basic sched/pipe sched/messaging mem/memcpy'
 ours() {
 	# shellcheck disable=SC2086 # a list of names
 	measure_ours $WORKLOADS 'sched/pipe/pin=*'
+	keep "$(series ours syscall-mean)" "$(jq '.metrics[] | select(.name == "syscall/basic") | .slices.mean' "$WORK/result.json")"
 	jq -c '.metrics[]' "$WORK/result.json" >>"$WORK/metrics"
 }
 
@@ -45,6 +46,8 @@ alternate "$PAIRS" ours peer
 
 heading "Beside $(perf --version), medians of $PAIRS alternating pairs"
 agreement_row syscall/basic ns 'within 5%'
+# perf prints a mean. Where a core has two speeds, a median is the commoner one and differs from it.
+paired_row "\`syscall/basic\`, mean of all calls" ns "$(series ours syscall-mean)" "$(series peer syscall/basic)" 'within 5%'
 agreement_row sched/pipe ns 'within 15%'
 agreement_row sched/messaging s 'within 15%'
 agreement_row mem/memcpy GiB/s - "\`mem/memcpy\` (musl) beside perf's default (glibc)"

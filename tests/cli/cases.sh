@@ -59,7 +59,7 @@ test_light_cases_store_their_slices_by_state() {
 		--filter ipc/udp-bandwidth --filter 'fs/fsync/dir=tmpfs'
 	expect_json stdout '.metrics | all(has("title") and has("summary")) and map(has("slices")) == [false, true, true, true]'
 	expect_json stdout '.metrics[1:] | all(.slices | (.count | length) as $rows | $rows <= 64 and .total >= (.count | add) and
-		([.latency_ps, .throughput_ps, .median, .means] | all(length == $rows and min > 0)))'
+		([.latency_ps, .throughput_ps, .median] | all(length == $rows and min > 0)))'
 	expect_json stdout '.metrics[1:] | all(.slices.mean > 0.999 * (.samples | min) and .slices.mean < 1.001 * (.samples | max))'
 }
 
@@ -84,7 +84,7 @@ test_counting_skips_what_a_count_cannot_see() {
 	expect_status 0 "$GUESTBENCH" run --count --profile quick --dir root=root --format json --filter 'fs/fsync/dir=tmpfs' \
 		--filter 'fs/stat/dir=tmpfs' --filter ipc/udp-bandwidth --filter mem/latency-cached --filter sched/pipe/pin=cross
 	expect_json stdout '.metrics | all(.unit == "insn/op" and .better == "lower" and (has("slices") | not))'
-	expect_json stdout '.metrics | map(.reason // "" | capture("(?<why>device|memory|CPUs|$)").why) == ["device", "", "", "memory", "CPUs"]'
+	expect_json stdout '.metrics | map(.reason // "" | sub("^a count .* "; "")) == ["device", "", "", "caches", "CPUs"]'
 	expect_json stdout '.metrics[2].samples | length == 3 and min > 100'
 }
 

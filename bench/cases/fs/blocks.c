@@ -276,6 +276,6 @@ BENCH(write_random_cold, .name = "fs/write-random/cache=cold", .title = "An unca
       .summary = "Overwrites 4 KiB at a random place, past the page cache",
       .peer = "fio --rw=randwrite --bs=4k --direct=1");
 BENCH(fsync, .name = "fs/fsync", .title = "Flushing a write to disk", .run = write_and_flush,
-      RANDOM_ACCESS(0), .samples = 36, .limited_by = BENCH_DEVICE,
+      RANDOM_ACCESS(0), .samples = 25, .limited_by = BENCH_DEVICE,
       .summary = "Overwrites 4 KiB at a random place, and calls fsync",
       .peer = "fio --rw=randwrite --bs=4k --fsync=1");

@@ -25,7 +25,7 @@ static void append_blocks(struct bench *b)
 }
 
 BENCH(dd, .name = "fs/dd-1k", .title = "Appending 1 KiB to a file", .run = append_blocks,
-      .max_count = MOST_WRITES, .samples = 5, .sample_ms = 250, .disk_bytes = MOST_WRITES * KIB,
+      .max_count = MOST_WRITES, .samples = 5, .sample_ms = 120, .disk_bytes = MOST_WRITES * KIB,
       .params = "bytes=1024 close=timed",
       .summary = "Appends 1 KiB to a new file, up to 100,000 times, and closes it without a flush",
       .peer = "dd bs=1k count=100000");

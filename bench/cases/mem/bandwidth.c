@@ -159,7 +159,7 @@ static void fill(struct bench *b)
 	time_passes(b, (struct pass){fill_with_musl, was_filled});
 }
 
-BENCH(fill, .name = "mem/memset", .title = "Filling 1 GiB", .run = fill, ONE_LARGE, .samples = 5,
+BENCH(fill, .name = "mem/memset", .title = "Filling 1 GiB", .run = fill, ONE_LARGE, .samples = 3,
       .summary = "Fills 1 GiB with musl's memset; the buffer is touched first",
       .peer = "perf bench mem memset -s 1GB");
 BENCH(fill_all, .name = "mem/memset/cpus=all", .title = "Filling 1 GiB on all CPUs", .run = fill,
@@ -223,7 +223,7 @@ static void copy(struct bench *b)
 	time_passes(b, (struct pass){copy_with_musl, was_copied});
 }
 
-BENCH(copy, .name = "mem/memcpy", .title = "Copying 1 GiB", .run = copy, ONE_LARGE, .samples = 9,
+BENCH(copy, .name = "mem/memcpy", .title = "Copying 1 GiB", .run = copy, ONE_LARGE, .samples = 5,
       .summary = "Copies 1 GiB with musl's memcpy; both buffers are touched first",
       .peer = "perf bench mem memcpy -s 1GB");
 BENCH(copy_all, .name = "mem/memcpy/cpus=all", .title = "Copying 1 GiB on all CPUs", .run = copy,
@@ -279,6 +279,26 @@ __attribute__((target("avx2"))) static uint64_t copy_with_avx2(struct buffers bu
 	return 0;
 }
 
+/* Ordinary stores, with both buffers prefetched: faster where a core streams slowly, as on Xeons.
+ */
+__attribute__((target("avx2"))) static uint64_t copy_with_avx2_through_cache(struct buffers buffers)
+{
+	for (size_t page = 0; page < buffers.bytes / WORD; page += PAGE_WORDS) {
+		__builtin_prefetch(buffers.source + page + 16 * PAGE_WORDS);
+		__builtin_prefetch(buffers.target + page + 16 * PAGE_WORDS);
+		for (size_t i = page; i < page + PAGE_WORDS; i += LINE_WORDS) {
+			const __m256i *from = (const __m256i *)(buffers.source + i);
+			__m256i *to = (__m256i *)(buffers.target + i);
+
+			__builtin_prefetch(buffers.source + i + PAGE_WORDS / 2);
+			__builtin_prefetch(buffers.target + i + PAGE_WORDS / 2);
+			_mm256_store_si256(to, _mm256_load_si256(from));
+			_mm256_store_si256(to + 1, _mm256_load_si256(from + 1));
+		}
+	}
+	return 0;
+}
+
 __attribute__((target("avx512f"))) static void avx512_line(uint64_t *to, const uint64_t *from)
 {
 	_mm512_stream_si512((void *)to, _mm512_load_si512(from));
@@ -302,6 +322,13 @@ static void avx2(struct bench *b)
 	time_passes(b, (struct pass){copy_with_avx2, was_copied});
 }
 
+static void avx2_through_cache(struct bench *b)
+{
+	if (!__builtin_cpu_supports("avx2"))
+		bench_skip(b, "the CPU has no AVX2");
+	time_passes(b, (struct pass){copy_with_avx2_through_cache, was_copied});
+}
+
 static void avx512(struct bench *b)
 {
 	if (!__builtin_cpu_supports("avx512f"))
@@ -310,13 +337,16 @@ static void avx512(struct bench *b)
 }
 
 BENCH(movsb, .name = "mem/memcpy/impl=movsb", .title = "Copying 1 GiB with rep movsb", .run = movsb,
-      ONE_LARGE, .samples = 5, .summary = "Copies 1 GiB with rep movsb",
+      ONE_LARGE, .samples = 3, .summary = "Copies 1 GiB with rep movsb",
       .peer = "perf bench mem memcpy -s 1GB -f x86-64-movsb");
-BENCH(avx2, .name = "mem/memcpy/impl=avx2-nt", .title = "Copying 1 GiB with AVX2", .run = avx2,
-      ONE_LARGE, .samples = 5,
+BENCH(avx2_through_cache, .name = "mem/memcpy/impl=avx2", .title = "Copying 1 GiB with AVX2",
+      .run = avx2_through_cache, ONE_LARGE, .samples = 3,
+      .summary = "Copies 1 GiB with AVX2 and ordinary stores, prefetching both buffers");
+BENCH(avx2, .name = "mem/memcpy/impl=avx2-nt", .title = "Streaming 1 GiB with AVX2", .run = avx2,
+      ONE_LARGE, .samples = 3,
       .summary = "Copies 1 GiB with AVX2, prefetch and non-temporal stores");
-BENCH(avx512, .name = "mem/memcpy/impl=avx512-nt", .title = "Copying 1 GiB with AVX-512",
-      .run = avx512, ONE_LARGE, .samples = 5,
+BENCH(avx512, .name = "mem/memcpy/impl=avx512-nt", .title = "Streaming 1 GiB with AVX-512",
+      .run = avx512, ONE_LARGE, .samples = 3,
       .summary = "Copies 1 GiB with AVX-512, prefetch and non-temporal stores");
 #else
 static void neon_line(uint64_t *to, const uint64_t *from)
@@ -342,6 +372,6 @@ static void neon(struct bench *b)
 }
 
 BENCH(neon, .name = "mem/memcpy/impl=neon-nt", .title = "Copying 1 GiB with NEON", .run = neon,
-      ONE_LARGE, .samples = 5,
+      ONE_LARGE, .samples = 3,
       .summary = "Copies 1 GiB with NEON, prefetch and non-temporal stores");
 #endif

@@ -9,6 +9,9 @@
 
 #define BATCH_PAGES 512
 #define BATCH_BYTES (BATCH_PAGES * page_bytes())
+/* A mapping is written in parts, which makes slices of a useful length. */
+#define PART_PAGES 32
+#define PART_BYTES (PART_PAGES * page_bytes())
 #define HUGE_PAGE_BYTES (2 * MIB)
 
 static void time_writes(struct bench *b, char *memory, char mark)
@@ -16,10 +19,10 @@ static void time_writes(struct bench *b, char *memory, char mark)
 	uint64_t faults = fault_count(b);
 
 	bench_start(b);
-	touch_pages(memory, BATCH_BYTES, mark);
+	touch_pages(memory, PART_BYTES, mark);
 	bench_stop(b);
-	verify_faults(b, faults, BATCH_PAGES);
-	BENCH_VERIFY(b, pages_are_marked(memory, BATCH_BYTES, mark));
+	verify_faults(b, faults, PART_PAGES);
+	BENCH_VERIFY(b, pages_are_marked(memory, PART_BYTES, mark));
 }
 
 /* So that the timed faults get pages that the host already backs. */
@@ -31,15 +34,23 @@ static void use_and_free(struct bench *b, size_t bytes)
 	unmap(b, memory, bytes);
 }
 
+static size_t next_part(size_t offset)
+{
+	return (offset + PART_BYTES) % BATCH_BYTES;
+}
+
 static void anonymous(struct bench *b)
 {
+	char *memory = NULL;
+
 	bench_pin(b, 0);
 	use_and_free(b, BATCH_BYTES);
-	while (bench_batch(b, BATCH_PAGES)) {
-		char *memory = map_small_pages(b, BATCH_BYTES);
-
-		time_writes(b, memory, 1);
-		unmap(b, memory, BATCH_BYTES);
+	for (size_t offset = 0; bench_batch(b, PART_PAGES); offset = next_part(offset)) {
+		if (!offset)
+			memory = map_small_pages(b, BATCH_BYTES);
+		time_writes(b, memory + offset, 1);
+		if (!next_part(offset))
+			unmap(b, memory, BATCH_BYTES);
 	}
 }
 
@@ -80,22 +91,32 @@ static pid_t start_holder(struct bench *b, const char *memory, char mark)
 	return child;
 }
 
+static void end_holder(struct bench *b, pid_t holder)
+{
+	BENCH_CALL(b, kill(holder, SIGCONT));
+	reap(b, holder, 0);
+}
+
 static void copy_on_write(struct bench *b)
 {
 	char *memory = map_small_pages(b, BATCH_BYTES);
 	char mark = 1;
+	pid_t holder = 0;
 
 	bench_pin(b, 0);
 	touch_pages(memory, BATCH_BYTES, mark);
 	use_and_free(b, BATCH_BYTES);
-	while (bench_batch(b, BATCH_PAGES)) {
-		pid_t holder = start_holder(b, memory, mark);
-
-		mark ^= 2;
-		time_writes(b, memory, mark);
-		BENCH_CALL(b, kill(holder, SIGCONT));
-		reap(b, holder, 0);
+	for (size_t offset = 0; bench_batch(b, PART_PAGES); offset = next_part(offset)) {
+		if (!offset) {
+			if (holder)
+				end_holder(b, holder);
+			holder = start_holder(b, memory, mark);
+			mark ^= 2;
+		}
+		time_writes(b, memory + offset, mark);
 	}
+	if (holder)
+		end_holder(b, holder);
 }
 
 /* A huge page needs no second fault. Counted faults are the only proof that needs no /proc. */

@@ -1,5 +1,5 @@
 /*
- * What it costs to use memory that the host may not back. docs/memory.md explains the method.
+ * What it costs to use memory that the host may not back. docs/method.md explains the method.
  *
  * The large buffers are held meanwhile. They have soaked up the pages that earlier cases freed,
  * and the scraps too small to be reported, which the kernel would otherwise hand out first.
@@ -90,5 +90,5 @@ BENCH(at_once, .name = "mem/touch-after-free/wait=none", .title = "Touching memo
       AFTER_FREE(0), .samples = 3, .params = "bytes=134217728 wait_ms=0",
       .summary = "Frees 128 MiB, and touches as much again at once");
 BENCH(later, .name = "mem/touch-after-free", .title = "Touching memory freed earlier",
-      AFTER_FREE(REPORTING_WAIT_MS), .samples = 1, .params = "bytes=134217728 wait_ms=4300",
+      AFTER_FREE(REPORTING_WAIT_MS), .samples = 2, .params = "bytes=134217728 wait_ms=4300",
       .summary = "Frees 128 MiB, lets the kernel report it to the host, and touches as much again");

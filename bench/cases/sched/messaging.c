@@ -182,11 +182,11 @@ static void small(struct bench *b)
 
 #define SMALL(variant)                                                                             \
 	.run = small, .argument = (variant), .unit = BENCH_SECONDS, .fixed_count = 1,              \
-	.samples = 15, .tasks = 40, .descriptors = 44, .memory_bytes = 24 * MIB,                   \
+	.samples = 10, .tasks = 40, .descriptors = 44, .memory_bytes = 24 * MIB,                   \
 	.params = "groups=1 tasks=40 loops=25 bytes=100"
 
 BENCH(full, .name = "sched/messaging", .title = "Messaging among 800 processes", .run = full_size,
-      .unit = BENCH_SECONDS, .fixed_count = 1, .samples = 3, .heavy = true, .tasks = 800,
+      .unit = BENCH_SECONDS, .fixed_count = 1, .samples = 2, .heavy = true, .tasks = 800,
       .descriptors = 26, .memory_bytes = 384 * MIB,
       .params = "groups=20 tasks=800 loops=100 bytes=100",
       .summary = "800 processes pass 800,000 messages over Unix sockets, and exit",

@@ -53,7 +53,7 @@ static void lateness(struct bench *b)
 
 BENCH(median, .name = "sched/timer/percentile=50", .title = "A typical timer wake-up",
       .run = lateness, .argument = 50, .unit = BENCH_NS, .limited_by = BENCH_DEVICE,
-      .fixed_count = 25, .samples = 30, .params = "period_us=1000 sleeps=25 slack_ns=1",
+      .fixed_count = 25, .samples = 20, .params = "period_us=1000 sleeps=25 slack_ns=1",
       .summary = "How late a 1 ms sleep ends, at the median", .peer = "cyclictest");
 BENCH(tail, .name = "sched/timer/percentile=99", .title = "A late timer wake-up", .run = lateness,
       .argument = 99, .unit = BENCH_NS, .limited_by = BENCH_DEVICE, .fixed_count = 200,

@@ -171,12 +171,11 @@ static void add_row(json_t *table, struct state state, const struct bench_case *
 	double count = (double)state.count;
 	double latency = 0;
 	double throughput = 0;
-	double total = 0;
 
 	for (size_t i = 0; i < state.count; i++) {
 		latency += state.first[i].probes.latency;
 		throughput += state.first[i].probes.throughput;
-		total += times[i] = state.first[i].ns_per_op;
+		times[i] = state.first[i].ns_per_op;
 	}
 	json_array_append_new(json_object_get(table, "latency_ps"),
 			      json_integer(llround(latency / count)));
@@ -186,7 +185,6 @@ static void add_row(json_t *table, struct state state, const struct bench_case *
 			      json_integer((json_int_t)state.count));
 	json_array_append_new(json_object_get(table, "median"),
 			      figure(bench_case, numbers_median(times, state.count)));
-	json_array_append_new(json_object_get(table, "means"), figure(bench_case, total / count));
 }
 
 json_t *slices_to_json(struct slices *slices, const struct bench_case *bench_case)
@@ -194,9 +192,9 @@ json_t *slices_to_json(struct slices *slices, const struct bench_case *bench_cas
 	AUTO_FREE struct state *states = xcalloc(slices->count, sizeof(*states));
 	size_t count = find_states(slices, states);
 	json_t *table =
-		json_pack("{sI so s[] s[] s[] s[] s[]}", "total", (json_int_t)slices->count, "mean",
+		json_pack("{sI so s[] s[] s[] s[]}", "total", (json_int_t)slices->count, "mean",
 			  figure(bench_case, (double)slices->timed_ns / (double)slices->operations),
-			  "latency_ps", "throughput_ps", "count", "median", "means");
+			  "latency_ps", "throughput_ps", "count", "median");
 
 	for (size_t i = 0; i < count; i++)
 		add_row(table, states[i], bench_case);
