@@ -41,6 +41,12 @@ test_a_warm_up_comes_first_and_short_runs_fill_a_sample() {
 	expect_metric stdout work/sh/wall/dir=here ".samples | length < $(wc -l <runs)"
 }
 
+test_a_counted_command_has_no_seconds() {
+	measure 0 --count -- sleep 0.01
+	expect_metric stdout work/sleep/wall/dir=here '.unit == "insn/op" and .samples[0] >= 1e7'
+	expect_json stdout 'all(.metrics[]; .unit != "s")'
+}
+
 test_arguments_stay_arguments() {
 	set -- 'a  b' '' '$HOME' '*' '"' "it's" --help -- '{1..2}' 'x;y' 'é
 '

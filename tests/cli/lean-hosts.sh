@@ -39,6 +39,17 @@ test_no_sys() {
 	expect_json stdout '.environment | has("kernel.release") and (has("kernel.clocksource") | not)'
 }
 
+# The limits are files of the test's own, over both versions of the cgroup tree.
+test_the_run_pins_itself_to_its_quota() {
+	mkdir -p cgroup/cpu
+	echo '100000 100000' >cgroup/cpu.max
+	echo 100000 | tee cgroup/cpu/cpu.cfs_quota_us >cgroup/cpu/cpu.cfs_period_us
+	expect_status 0 bwrap --dev-bind / / --unshare-cgroup --bind cgroup /sys/fs/cgroup "$GUESTBENCH" run \
+		--smoke --in-place --filter 'work/*' --format json -- sh -c 'nproc >cpus'
+	expect_equal "$(cat cpus)" 1
+	expect_json stdout '.environment["cpu.count"] == 1'
+}
+
 test_denied_system_calls() {
 	run_behind "$BUILD/tests/programs/restrain" deny
 	expect_skip ENOSYS

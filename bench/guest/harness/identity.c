@@ -1,6 +1,7 @@
 #include "guest/harness/identity.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <time.h>
 
 #include "guest/system/environment.h"
@@ -30,6 +31,25 @@ static void set_boot_id(struct result *result)
 	result_set_fact_flag(result, "boot.new_kernel", of_kernel != NULL);
 }
 
+/*
+ * A container may see every CPU of its host, and be allowed the time of two. A worker on each
+ * would then measure the throttling.
+ */
+static void pin_to_quota(void)
+{
+	double quota = procfs_cgroup_limits().cpus;
+	unsigned wanted = quota < 1 ? 1 : (unsigned)quota;
+	cpu_set_t cpus;
+
+	if (quota <= 0 || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
+		return;
+	for (size_t cpu = CPU_SETSIZE; (unsigned)CPU_COUNT(&cpus) > wanted;) {
+		cpu--;
+		CPU_CLR(cpu, &cpus);
+	}
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
 struct result *identity_start_result(const char *label, enum profile profile, const char *version)
 {
 	struct result *result = result_new();
@@ -41,6 +61,7 @@ struct result *identity_start_result(const char *label, enum profile profile, co
 	result_set_text(&result->started, started);
 	result_set_text(&result->profile, profile_name(profile));
 	result->partial = true;
+	pin_to_quota();
 	environment_record(result);
 	set_boot_id(result);
 	result_set_text(&result->image_version, version);

@@ -43,7 +43,7 @@ static const struct pace {
 
 /* Slices need many processes and moments more than they need long samples. */
 static const struct pace probed_paces[] = {
-	[PROFILE_FULL] = {36, 4, 5},
+	[PROFILE_FULL] = {25, 5, 5},
 	[PROFILE_QUICK] = {7, 3, 3},
 };
 /* A millisecond is a million instructions here, and counts hardly vary. */
@@ -226,6 +226,7 @@ static void add_workload(struct measurement *run, struct definition *definition,
 	job->definition = definition;
 	job->selected = selected;
 	job->label = label;
+	job->counted = request->count;
 	job->place = place ? xstrdup(place) : NULL;
 	job->deadline_seconds = run->options.deadline_seconds * HEAVY_DEADLINE_FACTOR;
 	workload_pace(job, request->profile == PROFILE_QUICK, run->options.smoke);

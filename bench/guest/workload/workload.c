@@ -102,6 +102,8 @@ unsigned workload_add_metrics(const struct definition *definition, const struct 
 
 		if (!info.unit || !request_selects(request, name))
 			continue;
+		if (request->count && quantity <= QUANTITY_WAIT)
+			info.unit = "insn/op";
 
 		struct metric *metric = result_add_metric(result, name, info.unit, info.better);
 
@@ -338,7 +340,10 @@ static void keep_sample(struct job *job, const double *sums, unsigned runs)
 		if (!(job->selected & 1U << quantity))
 			continue;
 		metric->status = METRIC_MEASURED;
-		metric_add_sample(metric++, sums[quantity] / runs);
+		/* An instruction clock makes a nanosecond of each instruction. */
+		metric_add_sample(metric++,
+				  sums[quantity] / runs *
+					  (job->counted && quantity <= QUANTITY_WAIT ? 1e9 : 1));
 	}
 }
 
