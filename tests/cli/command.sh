@@ -41,10 +41,10 @@ test_a_warm_up_comes_first_and_short_runs_fill_a_sample() {
 	expect_metric stdout work/sh/wall/dir=here ".samples | length < $(wc -l <runs)"
 }
 
-test_a_counted_command_has_no_seconds() {
-	measure 0 --count -- sleep 0.01
-	expect_metric stdout work/sleep/wall/dir=here '.unit == "insn/op" and .samples[0] >= 1e7'
-	expect_json stdout 'all(.metrics[]; .unit != "s")'
+test_a_command_that_waits_is_not_counted() {
+	measure 0 --count --filter 'work/*/dir=tmpfs' -- sleep 0.1
+	expect_metric stdout work/sleep/wall/dir=tmpfs '.unit == "insn/op" and (.reason | contains("waits"))'
+	expect_json stdout 'all(.metrics[]; .status == "skipped")'
 }
 
 test_arguments_stay_arguments() {

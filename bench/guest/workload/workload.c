@@ -24,6 +24,7 @@
 #define FULL_SAMPLES 20U
 #define QUICK_SAMPLES 7U
 #define FEWEST_FULL_SAMPLES 3U
+#define MOST_COUNTED_WAIT 0.05
 #define TITLE_BYTE_LIMIT 200U
 
 static bool compile_pattern(const struct definition *definition, regex_t *pattern,
@@ -102,7 +103,7 @@ unsigned workload_add_metrics(const struct definition *definition, const struct 
 
 		if (!info.unit || !request_selects(request, name))
 			continue;
-		if (request->count && quantity <= QUANTITY_WAIT)
+		if (request->count && quantity == QUANTITY_WALL)
 			info.unit = "insn/op";
 
 		struct metric *metric = result_add_metric(result, name, info.unit, info.better);
@@ -314,6 +315,10 @@ static bool set_up(struct job *job)
 	struct step_usage untimed;
 	struct error error;
 
+	if (job->counted && !job->dir->in_memory) {
+		job_end(job, METRIC_SKIPPED, "a count means nothing for a wait for a device");
+		return false;
+	}
 	/* The copies of other jobs may have taken the room since it was checked. */
 	if (job->definition->project && !job->place && !workload_suits_dir(job, &error)) {
 		job_end(job, job->dir->given ? METRIC_FAILED : METRIC_SKIPPED, error.message);
@@ -339,12 +344,24 @@ static void keep_sample(struct job *job, const double *sums, unsigned runs)
 	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
 		if (!(job->selected & 1U << quantity))
 			continue;
+		if (job->counted && quantity > QUANTITY_WALL && quantity <= QUANTITY_WAIT) {
+			metric_abandon(metric++, METRIC_SKIPPED, "a count has only the whole");
+			continue;
+		}
 		metric->status = METRIC_MEASURED;
-		/* An instruction clock makes a nanosecond of each instruction. */
-		metric_add_sample(metric++,
-				  sums[quantity] / runs *
-					  (job->counted && quantity <= QUANTITY_WAIT ? 1e9 : 1));
+		metric_add_sample(metric++, sums[quantity] / runs);
 	}
+}
+
+/* An instruction clock makes a nanosecond of each instruction, but also runs while all sleep. */
+static bool to_count(struct job *job, double *sums)
+{
+	bool waits = sums[QUANTITY_WAIT] > MOST_COUNTED_WAIT * sums[QUANTITY_WALL];
+
+	sums[QUANTITY_WALL] *= 1e9;
+	if (waits)
+		job_end(job, METRIC_SKIPPED, "a count means nothing for a command that waits");
+	return !waits;
 }
 
 static bool take_sample(struct job *job)
@@ -368,6 +385,8 @@ static bool take_sample(struct job *job)
 		cpus = bench_cpu_count(NULL);
 	sums[QUANTITY_WAIT] =
 		fmax(sums[QUANTITY_WALL] - (sums[QUANTITY_USER] + sums[QUANTITY_SYSTEM]) / cpus, 0);
+	if (job->counted && !to_count(job, sums))
+		return false;
 	keep_sample(job, sums, runs);
 	return true;
 }
