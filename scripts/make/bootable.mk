@@ -1,4 +1,4 @@
-# The image as a bootable ISO, and a disk for its results. docs/bootable.md describes both.
+# The image as a bootable ISO, and a disk for its results. docs/kernels.md describes both.
 ISO_PACKAGES := grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools cpio xz-utils zstd
 VOLUME_PACKAGES := dosfstools e2fsprogs fdisk qemu-utils
 TEST_ALL_PACKAGES += $(ISO_PACKAGES) $(VOLUME_PACKAGES) ovmf

@@ -14,12 +14,13 @@ TEST_PACKAGES += cpio e2fsprogs xz-utils zstd
 TEST_ALL_PACKAGES += $(BOOT_TEST_PACKAGES)
 TEST_ALL_NEEDS += $(BOOT_TEST_NEEDS) $(KERNELS)/6.12/vmlinuz
 
-# Emulated unless ARGS says --accel kvm. Run again, it resumes.
+# Counted unless ARGS names another --accel. Run again, it resumes.
 KERNEL_RESULTS := results/kernels
 .PHONY: compare-kernels
 compare-kernels: ## Compare Debian's Linux 6.1 and 6.12 in QEMU; writes results/kernels/report.html
 	+@$(call prepare,$(QEMU_PACKAGES) $(KERNEL_PACKAGES),image $(KERNELS)/6.1/vmlinuz $(KERNELS)/6.12/vmlinuz)
-	@$(BUILD)/guestbench boot --on qemu --accel tcg --profile quick --out $(KERNEL_RESULTS) $(ARGS) \
+	@$(BUILD)/guestbench boot --on qemu --out $(KERNEL_RESULTS) $(ARGS) \
+		$(if $(findstring --accel,$(ARGS)),,--accel count) $(if $(findstring --profile,$(ARGS)),,--profile quick) \
 		--variant 6.1 --kernel $(KERNELS)/6.1/vmlinuz --variant 6.12 --kernel $(KERNELS)/6.12/vmlinuz
 	@$(BUILD)/guestbench compare $(KERNEL_RESULTS)/6.1 $(KERNEL_RESULTS)/6.12 --format html \
 		>$(KERNEL_RESULTS)/report.html

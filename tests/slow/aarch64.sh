@@ -28,8 +28,9 @@ boot_arm() {
 		-kernel "$BUILD/kernels/6.1-arm64/vmlinuz" \
 		-append 'console=ttyAMA0 quiet panic=-1 rdinit=/sbin/init guestbench=machine'
 	grep -av '^@' console.log >screen
-	expect_text screen "status 0"
 	expect_status 0 "$GUESTBENCH" collect console.log --out arm
+	expect_equal "$(find arm -name '*.json' -exec jq -c '.metrics[] | select(.status == "failed")' {} +)" ""
+	expect_text screen "status 0"
 	for label in light copy; do
 		find arm -name '*.json' -exec jq "select(.label == \"$label\")" {} + >"$label.json"
 	done

@@ -11,7 +11,9 @@
 #include "guest/harness/isolation.h"
 #include "guest/harness/registry.h"
 #include "guest/harness/sample.h"
+#include "guest/harness/sampler.h"
 #include "guest/harness/trust.h"
+#include "guest/system/environment.h"
 #include "guest/system/image.h"
 #include "guest/system/procfs.h"
 #include "guest/workload/trace.h"
@@ -49,7 +51,7 @@ static const struct pace probed_paces[] = {
 /* A millisecond is a million instructions here, and counts hardly vary. */
 static const struct pace counted_paces[] = {
 	[PROFILE_FULL] = {5, 20, 5},
-	[PROFILE_QUICK] = {3, 10, 3},
+	[PROFILE_QUICK] = {3, 4, 3},
 };
 
 /* One visit to a job, at its place between the run's start (0) and its end (1). */
@@ -342,6 +344,11 @@ static struct visit *plan_visits(const struct measurement *run, size_t *count)
 	*count = 0;
 	for (size_t i = 0; i < run->job_count; i++) {
 		struct job *job = &run->jobs[i];
+
+		/* One visit sets the job up, and finds its count. */
+		if (run->options.request->explain_only)
+			job->wanted_samples = 1;
+
 		unsigned times = shared_buffers(job) ? 1 : job->wanted_samples;
 		double offset = (double)i / (double)run->job_count;
 
@@ -416,7 +423,8 @@ static bool wants_trace(const struct measurement *run, const struct job *job)
 
 static bool wants_passes(const struct measurement *run, const struct job *job)
 {
-	return job->metric->status == METRIC_MEASURED && wants_trace(run, job);
+	return job->metric->status == METRIC_MEASURED &&
+	       (wants_trace(run, job) || run->options.request->explain);
 }
 
 /* Whether a command is traced is known only when it has run in every directory. */
@@ -466,10 +474,17 @@ static void take_passes(struct measurement *run)
 			log_progress(1, "%s, untimed", job->name);
 			if (wants_trace(run, job))
 				trace_job(job);
+			if (run->options.request->explain)
+				sampler_explain(job, run->options.request);
 		}
 		if (!os_interruption())
 			job_remove_files(job);
 	}
+	sampler_close();
+	for (size_t i = 0; run->options.request->explain_only && i < run->result->metric_count; i++)
+		if (run->result->metrics[i].status == METRIC_MEASURED)
+			metric_abandon(&run->result->metrics[i], METRIC_SKIPPED,
+				       "this run only sampled kernel functions");
 }
 
 static void note_own_memory(struct result *result)
@@ -495,6 +510,7 @@ void measurement_run(struct measurement *run, struct store *store)
 	run->result->partial = os_interruption() != 0;
 	image_verify(run->result);
 	note_own_memory(run->result);
+	environment_record_config(run->result);
 	if (run->options.smoke)
 		result_warn(
 			run->result,

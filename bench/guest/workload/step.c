@@ -20,6 +20,7 @@
 
 #include "guest/harness/isolation.h"
 #include "guest/harness/sample.h"
+#include "guest/harness/sampler.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 #include "lib/os/system.h"
@@ -423,6 +424,8 @@ static void supervise(void *context)
 	supervisor->output = (struct pollfd){.fd = output[0], .events = POLLIN};
 	await_program(supervisor);
 	usage->values[QUANTITY_WALL] = (double)(sample_now_ns() - supervisor->started_ns) / 1e9;
+	if (supervisor->call->pass)
+		sampler_note_stretch(supervisor->started_ns, sample_now_ns());
 	usage->left_processes = has_children();
 	if (!kill_descendants(program))
 		error_format(&supervisor->trouble, "left a process that cannot be killed");

@@ -140,6 +140,8 @@ bool inputs_read_variant(struct plan *plan, const struct backend *backend, struc
 			 struct error *error)
 {
 	AUTO_FREE char *printable = utf8_printable(variant->cmdline);
+	bool is_tree = variant->kernel && text_equal(backend->name, "qemu") &&
+		       os_path_kind(variant->kernel) == PATH_DIR;
 
 	variant->files = (struct boot_files){plan->image, variant->kernel, variant->modules,
 					     variant->rootfs};
@@ -157,7 +159,8 @@ bool inputs_read_variant(struct plan *plan, const struct backend *backend, struc
 				 "--rootfs and --distro each give the userland; use one of them");
 	if (!text_equal(variant->cmdline, printable))
 		return error_set(error, "--cmdline %s: it holds a control character", printable);
-	return check_name(plan, variant, error) && check_file("--kernel", variant->kernel, error) &&
+	return check_name(plan, variant, error) &&
+	       (is_tree || check_file("--kernel", variant->kernel, error)) &&
 	       check_file("--wslconfig", variant->wslconfig, error) &&
 	       wslconfig_resources(&variant->settings, backend->settings, &variant->resources,
 				   error) &&

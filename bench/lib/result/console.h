@@ -1,6 +1,6 @@
 /*
  * A result as lines of text that survive a serial console or a container's log.
- * docs/bootable.md describes the lines.
+ * docs/kernels.md describes the lines.
  */
 #pragma once
 

@@ -32,8 +32,12 @@ static const struct board {
 	[ARCH_X86_64] =
 		{"qemu-system-x86_64", "qemu-system-x86", "pc", "max", "ttyS0",
 		 " tsc=reliable no_timer_check",
-		 /* Each round of a rep counts, so have the kernel move 8 bytes in one, not 1. */
-		 "max,erms=off,fsrm=off", " nokaslr norandmaps tsc_early_khz=1000000"},
+		 /*
+		  * Each round of a rep counts, so the kernel should move 8 bytes in one. To
+		  * calibrate the APIC's timer it would spin for 100 million slow instructions.
+		  */
+		 "max,erms=off,fsrm=off",
+		 " nokaslr norandmaps tsc_early_khz=1000000 nolapic_timer"},
 	/* Emulating "max" here means pointer authentication, at many times the cost. */
 	[ARCH_AARCH64] = {"qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=max",
 			  "cortex-a72", "ttyAMA0", "", "cortex-a72", " nokaslr norandmaps"},
