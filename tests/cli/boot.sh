@@ -126,16 +126,27 @@ test_a_variant_whose_boots_all_failed_is_not_passed_over() {
 	expect_text stdout bad
 }
 
-test_the_image_is_kept_and_a_refusal_names_it() {
-	expect_status 0 small_boot --out out --boots 1 --variant before
+# image_with SED-SCRIPT FILE: the image, with that edit to its manifest.
+image_with() {
+	mkdir -p root
+	tar -xf "$IMAGE" -C root
+	sed -i "$1" root/etc/guestbench/manifest
+	tar -cf "$2" -C root .
+}
+
+test_the_core_image_is_kept_and_a_refusal_names_it() {
+	image_with 's/^name.*/&-dev/' packs.tar
+	expect_status 0 small_boot --out out --boots 1 --image packs.tar --variant before
 	kept=out/$(jq -r .plan.image out/before/*.json)
 	cmp "$kept" "$IMAGE"
-	mkdir root
-	tar -xf "$IMAGE" -C root
-	echo '# another' >>root/etc/hosts
-	tar -czf other.tar.gz -C root .
-	expect_status 2 small_boot --out out --image other.tar.gz --variant before
+	expect_status 0 small_boot --out out --boots 1 --image "$kept" --variant same
+	image_with 's/^suite.*/&0/' other.tar
+	expect_status 2 small_boot --out out --image other.tar --variant same
 	expect_text stderr "--image $kept"
+	expect_status 4 small_boot --out out --boots 1 --image other.tar --variant after --fail-if-worse
+	expect_text stderr "--image $kept"
+	expect_status 2 "$GUESTBENCH" compare out
+	expect_text stderr "$kept"
 }
 
 test_a_workload_saved_during_the_plan_changes_nothing() {

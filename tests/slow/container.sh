@@ -49,6 +49,44 @@ test_no_container_outlasts_an_interruption_or_the_launch_after_a_kill() {
 	expect_nothing_left
 }
 
+# As with rootful Docker: the launcher is an ordinary user's, and the engine is root's.
+test_what_a_killed_container_left_as_root_is_cleared() {
+	use_private_podman
+	cp "$GUESTBENCH" "$IMAGE" .
+	podman system service --time 120 "unix://$TMPDIR/.socket" &
+	service=$!
+	wait_until 60 test -S "$TMPDIR/.socket"
+	chmod 666 "$TMPDIR/.socket"
+	mkdir -m 777 home
+	# shellcheck disable=SC2016 # the script expands it
+	printf '#!/bin/sh\nunset CONTAINERS_CONF CONTAINERS_STORAGE_CONF\nexport HOME=%s\nTMPDIR=$HOME exec podman --url unix://%s "$@"\n' \
+		"$PWD/home" "$TMPDIR/.socket" >engine
+	chmod 755 engine
+	write_workload stays 'mkdir -m 700 /mnt/host/roots; touch /mnt/host/roots/file; sleep 600'
+	as_ordinary_user ./guestbench boot --on container --engine ./engine --out out --profile quick \
+		--deadline 120 --workload stays.ini --filter work/stays/wall/dir=root 2>stderr &
+	launcher=$!
+	has_roots_file() { find "$TMPDIR" -path '*/host/roots/file' | grep -q .; }
+	wait_until 120 has_roots_file
+	podman kill --all
+	status=0
+	wait "$launcher" || status=$?
+	kill "$service"
+	rm -f "$TMPDIR/.socket"
+	expect_equal "$status" 1
+	expect_no_text stderr "Permission denied"
+	expect_nothing_left
+}
+
+test_the_manuals_command_runs_the_cases_that_need_room_in_memory() {
+	use_private_podman
+	podman load -q -i "$BUILD/guestbench.oci.tar"
+	sed -n '/^    podman run /,/[^\\]$/p' "$TOP/docs/boot.md" >by-hand
+	expect_no_text by-hand cpuset
+	expect_status 0 sh -c "$(cat by-hand) --profile quick --filter fs/dd-1k/dir=tmpfs"
+	expect_json ./*.json '.metrics[0].status == "measured"'
+}
+
 test_the_job_has_the_fixed_resources_and_this_version() {
 	yq . "$JOB" >job.json
 	"$GUESTBENCH" check --format json "$TOP/config/wslconfig" >fixed.json
