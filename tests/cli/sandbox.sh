@@ -68,7 +68,6 @@ make_small_root() {
 	mkdir -p root/usr/bin root/sbin
 	tar -xOf "$IMAGE" --wildcards '*bin/busybox' >root/usr/bin/mkdir
 	chmod +x root/usr/bin/mkdir
-	ln root/usr/bin/mkdir root/usr/bin/sh
 	ln -s usr/bin root/bin
 	echo mine >outside
 	ln -s "$PWD/outside" root/sbin/init
@@ -107,6 +106,21 @@ test_no_entry_of_a_rootfs_lands_outside() {
 	tar -rf linked.tar --transform 's|.*|./link/file|' outside
 	expect_status 1 boot_small_root --rootfs linked.tar
 	expect_equal "$(ls -A target)" ""
+}
+
+test_a_command_runs_in_place_or_in_a_copy_of_its_project() {
+	mkdir app
+	echo one >app/file
+	set -- --profile quick --format json --project app --filter 'work/*/wall/*'
+	# shellcheck disable=SC2016 # the guest's shell expands it
+	expect_status 0 "$GUESTBENCH" boot "$@" -- sh -c 'cp file "$1"; test -z "${2-unset}"' sh 'a $b' ''
+	expect_json stdout '[.metrics[] | select(.status == "measured")] | length == 3'
+	expect_equal "$(ls -A app)" file
+	expect_status 0 "$GUESTBENCH" boot "$@" --in-place -- cp file 'a b'
+	expect_json stdout '[.metrics[].name | sub(".*="; "")] == ["project"]'
+	expect_text 'app/a b' one
+	expect_status 2 "$GUESTBENCH" boot --variant a --variant b -- absent-program
+	expect_equal "$(grep -c absent-program stderr)" 1
 }
 
 test_a_failed_case_is_status_1_with_a_result() {

@@ -181,7 +181,6 @@ struct boot {
 
 struct backend {
 	const char *name;
-	const char *options; /* OLD */
 	/* The keys of --set that it honours, as words; NULL for all. */
 	const char *settings;
 	/*

@@ -1,0 +1,44 @@
+#!/bin/sh
+# guestbench boot --rootfs, with a Debian root whose git and Python are linked dynamically.
+. tests/support/test.sh
+. tests/support/boot.sh
+become_root
+
+# The program fails unless its arguments came whole, and git sees the project's history and change.
+# shellcheck disable=SC2016 # it is Python
+PROGRAM='import subprocess, sys
+assert sys.argv[1:] == ["two words", "", "$HOME", "--out", "*"], sys.argv
+assert subprocess.check_output(["git", "status", "--short"]) == b" M file\n"
+open("made", "w")
+import os; os.remove("made")'
+
+time_my_command() {
+	git init -q app
+	echo one >app/file
+	git -C app add file
+	git -C app -c user.name=test -c user.email=test@example.org commit -qm first
+	echo two >app/file
+	tar -cf before.tar --sort=name app
+	# shellcheck disable=SC2016 # it must arrive as it is
+	expect_status 0 "$GUESTBENCH" boot "$@" --out out --profile quick --rootfs "$BUILD/tests/debian.tar" \
+		--project app --filter 'work/*/wall/dir=root' -- python3 -c "$PROGRAM" 'two words' '' '$HOME' --out '*'
+	expect_json out/default/*.json 'any(.metrics[]; (.name | startswith("work/")) and .status == "measured")'
+	expect_equal "$(jq -r .plan.parts.rootfs out/default/*.json)" "$(sha256sum <"$BUILD/tests/debian.tar" | cut -c 1-16)"
+	tar -cf - --sort=name app | cmp - before.tar
+}
+
+test_in_the_sandbox() {
+	time_my_command --on sandbox
+}
+
+test_in_a_container() {
+	use_private_podman
+	time_my_command --on container --engine podman
+	expect_equal "$(podman ps -aq)$(podman images -q)$(ls -A "$TMPDIR")" ""
+}
+
+test_in_qemu() {
+	time_my_command --on qemu --accel tcg --kernel "$BUILD/kernels/6.1/vmlinuz" --memory 1G
+}
+
+run_tests
