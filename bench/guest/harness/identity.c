@@ -94,7 +94,8 @@ void identity_check_resources(struct result *result, uint64_t cpus, uint64_t mem
 	double quota = result_fact_number(result, "cgroup.cpus");
 	AUTO_LIST differences = {0};
 
-	if (quota > 0 && quota < found_cpus)
+	/* Newer WSL keeps a hundredth of a CPU from its distributions. */
+	if (quota > 0 && quota < found_cpus - 0.05)
 		found_cpus = quota;
 	if (cpus && found_cpus != (double)cpus)
 		list_addf(&differences, "%g CPU%s, not %" PRIu64, found_cpus,

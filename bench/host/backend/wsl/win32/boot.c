@@ -379,7 +379,10 @@ static void record_host(const struct session *session, struct result *result)
 {
 	const struct findings *found = &session->found;
 	AUTO_FREE char *stopped = list_join(&found->stopped, ", ");
+	AUTO_FREE char *userland = xformat("distribution %s", session->distribution);
 
+	if (session->setup->distribution)
+		result_set_fact(result, "userland", userland);
 	result_set_fact(result, "wsl.version", session->versions.of[COMPONENT_WSL]);
 	result_set_fact(result, "windows.build", session->versions.of[COMPONENT_WINDOWS]);
 	result_set_fact(result, "host.power", host_power_source());
