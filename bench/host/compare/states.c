@@ -282,9 +282,8 @@ static bool fit_states(struct fit fit, double *typical, double *mean)
 	size_t count = list_shared_cells(&fit, &cells);
 	size_t lacking[2] = {0};
 
-	median_polish(cells, count,
-		      (double *[]){fit.effects[SHARING], fit.effects[CORE], of_results},
-		      (size_t[]){LEVELS, LEVELS, fit.results});
+	polish(cells, count, (double *[]){fit.effects[SHARING], fit.effects[CORE], of_results},
+	       (size_t[]){LEVELS, LEVELS, fit.results});
 	for (size_t result = 0; result < fit.results; result++) {
 		struct weighted effect = mean_effect(&fit, result);
 

@@ -172,13 +172,19 @@ static double cell_of(const json_t *slices, const char *column, size_t row)
 	return json_number_value(json_array_get(json_object_get(slices, column), row));
 }
 
-/* Rows that make no sense are left out, and with them the plain figures still serve. */
+/* Their products must stay finite. */
+static bool is_sensible(double figure)
+{
+	return figure > 1e-20 && figure < 1e20;
+}
+
+/* Rows that make no sense are left out; the plain figures still serve without them. */
 static struct reading reading_of(const struct metric *metric, size_t boot)
 {
 	const json_t *slices = json_object_get(metric->extra, "slices");
 	double mean = json_number_value(json_object_get(slices, "mean"));
-	size_t rows = mean > 0 ? json_array_size(json_object_get(slices, "count")) : 0;
-	struct reading reading = {boot, metric_value(metric), mean > 0 ? mean : NAN, NULL, 0};
+	size_t rows = is_sensible(mean) ? json_array_size(json_object_get(slices, "count")) : 0;
+	struct reading reading = {boot, metric_value(metric), rows ? mean : NAN, NULL, 0};
 
 	if (rows)
 		reading.rows = xcalloc(rows, sizeof(*reading.rows));
@@ -187,7 +193,8 @@ static struct reading reading_of(const struct metric *metric, size_t boot)
 		struct slices row = {latency, cell_of(slices, "throughput_ps", i) / latency,
 				     cell_of(slices, "count", i), cell_of(slices, "median", i)};
 
-		if (latency > 0 && row.ratio > 0 && row.count > 0 && row.median > 0)
+		if (is_sensible(latency) && is_sensible(row.ratio) && is_sensible(row.count) &&
+		    is_sensible(row.median))
 			reading.rows[reading.row_count++] = row;
 	}
 	return reading;

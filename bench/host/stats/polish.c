@@ -1,10 +1,10 @@
-/* Weighted quantiles, and Tukey's median polish, which is built on them. */
+/* Weighted quantiles, and Tukey's polish of a table, which is built on them. */
 #include <math.h>
 
 #include "host/stats/stats.h"
 #include "lib/base/alloc.h"
 
-#define SWEEPS 3U
+#define SWEEPS 6U
 
 static void swap(struct weighted *left, struct weighted *right)
 {
@@ -52,11 +52,28 @@ double weighted_quantile(struct weighted *items, size_t count, double fraction)
 	return pivot;
 }
 
-/* Moves the median of each level's residuals into its effect. */
+/* The mean, with all but the middle fifth drawn in. Medians of few values would stall the polish.
+ */
+static double winsorized_mean(struct weighted *items, size_t count)
+{
+	double low = weighted_quantile(items, count, 0.4);
+	double high = weighted_quantile(items, count, 0.6);
+	struct weighted sum = {0};
+
+	for (const struct weighted *item = items; item < items + count; item++) {
+		sum.value += item->weight * (item->value < low	  ? low
+					     : item->value > high ? high
+								  : item->value);
+		sum.weight += item->weight;
+	}
+	return sum.value / sum.weight;
+}
+
+/* Moves the centre of each level's residuals into its effect. */
 static void sweep(struct cell *cells, size_t count, size_t factor, double *effects, size_t levels)
 {
 	AUTO_FREE size_t *ends = xcalloc(levels + 1, sizeof(size_t));
-	AUTO_FREE double *medians = xcalloc(levels + 1, sizeof(double));
+	AUTO_FREE double *centres = xcalloc(levels + 1, sizeof(double));
 	AUTO_FREE struct weighted *sorted = xcalloc(count + 1, sizeof(*sorted));
 
 	for (size_t i = 0; i < count; i++)
@@ -67,18 +84,19 @@ static void sweep(struct cell *cells, size_t count, size_t factor, double *effec
 		sorted[ends[cells[i].levels[factor]]++] = cells[i].item;
 	for (size_t level = 0, first = 0; level < levels; first = ends[level++]) {
 		if (ends[level] > first)
-			medians[level] =
-				weighted_quantile(sorted + first, ends[level] - first, 0.5);
-		effects[level] += medians[level];
+			centres[level] = winsorized_mean(sorted + first, ends[level] - first);
+		effects[level] += centres[level];
 	}
 	for (size_t i = 0; i < count; i++)
-		cells[i].item.value -= medians[cells[i].levels[factor]];
+		cells[i].item.value -= centres[cells[i].levels[factor]];
 }
 
-void median_polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
-		   const size_t levels[POLISH_FACTORS])
+void polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+	    const size_t levels[POLISH_FACTORS])
 {
-	for (size_t round = 0; round < SWEEPS; round++)
-		for (size_t factor = 0; factor < POLISH_FACTORS; factor++)
-			sweep(cells, count, factor, effects[factor], levels[factor]);
+	for (size_t step = 0; step <= SWEEPS * POLISH_FACTORS; step++) {
+		size_t factor = (step + POLISH_FACTORS - 1) % POLISH_FACTORS;
+
+		sweep(cells, count, factor, effects[factor], levels[factor]);
+	}
 }

@@ -49,10 +49,13 @@ struct cell {
 	size_t levels[POLISH_FACTORS];
 };
 
-/* Fits each value as a sum of one effect for each factor, which start at 0. Leaves the residuals.
+/*
+ * Fits each value as a sum of one effect for each factor, which start at 0, and leaves the
+ * residuals. The last factor goes first and last, so a shift of one of its levels goes whole into
+ * that effect.
  */
-void median_polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
-		   const size_t levels[POLISH_FACTORS]);
+void polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+	    const size_t levels[POLISH_FACTORS]);
 
 /* How far one set of values lies above another, and an interval of at least 95%, or NAN. */
 struct shift {
