@@ -2,8 +2,7 @@
 /* Seeds: tests/data/results */
 #include <stdint.h>
 
-#include "host/report/formats.h"
-#include "host/report/table.h"
+#include "host/report/report.h"
 #include "lib/result/reader.h"
 
 #define VARIANTS 3U
@@ -29,9 +28,6 @@ static void make_variant(struct compared_variant *variant, struct result *result
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-	static void (*const formats[])(const struct comparison *,
-				       FILE *) = {report_text, report_markdown,	 report_json,
-						  report_csv,  report_benchstat, report_html};
 	AUTO_FREE char *text = xstrndup((const char *)bytes, length);
 	struct result *result = result_parse(text, "input", NULL);
 	struct compared_variant variants[VARIANTS] = {0};
@@ -39,22 +35,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	if (!result)
 		return 0;
 
-	FILE *out = fopen("/dev/null", "w");
-
+	if (!freopen("/dev/null", "w", stdout))
+		abort();
 	for (unsigned i = 0; i < VARIANTS; i++)
 		make_variant(&variants[i], result, i);
 
 	struct comparison *comparison = comparison_new(
 		variants, VARIANTS, &(struct compare_options){.margin = DEFAULT_MARGIN_PERCENT});
 
-	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		formats[i](comparison, out);
-	report_result(result, out);
-	report_variant(&variants[0], out);
+	for (enum report_format format = REPORT_TEXT; format < REPORT_BY_NAME; format++) {
+		struct report_options options = {.format = format, .all = length % 2};
+
+		report_comparison(comparison, &options, NULL);
+		report_variants(variants, 1, NULL, &options, NULL);
+		report_result(result, NULL, &options, NULL);
+	}
 	comparison_free(comparison);
 	for (unsigned i = 0; i < VARIANTS; i++)
 		compared_variant_free(&variants[i]);
 	result_free(result);
-	fclose(out);
 	return 0;
 }

@@ -9,6 +9,7 @@ HOSTILE='<img src=x>*a*|`b` [c](d) &amp; _e_'
 make_report() {
 	make_up a b --scale b syscall/basic 1.5 --scale b sched/pipe 0.9
 	edit_results ".label = \"$HOSTILE\" | .warnings = [\"<script>1</script>\"] |
+		metric(\"sched/pipe\") += {title: \"$HOSTILE\", summary: \"A round trip\"} |
 		.plan.command = \"\`\`\`\n</pre><script>\"" b/*.json
 	"$GUESTBENCH" compare a b --format "$1" >"report.$1"
 }
@@ -27,27 +28,30 @@ inspect() {
 test_html_draws_each_boot_and_needs_neither_colour_nor_network() {
 	make_report html
 	inspect
-	expect_json findings.json '.dark == false and .contrast >= 4.5 and .overflow == false'
-	expect_json findings.json '.foreign == 0 and .requests == 0'
-	expect_json findings.json ".headline | startswith(\"$HOSTILE against a: 1 worse and 1 better\")"
-	expect_json findings.json 'any(.headings[]; . == "Directories")'
-	expect_json findings.json '.rows | length == 19 and all(.dots == 10)'
-	expect_json findings.json '.rows | map(select(.solid) | [.name, .verdict, .offset > 0]) ==
-		[["syscall/basic", "worse", true], ["sched/pipe", "better", false]]'
+	expect_json findings.json 'all(.dark == false and .contrast >= 4.5 and .overflow == false)'
+	expect_json findings.json 'all(.foreign == 0 and .requests == 0) and map(.width) == [1200, 400]'
+	expect_json findings.json ".[0].headline | startswith(\"$HOSTILE against a: 1 worse and 1 better\")"
+	expect_json findings.json 'all(.charts.Directories == 12 and .charts.Workloads == 12)'
+	expect_json findings.json 'all(.rows | length == 19 and all(.dots == 10))'
+	expect_json findings.json 'all(.rows | map(select(.folded | not) | [.name, .solid, .offset > 0]) ==
+		[["syscall/basic", true, true], ["sched/pipe", true, false]])'
+	expect_text report.html '. A round trip</small>'
 }
 
 test_html_follows_a_dark_theme() {
 	make_report html
 	inspect --blink-settings=preferredColorScheme=0
-	expect_json findings.json '.dark and .contrast >= 4.5'
+	expect_json findings.json 'all(.dark and .contrast >= 4.5)'
 }
 
-test_markdown_keeps_its_tables_and_shows_names_as_text() {
+test_markdown_has_one_open_table_and_shows_names_as_text() {
 	make_report markdown
 	cmark-gfm --unsafe -e table -e strikethrough report.markdown >page
-	expect_equal "$(grep -c '<table>' page)" 3
+	expect_equal "$(sed '/<details>/,/<\/details>/d' page | grep -c '<table>')" 1
+	expect_equal "$(grep -c '<table>' page)" 2
+	expect_text page '<h3>Test environment</h3>'
 	expect_text page '<th align="right">&lt;img src=x&gt;*a*|`b` [c](d) &amp;amp; _e_</th>'
-	expect_text page '<td>worse</td>'
+	expect_text page '<td><strong>50% slower</strong></td>'
 	expect_no_text page '<script'
 	expect_no_text page '<img'
 }

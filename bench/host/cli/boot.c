@@ -6,9 +6,7 @@
 #include "host/compare/sources.h"
 #include "host/plan/inputs.h"
 #include "host/plan/until_sure.h"
-#include "host/report/table.h"
 #include "lib/base/text.h"
-#include "lib/base/unicode.h"
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/result/writer.h"
@@ -25,35 +23,24 @@
 	"boot --rootfs debian.tar --project app -- git status\n"
 #endif
 
-static bool print_boots(const char *dir)
+static bool print_boots(const struct report_options *report, struct error *error)
 {
-	AUTO_FREE char *printable = utf8_printable(dir);
 	AUTO_SOURCES sources = {0};
 	AUTO_LIST paths = {0};
-	struct error error;
 
-	list_add(&paths, dir);
-	if (!sources_load(&sources, &paths, &error)) {
-		log_error("%s", error.message);
-		return false;
-	}
-	report_variant(sources.items, stdout);
-	printf("\nResults: %s\n", printable);
-	return true;
+	list_add(&paths, report->saved);
+	return sources_load(&sources, &paths, error) &&
+	       report_variants(sources.items, 1, NULL, report, error);
 }
 
-static void print_newest(struct tally tally, bool json)
+static bool print_as_json(struct tally tally, const char *html, struct error *error)
 {
 	AUTO_FREE char *text = result_to_text(tally.newest);
-	AUTO_FREE char *path = utf8_printable(tally.newest_path);
 
-	if (json) {
-		fputs(text, stdout);
-		log_note("Result: %s", path);
-	} else {
-		report_result(tally.newest, stdout);
-		printf("\nResult: %s\n", path);
-	}
+	fputs(text, stdout);
+	log_note("Result: %s", tally.newest_path);
+	return report_result(tally.newest, NULL,
+			     &(struct report_options){.format = REPORT_HTML, .out = html}, error);
 }
 
 static bool is_comparable(const char *out, const struct variant_dir *dir, const struct result *like)
@@ -100,19 +87,25 @@ static bool list_named_variants(const char *out, const struct result *like,
 
 /* False if it cannot be printed. */
 static bool print_one_variant(const struct boot_options *options, struct tally tally,
-			      enum plan_end end)
+			      enum plan_end end, const char *html)
 {
 	/* An earlier command's result must not pass for that of a boot that failed. */
 	if (!tally.newest || (options->plan.unnamed && end != PLAN_DONE && !tally.added))
 		return true;
-	if (options->json || tally.results == 1)
-		print_newest(tally, options->json);
-	else if (!print_boots(tally.dir))
-		return false;
-	fflush(stdout);
+
+	const char *path = tally.results == 1 ? tally.newest_path : tally.dir;
+	struct report_options report = {
+		.html = html, .saved = path, .words = (const char *[]){"show", path, NULL}};
+	struct error error;
+
 	if (!options->plan.unnamed)
 		log_note("To compare, boot a variant of another name into the same --out.");
-	return true;
+	if (options->json	 ? print_as_json(tally, html, &error)
+	    : tally.results == 1 ? report_result(tally.newest, NULL, &report, &error)
+				 : print_boots(&report, &error))
+		return true;
+	log_error("%s", error.message);
+	return false;
 }
 
 /* Returns the gate's exit status, or EXIT_FAILED if there is no gate and no report. */
@@ -134,12 +127,20 @@ static int print_outcome(const struct boot_options *options, const struct runner
 		has_base = list_named_variants(plan->out, runner_tally(runner, 0).newest, &dirs);
 
 	bool compares = dirs.count > 1 && has_results;
+	AUTO_FREE char *html = path_join(plan->out, "report.html");
+	AUTO_FREE char *margin = xformat("--margin=%g", options->compare.margin);
+	const char *words[] = {"compare", plan->out,
+			       options->compare.margin == DEFAULT_MARGIN_PERCENT ? NULL : margin,
+			       NULL};
+	struct report_options report = {
+		.format = options->json ? REPORT_JSON : REPORT_TEXT, .html = html, .words = words};
 
 	if (compares)
-		status = compare_and_gate(&dirs, &options->compare, options->json);
+		status = compare_and_gate(&dirs, &options->compare, &report);
 	else
-		status = print_one_variant(options, runner_tally(runner, 0), end) ? EXIT_DONE
-										  : EXIT_FAILED;
+		status = print_one_variant(options, runner_tally(runner, 0), end, html)
+				 ? EXIT_DONE
+				 : EXIT_FAILED;
 	if (!options->compare.fail_if_worse)
 		return status == EXIT_DONE ? EXIT_DONE : EXIT_FAILED;
 	if (status == EXIT_REGRESSION || (compares && has_base && status != EXIT_BAD_INPUT))
@@ -218,6 +219,17 @@ static void fill_in_defaults(const struct arguments *arguments, struct boot_opti
 	plan->variant_count = 1;
 }
 
+static void explain_if_asked(struct runner *runner, struct explaining *explaining)
+{
+	const struct plan *plan = runner_plan(runner);
+
+	for (size_t i = 0; i < plan->variant_count; i++) {
+		explaining->variants[explaining->count++] = i;
+		if (plan->variants[i].request.explain)
+			runner_follow_with(runner, (struct policy){policy_explain, explaining});
+	}
+}
+
 static int boot_command(struct arguments *arguments)
 {
 	struct boot_options options = {0};
@@ -233,6 +245,10 @@ static int boot_command(struct arguments *arguments)
 	os_catch_interruptions();
 
 	struct runner *runner = runner_new(&options.plan, options.backend);
+	struct explaining explaining = {.options = &options.compare};
+
+	explain_if_asked(runner, &explaining);
+
 	enum plan_end end =
 		runner_run(runner, sure.asked ? &(struct policy){policy_until_sure, &sure} : NULL);
 

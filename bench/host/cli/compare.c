@@ -3,29 +3,15 @@
 #include <string.h>
 
 #include "host/compare/facts.h"
+#include "host/compare/names.h"
 #include "host/compare/sources.h"
-#include "host/report/formats.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
 #include "lib/os/log.h"
 
-#define FORMAT_TEXT 0
-#define FORMAT_JSON 2
-
-struct format {
-	void (*write)(const struct comparison *comparison, FILE *out);
-	/* Its data has no place for warnings, so they go to standard error. */
-	bool bare;
-};
-
 struct options {
-	int format;
+	struct report_options report;
 	struct compare_options compare;
-};
-
-static const struct format formats[] = {
-	{report_text, false}, {report_markdown, false}, {report_json, false},
-	{report_csv, true},   {report_benchstat, true}, {report_html, false},
 };
 
 /* An "after" can always be measured with the userland of the "before". */
@@ -66,32 +52,10 @@ static bool refuse_counted_and_timed(const struct sources *sources)
 	return names[0] && names[1];
 }
 
-static bool refuse_idle_filter(const struct comparison *comparison,
-			       const struct string_list *filters)
-{
-	for (size_t i = 0; i < filters->count; i++) {
-		bool selects = false;
-
-		for (size_t name = 0; name < comparison->names.count; name++)
-			selects |= text_matches(filters->items[i], comparison->names.items[name]);
-		if (!selects) {
-			log_error("--filter %s: no metric of these results has such a name",
-				  filters->items[i]);
-			return true;
-		}
-	}
-	return false;
-}
-
-static int print_comparison(const struct comparison *comparison, const struct format *format,
-			    bool gated)
+static int gate_status(const struct comparison *comparison, bool gated)
 {
 	enum gate gate = gated ? comparison_gate(comparison) : GATE_PASSES;
 
-	format->write(comparison, stdout);
-	fflush(stdout);
-	for (size_t i = 0; format->bare && i < comparison->warnings.count; i++)
-		log_warning("%s", comparison->warnings.items[i]);
 	for (size_t i = 0; gated && i < comparison->pair_count; i++) {
 		const struct pair *pair = &comparison->pairs[i];
 
@@ -105,8 +69,8 @@ static int print_comparison(const struct comparison *comparison, const struct fo
 				     : EXIT_CANNOT_JUDGE;
 }
 
-static int compare_paths(const struct string_list *paths, const struct compare_options *options,
-			 const struct format *format)
+int compare_and_gate(const struct string_list *paths, const struct compare_options *options,
+		     const struct report_options *report)
 {
 	AUTO_SOURCES sources = {0};
 	struct error error;
@@ -130,18 +94,12 @@ static int compare_paths(const struct string_list *paths, const struct compare_o
 		return EXIT_BAD_INPUT;
 
 	struct comparison *comparison = comparison_new(sources.items, sources.count, options);
-	int status = refuse_idle_filter(comparison, &options->filters)
-			     ? EXIT_BAD_INPUT
-			     : print_comparison(comparison, format, options->fail_if_worse);
+	bool reported = names_check_filters(&comparison->names, &options->filters, &error) &&
+			report_comparison(comparison, report, &error);
+	int status = reported ? gate_status(comparison, options->fail_if_worse) : bad_input(&error);
 
 	comparison_free(comparison);
 	return status;
-}
-
-int compare_and_gate(const struct string_list *paths, const struct compare_options *options,
-		     bool json)
-{
-	return compare_paths(paths, options, &formats[json ? FORMAT_JSON : FORMAT_TEXT]);
 }
 
 static bool set_margin(void *options, const char *text, struct error *error)
@@ -162,15 +120,17 @@ static bool set_base(void *options, const char *text, struct error *error)
 
 static int run_compare(struct arguments *arguments)
 {
-	struct options options = {.compare.margin = DEFAULT_MARGIN_PERCENT};
+	struct options options = {.compare.margin = DEFAULT_MARGIN_PERCENT,
+				  .report = {.format = REPORT_BY_NAME,
+					     .words = (const char *const *)arguments->all + 1}};
 
-	arguments_read(arguments, (void *[]){&options, &options.compare, &options.compare});
+	arguments_read(arguments,
+		       (void *[]){&options, &options.report, &options.compare, &options.compare});
 	if (!arguments->operands.count)
 		usage_error(arguments,
 			    "compare needs two result files or directories, the base first");
 
-	int status =
-		compare_paths(&arguments->operands, &options.compare, &formats[options.format]);
+	int status = compare_and_gate(&arguments->operands, &options.compare, &options.report);
 
 	list_free(&options.compare.filters);
 	return status;
@@ -191,8 +151,6 @@ static const struct option gate_rows[] = {
 };
 
 static const struct option rows[] = {
-	{"--format", "text|markdown|json|csv|benchstat|html", "the default is text",
-	 INTO(struct options, format)},
 	{"--filter", "GLOB", "compare only these metrics; repeatable",
 	 INTO(struct options, compare.filters)},
 	{"--base", "first|previous",
@@ -209,7 +167,8 @@ const struct option_group gate_options = {.rows = gate_rows};
 static const struct option_group own_options = {.rows = rows};
 
 COMMAND(.name = "compare", .summary = "Say which differences between results are real",
-	.run = run_compare, .rank = 40, .groups = {&own_options, &margin_options, &gate_options},
+	.run = run_compare, .rank = 40,
+	.groups = {&own_options, &report_option_group, &margin_options, &gate_options},
 	.most_operands = SIZE_MAX,
 	.examples = "compare before/ after/\ncompare results/ --filter 'syscall/*' "
 		    "--fail-if-worse\ncompare nightly/ --base previous",

@@ -10,7 +10,7 @@
 #include "build_config.h"
 #include "host/cli/command.h"
 #include "host/image.h"
-#include "host/report/table.h"
+#include "host/report/report.h"
 #include "lib/base/buffer.h"
 #include "lib/os/log.h"
 #include "lib/result/console.h"
@@ -119,11 +119,13 @@ static bool print_result(const char *path, const char *text, enum format format)
 {
 	struct error error;
 	struct result *result = result_parse(text, "the suite's result", &error);
+	struct report_options report = {.saved = path,
+					.words = (const char *[]){"show", path, NULL}};
 
-	if (!result)
+	if (!*path || format != FORMAT_TEXT)
+		report = (struct report_options){0};
+	if (!result || (format != FORMAT_JSON && !report_result(result, NULL, &report, &error)))
 		log_error("%s", error.message);
-	else if (format != FORMAT_JSON)
-		report_result(result, stdout);
 	if (format == FORMAT_CONSOLE) {
 		AUTO_FREE char *frame = console_frame(text);
 
@@ -134,8 +136,6 @@ static bool print_result(const char *path, const char *text, enum format format)
 	fflush(stdout);
 	for (size_t i = 0; result && format == FORMAT_JSON && i < result->warnings.count; i++)
 		log_warning("%s", result->warnings.items[i].text);
-	if (*path && format == FORMAT_TEXT)
-		printf("\nResult: %s\n", path);
 	if (*path && (format == FORMAT_JSON || fflush(stdout) != 0 || ferror(stdout)))
 		log_note("Result: %s", path);
 	result_free(result);

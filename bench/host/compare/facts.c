@@ -1,11 +1,13 @@
 #include "host/compare/facts.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 #include "lib/base/text.h"
 
 /* Two kernels leave a little more or less of the same memory; that is no change of its own. */
-#define MEMORY_TOLERANCE 0.1
+#define MEMORY_TOLERANCE 0.05
 
 struct topic {
 	const char *pattern;
@@ -35,27 +37,111 @@ static struct range range_of(json_t *values)
 
 static bool ranges_are_apart(struct range a, struct range b, double tolerance)
 {
-	return a.most * (1 + tolerance) < b.least || b.most * (1 + tolerance) < a.least;
+	return a.most + fabs(a.most) * tolerance < b.least ||
+	       b.most + fabs(b.most) * tolerance < a.least;
+}
+
+static double tolerance_of(const char *key)
+{
+	return text_ends_with(key, "_bytes") ? MEMORY_TOLERANCE : 0;
+}
+
+bool fact_is_a_list(const char *key)
+{
+	return text_ends_with(key, ".options") || text_ends_with(key, ".cmdline");
+}
+
+/* 9p has named its cache modes in three ways. The size of a tmpfs follows from the memory. */
+static void add_mount_option(struct string_list *words, const char *option)
+{
+	static const char *const modes[][2] = {
+		{"cache=mmap", "mmap cache=5 cache=0x5"},
+		{"cache=loose", "loose cache=f cache=0xf"},
+		{"cache=fscache", "fscache cache=8f cache=0x8f"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		AUTO_LIST spellings = {0};
+
+		list_split(&spellings, modes[i][1], " ");
+		option = list_contains(&spellings, option) ? modes[i][0] : option;
+	}
+	if (!text_after(option, "size=") && !text_after(option, "nr_inodes="))
+		list_add(words, option);
+}
+
+/* The words of one value, spelled in one way. */
+static void add_words(struct string_list *words, const char *key, const char *text)
+{
+	bool is_path = strstr(key, "path") || text_ends_with(key, ".source");
+	bool is_mount = text_ends_with(key, ".options");
+	AUTO_LIST parts = {0};
+
+	list_split(&parts, text,
+		   is_path		 ? ""
+		   : is_mount		 ? ","
+		   : fact_is_a_list(key) ? " "
+					 : " \t,;");
+	for (size_t i = 0; i < parts.count; i++) {
+		char *word = parts.items[i];
+
+		/* The kernel reads - and _ alike in the name of a boot argument. */
+		for (char *at = word; text_ends_with(key, ".cmdline") &&
+				      isalpha((unsigned char)*word) && *at && *at != '=';
+		     at++)
+			*at = *at == '-' ? (char)'_' : *at;
+		for (char *at = word; !is_path && !fact_is_a_list(key) && *at; at++)
+			*at = (char)tolower((unsigned char)*at);
+		if (is_mount)
+			add_mount_option(words, word);
+		else
+			list_add(words, word);
+	}
+}
+
+void fact_words(const struct compared_variant *variant, const char *key, struct string_list *words)
+{
+	const char *text;
+	json_t *value;
+
+	json_object_foreach(variant_fact(variant, key), text, value)
+		add_words(words, key, text);
+}
+
+/* The fact's values as the keys of an object, such that two spellings of one value are one key. */
+static json_t *distinct_values(const struct compared_variant *variant, const char *key)
+{
+	json_t *distinct = json_object();
+	const char *text;
+	json_t *value;
+
+	json_object_foreach(variant_fact(variant, key), text, value) {
+		AUTO_LIST words = {0};
+
+		add_words(&words, key, text);
+		if (fact_is_a_list(key))
+			list_sort(&words);
+
+		AUTO_FREE char *joined = list_join(&words, " ");
+
+		json_object_set_new(distinct, joined, json_null());
+	}
+	return distinct;
 }
 
 static bool fact_differs(const struct compared_variant *left, const struct compared_variant *right,
 			 const char *key)
 {
+	struct range a = range_of(variant_fact(left, key));
+	struct range b = range_of(variant_fact(right, key));
+	json_auto_t *of_left = distinct_values(left, key);
+	json_auto_t *of_right = distinct_values(right, key);
+
 	if (!left->boot_count || !right->boot_count)
 		return false;
-
-	json_t *values = variant_fact(left, key);
-	struct range a = range_of(values);
-	struct range b = range_of(variant_fact(right, key));
-	const char *text;
-	json_t *value;
-
 	if (!isnan(a.least) && !isnan(b.least))
-		return ranges_are_apart(a, b, 0);
-	json_object_foreach(values, text, value)
-		if (!variant_has_fact(right, key, text))
-			return true;
-	return json_object_size(values) != json_object_size(variant_fact(right, key));
+		return ranges_are_apart(a, b, tolerance_of(key));
+	return !json_equal(of_left, of_right);
 }
 
 void facts_that_differ(const struct compared_variant *variants, size_t count,
@@ -103,17 +189,6 @@ void facts_mismatched(const struct compared_variant *variants, size_t count,
 	}
 }
 
-static bool was_changed(const struct compared_variant *base, const struct compared_variant *other,
-			const char *key)
-{
-	if (!variant_fact(other, key))
-		return false;
-	if (text_equal(key, "memory.total_bytes"))
-		return ranges_are_apart(range_of(variant_fact(base, key)),
-					range_of(variant_fact(other, key)), MEMORY_TOLERANCE);
-	return fact_differs(base, other, key);
-}
-
 void facts_changed(const struct compared_variant *base, const struct compared_variant *other,
 		   struct string_list *things)
 {
@@ -135,6 +210,8 @@ void facts_changed(const struct compared_variant *base, const struct compared_va
 		{"host.power", "the power supply"},
 		{"dir.*.type", "a directory's file system"},
 		{"dir.*.transport", "a directory's file system"},
+		{"dir.*.source", "a directory"},
+		{"userland", "the userland"},
 		{"image.suite", "the image"},
 		{"profile", "the profile"},
 	};
@@ -144,17 +221,19 @@ void facts_changed(const struct compared_variant *base, const struct compared_va
 	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++)
 		json_object_foreach(base->facts, key, values)
 			if (text_matches(topic->pattern, key) &&
-			    !list_contains(things, topic->words) && was_changed(base, other, key))
+			    !list_contains(things, topic->words) && variant_fact(other, key) &&
+			    fact_differs(base, other, key))
 				list_add(things, topic->words);
 }
 
-static bool is_mixed(const char *key, json_t *values)
+bool fact_is_mixed(const struct compared_variant *variant, const char *key)
 {
-	struct range range = range_of(values);
+	struct range range = range_of(variant_fact(variant, key));
+	json_auto_t *distinct = distinct_values(variant, key);
 
-	if (text_ends_with(key, "_bytes"))
-		return range.most > range.least * (1 + MEMORY_TOLERANCE);
-	return json_object_size(values) > 1;
+	if (!isnan(range.least))
+		return range.most > range.least + fabs(range.least) * tolerance_of(key);
+	return json_object_size(distinct) > 1;
 }
 
 void facts_mixed(const struct compared_variant *variant, struct string_list *lines)
@@ -181,7 +260,7 @@ void facts_mixed(const struct compared_variant *variant, struct string_list *lin
 
 	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++)
 		json_object_foreach(variant->facts, key, values)
-			if (text_matches(topic->pattern, key) && is_mixed(key, values) &&
+			if (text_matches(topic->pattern, key) && fact_is_mixed(variant, key) &&
 			    !list_contains(&mixed, topic->words))
 				list_add(&mixed, topic->words);
 	if (variant->plans.count > 1)

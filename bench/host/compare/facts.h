@@ -3,6 +3,12 @@
 
 #include "host/compare/variant.h"
 
+/* A command line, or mount options. */
+bool fact_is_a_list(const char *key);
+/* Adds the words of such a list, each spelled in one way. */
+void fact_words(const struct compared_variant *variant, const char *key, struct string_list *words);
+/* Whether the variant's own results disagree on it. */
+bool fact_is_mixed(const struct compared_variant *variant, const char *key);
 /* Adds the keys in which any variant differs from the first, sorted. */
 void facts_that_differ(const struct compared_variant *variants, size_t count,
 		       struct string_list *keys);

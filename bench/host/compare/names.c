@@ -35,6 +35,45 @@ char *name_of_workload(const char *workload, const char *figure, const char *dir
 	return xformat("work/%s/%s" DIR_MARK "%s", workload, figure, dir);
 }
 
+char *name_workload(const char *name)
+{
+	const char *rest = text_after(name, "work/");
+
+	return name_group(rest ? rest : "");
+}
+
+bool name_is_of(const char *name, const char *figure)
+{
+	if (!text_after(name, "work/"))
+		return false;
+
+	AUTO_FREE char *stem = name_without_dir(name);
+
+	return strchr(stem, '/') && text_matches(figure, strrchr(stem, '/') + 1);
+}
+
+bool name_is_explanatory(const char *name)
+{
+	return name_is_of(name, "faults") || name_is_of(name, "context-switches") ||
+	       name_is_of(name, "peak-memory");
+}
+
+bool names_check_filters(const struct string_list *names, const struct string_list *filters,
+			 struct error *error)
+{
+	for (size_t i = 0; i < filters->count; i++) {
+		size_t name = 0;
+
+		while (name < names->count && !text_matches(filters->items[i], names->items[name]))
+			name++;
+		if (name == names->count)
+			return error_set(error,
+					 "--filter %s: no metric of these results has such a name",
+					 filters->items[i]);
+	}
+	return true;
+}
+
 /* `patterns` ends with "*". */
 static int rank_among(const char *const *patterns, const char *text)
 {
@@ -56,9 +95,9 @@ static int dir_order(const char *left, const char *right)
 /* A workload's times come first, in the order in which they add up. */
 static char *sort_key(const char *name)
 {
-	static const char *const groups[] = {"control/*", "syscall/*", "process/*", "sched/*",
-					     "ipc/*",	  "io/*",      "mem/*",	    "scale/*",
-					     "fs/*",	  "boot/*",    "work/*",    "*"};
+	static const char *const groups[] = {
+		"control/*", "syscall/*", "process/*", "sched/*", "ipc/*",  "io/*", "mem/*",
+		"scale/*",   "fs/*",	  "net/*",     "boot/*",  "work/*", "*"};
 	static const char *const figures[] = {"/wall", "/user", "/system", "/wait", "*"};
 	AUTO_FREE char *stem = name_without_dir(name);
 	int group = 'a' + rank_among(groups, name);

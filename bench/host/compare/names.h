@@ -1,7 +1,8 @@
 /* The parts of a metric's name: "group/rest" or "group/rest/dir=LABEL". */
 #pragma once
 
-#include "lib/base/alloc.h"
+#include "lib/base/error.h"
+#include "lib/base/list.h"
 
 NEVER_NULL char *name_group(const char *name);
 /* The label, or NULL. */
@@ -9,6 +10,15 @@ const char *name_dir(const char *name);
 NEVER_NULL char *name_without_dir(const char *name);
 /* "work/WORKLOAD/FIGURE/dir=DIR". */
 NEVER_NULL char *name_of_workload(const char *workload, const char *figure, const char *dir);
+/* WORKLOAD, of such a name. */
+NEVER_NULL char *name_workload(const char *name);
+/* Whether it is a workload's, with a FIGURE that matches the pattern. */
+bool name_is_of(const char *name, const char *figure);
+/* A workload's faults, context switches and peak memory only explain its time. */
+bool name_is_explanatory(const char *name);
+/* False if one of the filters matches none of the names. */
+bool names_check_filters(const struct string_list *names, const struct string_list *filters,
+			 struct error *error);
 /* The order of every report: by group, from the control to the workloads, then by name. */
 /* For qsort, on items that start with a pointer to a name. */
 int name_order_of_items(const void *left, const void *right);

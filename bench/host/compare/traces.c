@@ -144,6 +144,7 @@ struct trace_difference traces_explain(const struct trace *from, const struct tr
 		call->share = fmax((call->seconds[1] - call->seconds[0]) * copysign(1, total), 0);
 		moved += call->share;
 	}
+	difference.coverage = fmin(moved / fabs(measured), 1);
 	qsort(calls, count, sizeof(*calls), larger_share_first);
 	for (double shown = 0; shown < SHARE_EXPLAINED && difference.count < CALLS_LISTED &&
 			       difference.count < count;) {

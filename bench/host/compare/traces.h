@@ -36,6 +36,8 @@ struct call_difference {
 struct trace_difference {
 	struct call_difference calls[CALLS_LISTED];
 	size_t count;
+	/* How much of the measured difference the traced one can account for: at most 1. */
+	double coverage;
 	/* The traced time moved against the measured time, so no call is listed. */
 	bool disagrees;
 };

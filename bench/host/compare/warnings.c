@@ -45,8 +45,8 @@ static void warn_of_outliers(const struct compared_variant *variant, struct stri
 		worst = outliers[boot] > outliers[worst] ? boot : worst;
 	if (outliers[worst] && (double)outliers[worst] >= OUTLIERS_IN_A_BOOT * (double)metrics)
 		list_addf(warnings,
-			  "%s: the boot of %s stands far from the others in %u of %u metrics; it "
-			  "is kept, and may hide a change",
+			  "%s: the boot of %s stands far from the others in %u of %u metrics, and "
+			  "may hide a change; boot again on a quiet machine",
 			  variant->name, variant->boots[worst].started, (unsigned)outliers[worst],
 			  (unsigned)metrics);
 }
@@ -55,13 +55,15 @@ void warnings_of_variant(const struct compared_variant *variant, struct string_l
 {
 	facts_mixed(variant, warnings);
 	if (variant->result_count > variant->boot_count)
-		list_addf(
-			warnings,
-			"%s: results with one boot id count once, so its %u results are %u boot%s",
-			variant->name, (unsigned)variant->result_count,
-			(unsigned)variant->boot_count, variant->boot_count == 1 ? "" : "s");
+		list_addf(warnings,
+			  "%s: results with one boot id count once, so its %u results are %u "
+			  "boot%s; restart the guest between runs",
+			  variant->name, (unsigned)variant->result_count,
+			  (unsigned)variant->boot_count, variant->boot_count == 1 ? "" : "s");
 	if (variant->partial_count)
-		list_addf(warnings, "%s: %u of %u results are partial; what they measured is used",
+		list_addf(warnings,
+			  "%s: %u of %u results are partial, and only what they measured is used; "
+			  "let each run finish",
 			  variant->name, (unsigned)variant->partial_count,
 			  (unsigned)variant->result_count);
 	warn_of_outliers(variant, warnings);
@@ -78,9 +80,11 @@ static void warn_of_failures(const struct compared_variant *variant, struct stri
 			example = &variant->series[i];
 	}
 	if (example)
-		list_addf(warnings, "%s: %u metric%s failed in some or all boots, %s%s: %s",
+		list_addf(warnings,
+			  "%s: %u metric%s failed in some or all boots (%s%s: %s); mend that, "
+			  "since what fails when slow looks fast",
 			  variant->name, (unsigned)count, count == 1 ? "" : "s",
-			  count == 1 ? "" : "among them ", example->name, example->reason);
+			  count == 1 ? "" : "such as ", example->name, example->reason);
 }
 
 static bool are_alike(const struct warning *left, const struct warning *right)
@@ -135,6 +139,11 @@ static void quote_kind(const struct compared_variant *variants, size_t count,
 
 	if (names.count == count)
 		list_add(warnings, text);
+	else if (text_after(text, "wsl: "))
+		list_addf(warnings,
+			  "%s: a setting may not be in effect, since WSL gave a warning that the "
+			  "other variants did not get; see whether it is about one: %s",
+			  joined, text);
 	else
 		list_addf(warnings, "%s: %s", joined, text);
 }
@@ -150,9 +159,9 @@ void warnings_of_results(const struct compared_variant *variants, size_t count,
 		for (size_t i = 0; i < variant->warnings.count; i++) {
 			const struct warning *warning = &variant->warnings.items[i];
 
-			/* Reports have a notice of emulation, and show the spread between boots. */
-			if (warning->kind == WARNING_EMULATED ||
-			    (warning->kind == WARNING_SPREAD && !one_result) ||
+			/* Reports have a notice of emulation, and give the spread beside each
+			 * figure. */
+			if (warning->kind == WARNING_EMULATED || warning->kind == WARNING_SPREAD ||
 			    has_alike(&told, warning))
 				continue;
 			if (told.count == KINDS_QUOTED && !one_result) {
@@ -181,9 +190,9 @@ static void warn_of_control(const struct comparison *comparison, const struct pa
 	}
 	if (most)
 		list_addf(warnings,
-			  "%s: the control moved (%s, %+.1f%%). It does not use the kernel, so the "
-			  "host's speed may have changed",
-			  pair->other->name, most->name, most->percent);
+			  "%s: the control moved by %+.1f%% though it does not use the kernel, so "
+			  "the host's speed may have changed; boot again on a quiet machine",
+			  pair->other->name, most->percent);
 }
 
 static void warn_of_noise(const struct pair *pair, struct string_list *warnings)
@@ -193,8 +202,8 @@ static void warn_of_noise(const struct pair *pair, struct string_list *warnings)
 
 	if (times >= NOTABLE_NOISE_RATIO)
 		list_addf(warnings,
-			  "the boots of %s vary %.1f times as widely as those of %s, so a "
-			  "change has to be larger to show",
+			  "the boots of %s vary %.1f times as widely as those of %s, which hides "
+			  "small changes; look for what disturbed them",
 			  (base_is_noisier ? pair->base : pair->other)->name, times,
 			  (base_is_noisier ? pair->other : pair->base)->name);
 }
@@ -204,10 +213,22 @@ static void warn_of_order(const struct pair *pair, struct string_list *warnings)
 	if (pair->interleaved)
 		return;
 	list_addf(warnings,
-		  "%s and %s were not interleaved, so changes are confounded with any drift of the "
-		  "host%s",
+		  "%s and %s were not interleaved, so a drift of the host may pass for a change%s; "
+		  "if you can, boot both with one command",
 		  pair->base->name, pair->other->name,
 		  isnan(pair->drift) ? ", and no control/ metric shows how large that was" : "");
+}
+
+/* Only WSL's stock kernel brings its own modules, and mounting them is part of a boot. */
+static void warn_of_modules(const struct compared_variant *with,
+			    const struct compared_variant *without, struct string_list *warnings)
+{
+	if (variant_has_fact(with, "wsl.modules", "true") &&
+	    variant_has_fact(without, "wsl.modules", "false"))
+		list_addf(warnings,
+			  "%s has kernel modules and %s has none, which also moves boot/*; give "
+			  "each --kernel its --modules",
+			  with->name, without->name);
 }
 
 static size_t shared_boots(const struct compared_variant *base,
@@ -232,20 +253,24 @@ static void warn_of_pair(const struct comparison *comparison, const struct pair 
 	AUTO_FREE char *things = list_join(&changed, ", ");
 
 	if (!pair->compared)
-		list_addf(warnings, "%s and %s have no metric that can be compared",
+		list_addf(warnings,
+			  "%s and %s have no metric that can be compared; boot both with the same "
+			  "filters and workloads",
 			  pair->base->name, pair->other->name);
 	warn_of_order(pair, warnings);
+	warn_of_modules(pair->base, pair->other, warnings);
+	warn_of_modules(pair->other, pair->base, warnings);
 	warn_of_control(comparison, pair, warnings);
 	warn_of_noise(pair, warnings);
 	if (changed.count > 1)
 		list_addf(warnings,
-			  "%s: several things changed at once (%s), so a difference cannot be put "
-			  "down to one of them",
+			  "%s: several things changed at once (%s); change one at a time to learn "
+			  "which matters",
 			  pair->other->name, things);
 	if (shared)
 		list_addf(warnings,
-			  "%s and %s have %u boot id%s in common: they are not independent, and "
-			  "may be the same results",
+			  "%s and %s have %u boot id%s in common, so they are not independent; "
+			  "give each its own boots",
 			  pair->base->name, pair->other->name, (unsigned)shared,
 			  shared == 1 ? "" : "s");
 }
@@ -268,7 +293,7 @@ void warnings_gather(const struct comparison *comparison, struct string_list *wa
 				     variant_has_fact(variant, "platform", "wsl1")));
 	}
 	if (one_kernel_boot)
-		list_add(warnings, "some boots started no kernel of their own, so variation "
-				   "between boots is not covered");
+		list_add(warnings, "no kernel was booted anew, so variation between boots is not "
+				   "covered; for that, boot with --on qemu or wsl");
 	warnings_of_results(comparison->variants, comparison->variant_count, warnings);
 }

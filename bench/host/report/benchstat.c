@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "host/report/formats.h"
-#include "host/report/page.h"
+#include "host/report/sections.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
 
@@ -60,53 +59,64 @@ static char *go_name(const char *metric)
 	return name;
 }
 
-static void print_line(FILE *out, const char *prefix, const char *text)
+static void print_line(struct buffer *out, const char *prefix, const char *text)
 {
 	AUTO_FREE char *clean = utf8_printable(text);
 
-	fprintf(out, "%s%s\n", prefix, clean);
+	buffer_printf(out, "%s%s\n", prefix, clean);
 }
 
-static void print_series(FILE *out, const struct series *series, json_t *declared_units)
+static void print_series(struct buffer *out, const struct series *series, json_t *declared_units)
 {
 	struct go_unit unit = go_unit_of(series);
 	AUTO_FREE char *name = go_name(series->name);
 	AUTO_FREE char *field = one_field(unit.theirs);
 
 	if (!json_object_get(declared_units, field))
-		fprintf(out, "Unit %s better=%s\n", field, better_name(series->better));
+		buffer_printf(out, "Unit %s better=%s\n", field, better_name(series->better));
 	json_object_set_new(declared_units, field, json_null());
 	for (size_t i = 0; i < series->count; i++)
-		fprintf(out, "Benchmark%s 1 %.10g %s\n", name, series->values[i] * unit.factor,
-			field);
+		buffer_printf(out, "Benchmark%s 1 %.10g %s\n", name,
+			      series->values[i] * unit.factor, field);
 }
 
 /* benchstat knows nothing of params, so it gets only what is the same work on two variants. */
-static bool is_compared(const struct comparison *comparison, size_t variant, size_t name)
+static bool is_compared(const struct comparison *comparison, const struct compared_variant *variant,
+			size_t name)
 {
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		if ((variant == 0 || variant == i + 1) &&
-		    !comparison->pairs[i].changes[name].reason)
+	for (const struct pair *pair = comparison->pairs;
+	     pair < comparison->pairs + comparison->pair_count; pair++)
+		if ((variant == pair->base || variant == pair->other) &&
+		    !pair->changes[name].reason)
 			return true;
-	return false;
+	return !comparison->pair_count &&
+	       !variant_find(variant, comparison->names.items[name])->conflict;
 }
 
-void report_benchstat(const struct comparison *comparison, FILE *out)
+static void print_variants(struct buffer *out, const struct comparison *comparison,
+			   json_t *declared_units)
 {
-	json_auto_t *declared_units = json_object();
-
-	fputs("# Read with: benchstat -col variant FILE\n", out);
-	if (comparison->emulated)
-		print_line(out, "# ", EMULATED_NOTICE);
+	if (machine_notice(comparison))
+		print_line(out, "# ", machine_notice(comparison));
 	for (size_t i = 0; i < comparison->warnings.count; i++)
 		print_line(out, "# ", comparison->warnings.items[i]);
-	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
-		print_line(out, "\nvariant: ", comparison->variants[variant].name);
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		const struct compared_variant *variant = &comparison->variants[i];
+
+		print_line(out, "\nvariant: ", variant->name);
 		for (size_t name = 0; name < comparison->names.count; name++)
 			if (is_compared(comparison, variant, name))
 				print_series(out,
-					     variant_find(&comparison->variants[variant],
-							  comparison->names.items[name]),
+					     variant_find(variant, comparison->names.items[name]),
 					     declared_units);
 	}
+}
+
+void write_benchstat(struct buffer *out, const struct comparison *comparisons, size_t count)
+{
+	json_auto_t *declared_units = json_object();
+
+	buffer_add(out, "# Read with: benchstat -col variant FILE\n");
+	for (size_t i = 0; i < count; i++)
+		print_variants(out, &comparisons[i], declared_units);
 }

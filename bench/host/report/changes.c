@@ -1,311 +1,377 @@
-#include "host/report/sections.h"
-
+/*
+ * A comparison for people: the answer, what differed, the rows that moved with their causes, and
+ * then the rest, folded. Two variants get a column for the change and its interval; more get one
+ * column each.
+ */
 #include <math.h>
-#include <string.h>
 
-#include "host/stats/stats.h"
-#include "lib/base/buffer.h"
+#include "host/compare/explanation.h"
+#include "host/compare/names.h"
+#include "host/report/sections.h"
+#include "lib/base/numbers.h"
 #include "lib/base/text.h"
 
-#define CHANGES_IN_LEAD 5U
-#define VARIANTS_IN_A_TABLE 3U
+#define DIGITS 4
+#define CAUSES_SHOWN 3U
+#define FEW_METRICS 12U
+#define FEW_WORKLOAD_ROWS 12U
+/* In percent. No one is helped by hearing that a larger change could have been shown. */
+#define USEFUL_DETECTABLE 50
 
-struct short_text verdict_text(const struct pair *pair, const struct change *change)
+/* The table that a metric's row goes to. With several pairs, the first that any pair asks for. */
+enum table {
+	TABLE_MOVED,
+	TABLE_NOISY,
+	TABLE_INCONCLUSIVE,
+	TABLE_TOO_FEW_BOOTS,
+	TABLE_EQUIVALENT,
+	TABLE_EXPLANATORY,
+	TABLE_NONE,
+};
+
+static const struct {
+	const char *mark;
+	const char *meaning;
+} methods[] = {
+	[METHOD_PLAIN] = {"", "Unmarked rows compare plain medians."},
+	[METHOD_SAME_STATE] = {"‡", "‡ Compared in the same state of the core."},
+	[METHOD_SAME_CLOCK] = {"†", "† Compared in the same state of the core, at one clock."},
+	[METHOD_MEAN] = {"§", "§ Compared by the mean, which holds rare stalls."},
+};
+
+static bool is_perf(const struct comparison *comparison)
 {
+	return variant_has_fact(comparison->variants, "profile", "perf");
+}
+
+static bool has_verdicts(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		if (comparison->pairs[i].compared >
+		    comparison->pairs[i].verdicts[VERDICT_TOO_FEW_BOOTS])
+			return true;
+	return false;
+}
+
+static enum table table_of_change(const struct comparison *comparison, const struct change *change)
+{
+	if (change->reason)
+		return TABLE_NONE;
+	if (change->explanatory)
+		return TABLE_EXPLANATORY;
+	if (is_perf(comparison) && !name_is_of(change->name, "*") && !change_is_of_control(change))
+		return TABLE_MOVED;
+	if (change_is_finding(change))
+		return TABLE_MOVED;
+	/* Without a verdict, a quick look should still show what it can. */
 	if (change->verdict == VERDICT_TOO_FEW_BOOTS)
-		return short_format("too few boots");
-	return short_format("%s%s", verdict_name(change->verdict),
-			    pair->interleaved || change->verdict == VERDICT_INCONCLUSIVE ? ""
-											 : "?");
+		return comparison->names.count <= FEW_METRICS || change_moved(change)
+			       ? TABLE_MOVED
+			       : TABLE_TOO_FEW_BOOTS;
+	if (change->verdict == VERDICT_EQUIVALENT)
+		return TABLE_EQUIVALENT;
+	return change_is_noisy(change) ? TABLE_NOISY : TABLE_INCONCLUSIVE;
 }
 
-struct short_text change_size_text(const struct change *change)
+static enum table table_of(const struct comparison *comparison, size_t name)
 {
-	return isinf(change->percent) ? short_format("from 0") : change_text(change->percent);
+	enum table table = TABLE_NONE;
+
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		enum table asked = table_of_change(comparison, &comparison->pairs[i].changes[name]);
+
+		table = asked < table ? asked : table;
+	}
+	return table;
 }
 
-struct short_text interval_text(const struct change *change)
+static const char *marked_change(const struct pair *pair, const struct change *change)
 {
-	if (!isfinite(change->low) || !isfinite(change->high))
-		return short_format("-");
-	return short_format("%s to %s", change_text(change->low).text,
-			    change_text(change->high).text);
+	return phrase("%s%s%s", change_text(change),
+		      change_is_finding(change) && !pair->interleaved ? "?" : "",
+		      methods[change->method].mark);
 }
 
-struct short_text gaps_text(const struct pair *pair, const struct change *change)
+static const char *value_text(const struct series *series, double value)
 {
-	if (change->base->count == pair->base->boot_count &&
-	    change->other->count == pair->other->boot_count)
-		return (struct short_text){""};
-	return short_format("%u of %u and %u of %u boots", (unsigned)change->base->count,
-			    (unsigned)pair->base->boot_count, (unsigned)change->other->count,
-			    (unsigned)pair->other->boot_count);
+	return quantity_text(value, series->unit, DIGITS);
 }
 
-static bool has_verdicts(const struct pair *pair)
+/*
+ * Pairs may use different methods, so the value that one pair gives a variant need not be the one
+ * in its column. A value is left out where it would not give the change beside it.
+ */
+static void add_values(struct row *row, const struct comparison *comparison, size_t name,
+		       const char *(*text)(const struct series *, double))
 {
-	return pair->compared > pair->verdicts[VERDICT_TOO_FEW_BOOTS];
+	const struct change *first = &comparison->pairs[0].changes[name];
+	const struct series *base = variant_find(comparison->variants, first->name);
+	double shown = !first->reason ? first->base_value : base ? base->median : NAN;
+
+	row_add_many(row, base && base->count ? text(base, shown) : "-", NULL);
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct pair *pair = &comparison->pairs[i];
+		const struct change *change = &pair->changes[name];
+		bool noted = comparison->pair_count > 1 && row->kind == ROW_DATA;
+
+		if (change->reason) {
+			row_add(row, change->other && change->other->failed ? "failed" : "-", NULL,
+				TONE_SOFT);
+			continue;
+		}
+
+		bool agrees = isnan(shown) || fabs(change->base_value - shown) <= 0.002 * shown;
+
+		row_add(row, agrees ? text(change->other, change->other_value) : "",
+			noted ? marked_change(pair, change) : NULL,
+			noted ? change_tone(change) : TONE_PLAIN);
+		if (comparison->previous)
+			shown = agrees ? change->other_value : NAN;
+	}
 }
 
-char *pair_headline(const struct pair *pair)
+/* `other` goes to the column of the pair's variant. A share of 1 is the whole change. */
+static void add_cause(struct grid *grid, const struct comparison *comparison, size_t pair,
+		      const char *const cells[3], double share)
 {
-	unsigned worse = (unsigned)pair->verdicts[VERDICT_WORSE];
-	unsigned better = (unsigned)pair->verdicts[VERDICT_BETTER];
-	struct short_text metrics = count_text(pair->compared, "metric");
-	struct buffer line = {0};
+	struct row *row = grid_add(grid, ROW_PART, cells[0]);
+	const char *text = phrase("%.0f%% of it", 100 * share + 0.001);
 
-	buffer_printf(&line, "%s against %s: ", pair->other->name, pair->base->name);
-	if (worse || better)
-		buffer_printf(&line, "%u worse and %u better, of %s", worse, better, metrics.text);
-	else if (pair->gate == GATE_PASSES)
-		buffer_printf(&line, "no change found in %s", metrics.text);
-	if (pair->gate_reason)
-		buffer_printf(&line, "%s%s", worse || better ? "; " : "", pair->gate_reason);
-	if (has_verdicts(pair) && !pair->interleaved)
-		buffer_add(&line, " (confounded)");
-	return buffer_take(&line);
+	for (size_t i = 0; i <= pair; i++)
+		row_add(row, i == (comparison->previous ? pair : 0) ? cells[1] : "", NULL,
+			TONE_SOFT);
+	row_add(row, cells[2], comparison->pair_count > 1 ? text : NULL, TONE_SOFT);
+	if (comparison->pair_count == 1)
+		row_add(row, text, NULL, TONE_SOFT);
+	row->bar[0] = fmin(fmax(share, 0), 1);
 }
 
-static void explain_lack_of_boots(const struct page *page, const struct comparison *comparison,
-				  const struct pair *pair)
+static void add_functions(struct grid *grid, const struct comparison *comparison, size_t pair,
+			  const struct change *change, size_t most)
 {
-	size_t of_base = comparison_boots_lacking(comparison, pair->base);
-	size_t of_other = comparison_boots_lacking(comparison, pair->other);
-	AUTO_BUFFER advice = {0};
+	struct explanation explanation;
+	double others = 0;
 
-	if (of_base)
-		buffer_printf(&advice, "%s of %s", count_text(of_base, "more boot").text,
-			      pair->base->name);
-	if (of_other)
-		buffer_printf(&advice, "%s%s of %s", of_base ? " and " : "",
-			      count_text(of_other, "more boot").text, pair->other->name);
-	page_say(page,
-		 "The changes below may be noise. A verdict takes %u boots of each variant, so it "
-		 "needs %s.",
-		 (unsigned)boots_needed(comparison->variant_count),
-		 advice.length ? advice.data : "more boots that measure these metrics");
-}
-
-static void add_count(struct buffer *text, size_t count, const char *what)
-{
-	if (count)
-		buffer_printf(text, " %s %s.", count_text(count, "metric").text, what);
-}
-
-void tell_method(const struct page *page, const struct comparison *comparison,
-		 const struct pair *pair)
-{
-	struct short_text equivalent = short_format("stayed within %g%%", comparison->margin);
-	AUTO_BUFFER text = {0};
-
-	if (!has_verdicts(pair)) {
-		if (pair->compared)
-			explain_lack_of_boots(page, comparison, pair);
+	if (!change_explain(change, &explanation))
 		return;
+	for (size_t i = 0; i < explanation.count; i++) {
+		const struct function_share *function = &explanation.functions[i];
+
+		if (i >= most)
+			others += function->share_percent;
+		else
+			add_cause(grid, comparison, pair,
+				  (const char *[]){
+					  function->name,
+					  quantity_text(function->base, explanation.unit, 3),
+					  quantity_text(function->other, explanation.unit, 3)},
+				  function->share_percent / 100);
 	}
-	buffer_printf(&text, "From %u and %u boots, %s.", (unsigned)pair->other->boot_count,
-		      (unsigned)pair->base->boot_count,
-		      pair->interleaved ? "interleaved" : "not interleaved");
-	add_count(&text, pair->verdicts[VERDICT_EQUIVALENT], equivalent.text);
-	add_count(&text, pair->verdicts[VERDICT_INCONCLUSIVE],
-		  "gave no clear answer, which does not rule out a change");
-	add_count(&text, pair->verdicts[VERDICT_TOO_FEW_BOOTS], "had too few boots");
-	if (!isnan(pair->median_detectable))
-		buffer_printf(&text,
-			      " The smallest change that these boots could have shown is about %s "
-			      "for the median metric.",
-			      percent_text(pair->median_detectable).text);
-	if (!pair->interleaved && !isnan(pair->drift))
-		buffer_printf(&text,
-			      " By the control, the host may have drifted %s, so the margin is "
-			      "widened from %g%% to %s.",
-			      percent_text(pair->drift).text, comparison->margin,
-			      percent_text(comparison->margin + pair->drift).text);
-	page_say(page, "%s", text.data);
+	if (explanation.count > most)
+		add_cause(grid, comparison, pair,
+			  (const char *[]){phrase("(%s)", count_text(explanation.count - most,
+								     "more function")),
+					   "", ""},
+			  others / 100);
+	add_cause(grid, comparison, pair, (const char *[]){"(unexplained)", "", ""},
+		  explanation.unexplained_percent / 100);
 }
 
-static double size_of(const struct change *change)
+static void add_causes(struct grid *grid, const struct comparison *comparison, size_t name,
+		       size_t most)
 {
-	return fabs(log1p(change->percent / 100));
+	for (size_t pair = 0; pair < comparison->pair_count; pair++) {
+		const struct change *change = &comparison->pairs[pair].changes[name];
+
+		if (change->reason || !change_moved(change))
+			continue;
+
+		struct trace_difference traced =
+			calls_against_base(&comparison->pairs[pair], change->name);
+
+		add_functions(grid, comparison, pair, change, most);
+		for (const struct call_difference *call = traced.calls;
+		     call < traced.calls + traced.count && call < traced.calls + most; call++)
+			add_cause(grid, comparison, pair,
+				  (const char *[]){phrase("%s()", call->name),
+						   phrase("%.0f calls", call->counts[0]),
+						   phrase("%.0f calls", call->counts[1])},
+				  call->share * traced.coverage);
+	}
 }
 
-static int larger_change_first(const void *left, const void *right)
+static const char *name_with_gaps(const struct comparison *comparison, const char *name)
 {
-	const struct change *a = left;
-	const struct change *b = right;
-	int order = (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+	size_t measured = 0;
+	size_t boots = 0;
 
-	return order ? order : strcmp(a->name, b->name);
-}
-
-static void add_largest(struct string_list *items, const struct comparison *comparison,
-			const struct pair *pair, enum verdict verdict)
-{
-	AUTO_FREE struct change *found = xcalloc(pair->verdicts[verdict] + 1, sizeof(*found));
-	size_t count = 0;
-
-	for (size_t i = 0; i < comparison->names.count; i++)
-		if (pair->changes[i].verdict == verdict && !pair->changes[i].explanatory)
-			found[count++] = pair->changes[i];
-	qsort(found, count, sizeof(*found), larger_change_first);
-	for (size_t i = 0; i < count && i < CHANGES_IN_LEAD; i++)
-		list_addf(items, "%s %s %s (%s to %s %s)", verdict_text(pair, &found[i]).text,
-			  found[i].name, change_size_text(&found[i]).text,
-			  number_text(found[i].base->median).text,
-			  number_text(found[i].other->median).text, found[i].base->unit);
-	if (count > CHANGES_IN_LEAD)
-		list_addf(items, "and %u more that are %s, below",
-			  (unsigned)(count - CHANGES_IN_LEAD), verdict_name(verdict));
-}
-
-static void tell_answer(const struct page *page, const struct comparison *comparison,
-			const struct pair *pair)
-{
-	AUTO_FREE char *headline = pair_headline(pair);
-	AUTO_LIST largest = {0};
-
-	add_largest(&largest, comparison, pair, VERDICT_WORSE);
-	add_largest(&largest, comparison, pair, VERDICT_BETTER);
-	page->style->heading(page->out, headline);
-	if (largest.count)
-		page->style->list(page->out, &largest);
-	tell_method(page, comparison, pair);
-}
-
-static void split_fact(struct string_list *words, const struct compared_variant *variant,
-		       const char *key, const char *separator)
-{
-	AUTO_FREE char *text = variant_fact_text(variant, key);
-
-	list_split(words, text, separator);
-}
-
-static bool on_every_variant(const struct comparison *comparison, const char *key,
-			     const char *separator, const char *word)
-{
 	for (size_t i = 0; i < comparison->variant_count; i++) {
-		AUTO_LIST words = {0};
+		const struct series *series = variant_find(&comparison->variants[i], name);
 
-		split_fact(&words, &comparison->variants[i], key, separator);
-		if (!list_contains(&words, word))
-			return false;
+		measured += series ? series->count : 0;
+		boots += series && series->count ? comparison->variants[i].boot_count : 0;
 	}
-	return true;
+	return measured == boots
+		       ? name
+		       : phrase("%s (%u of %u boots)", name, (unsigned)measured, (unsigned)boots);
 }
 
-/* Of a command line or of mount options, "..." stands for the words that all variants have. */
-static char *differing_part(const struct comparison *comparison,
-			    const struct compared_variant *variant, const char *key)
+static void add_metric(struct grid *grid, const struct comparison *comparison, size_t name,
+		       size_t causes)
 {
-	const char *separator = text_ends_with(key, ".options") ? "," : " ";
-	AUTO_LIST words = {0};
-	AUTO_LIST own = {0};
+	const struct change *change = &comparison->pairs[0].changes[name];
+	struct row *row = grid_add(grid, ROW_DATA, name_with_gaps(comparison, change->name));
 
-	if (!text_ends_with(key, ".options") && !text_ends_with(key, ".cmdline"))
-		return variant_fact_text(variant, key);
-	split_fact(&words, variant, key, separator);
-	for (size_t i = 0; i < words.count; i++) {
-		if (!on_every_variant(comparison, key, separator, words.items[i]))
-			list_add(&own, words.items[i]);
-		else if (!own.count || !text_equal(own.items[own.count - 1], "..."))
-			list_add(&own, "...");
+	row->description =
+		metric_description(&comparison->variants[comparison->pair_count], change->name);
+	add_values(row, comparison, name, value_text);
+	if (comparison->pair_count == 1) {
+		row->change = change;
+		row_add(row, marked_change(comparison->pairs, change), NULL, change_tone(change));
+		if (has_verdicts(comparison))
+			row_add(row, interval_text(change), NULL, TONE_SOFT);
 	}
-	return list_join(&own, separator);
+	row = perf_add_row(grid, comparison, change->name);
+	if (row)
+		add_values(row, comparison, name, perf_value_text);
+	add_causes(grid, comparison, name, causes);
 }
 
-static void tell_differences(const struct page *page, const struct comparison *comparison,
-			     const struct compared_variant *variants, size_t count)
+/* What the marks and signs in this table mean. */
+static const char *legend_of(const struct comparison *comparison, enum table table)
 {
-	AUTO_GRID grid = {.alignment = "l"};
-	struct string_list *row = grid_add_row(&grid);
+	bool used[COUNT_OF(methods)] = {false};
+	bool has_signs = false;
+	const char *legend = "";
 
-	list_add(row, "fact");
-	for (size_t variant = 0; variant < count; variant++)
-		list_add(row, variants[variant].name);
-	for (size_t i = 0; i < comparison->differences.count; i++) {
-		const char *key = comparison->differences.items[i];
+	for (size_t name = 0; name < comparison->names.count; name++) {
+		size_t pairs = table_of(comparison, name) == table ? comparison->pair_count : 0;
 
-		row = grid_add_row(&grid);
-		list_add(row, key);
-		for (size_t variant = 0; variant < count; variant++) {
-			AUTO_FREE char *text = differing_part(comparison, &variants[variant], key);
+		for (size_t i = 0; i < pairs; i++) {
+			const struct change *change = &comparison->pairs[i].changes[name];
 
-			list_add(row, text);
+			used[change->method] |= !change->reason;
+			has_signs |= !change->reason && !change_is_finding(change);
 		}
 	}
-	page->style->grid(page->out, &grid);
+	for (size_t i = METHOD_PLAIN + 1; i < COUNT_OF(methods); i++)
+		legend = phrase_join(legend, " ", used[i] ? methods[i].meaning : "");
+	if (*legend && used[METHOD_PLAIN])
+		legend = phrase_join(legend, " ", methods[METHOD_PLAIN].meaning);
+	if (has_signs && table == TABLE_MOVED)
+		legend = phrase_join("A change with a sign is no finding: it may be noise.", " ",
+				     legend);
+	return legend;
 }
 
-static void tell_what_is_shared(const struct page *page, const struct comparison *comparison)
+static void tell_table(struct page *page, const struct comparison *comparison, enum table table,
+		       enum prominence prominence, const char *title)
 {
-	static const char *const keys[] = {
-		"kernel.release", "platform",  "wsl.version", "windows.build", "host.hypervisor",
-		"arch",		  "cpu.model", "cpu.count",   "profile",       "image.version"};
-	AUTO_LIST shared = {0};
+	AUTO_GRID grid = {.alignment = comparison->pair_count == 1 ? "lrrl" : "lr"};
+	struct row *header = grid_add(&grid, ROW_DATA, "metric");
+	const char *group = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		AUTO_FREE char *text = variant_fact_text(comparison->variants, keys[i]);
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		row_add_many(header, comparison->variants[i].name, NULL);
+	if (comparison->pair_count == 1)
+		row_add_many(header, "change", has_verdicts(comparison) ? "95% CI" : NULL, NULL);
+	for (size_t name = 0; name < comparison->names.count; name++) {
+		const char *own_group = group_title(comparison->names.items[name]);
 
-		if (variant_fact(comparison->variants, keys[i]) &&
-		    !list_contains(&comparison->differences, keys[i]))
-			list_addf(&shared, "%s %s", keys[i], text);
-	}
-
-	AUTO_FREE char *line = list_join(&shared, "; ");
-
-	if (shared.count)
-		page_say(page, "In every variant: %s.", line);
-}
-
-void tell_context(const struct page *page, const struct comparison *comparison)
-{
-	page_list_section(page, "Warnings", &comparison->warnings);
-	page->style->heading(page->out, "What differed");
-	if (!comparison->differences.count)
-		page_say(page, "Nothing that the results record.");
-	for (size_t first = 0; comparison->differences.count && first < comparison->variant_count;
-	     first += VARIANTS_IN_A_TABLE) {
-		size_t left = comparison->variant_count - first;
-
-		tell_differences(page, comparison, comparison->variants + first,
-				 left < VARIANTS_IN_A_TABLE ? left : VARIANTS_IN_A_TABLE);
-	}
-	tell_what_is_shared(page, comparison);
-}
-
-static void tell_metrics(const struct page *page, const struct comparison *comparison,
-			 const struct pair *pair)
-{
-	AUTO_FREE char *title =
-		xformat("Metrics: %s against %s", pair->other->name, pair->base->name);
-	AUTO_GRID grid = {.alignment = "lrrlrrl"};
-	bool judged = has_verdicts(pair);
-	const char *previous = NULL;
-
-	list_add_many(grid_add_row(&grid), "metric", pair->base->name, pair->other->name, "unit",
-		      "change", judged ? "95% interval" : NULL, "verdict", NULL);
-	for (size_t i = 0; i < comparison->names.count; i++) {
-		const struct change *change = &pair->changes[i];
-
-		if (change->verdict == VERDICT_NOT_COMPARED)
+		if (table_of(comparison, name) != table)
 			continue;
-		grid_start_group(&grid, previous, change->name);
-		previous = change->name;
-
-		struct string_list *row = grid_add_row(&grid);
-		struct short_text gaps = gaps_text(pair, change);
-
-		list_addf(row, *gaps.text ? "%s (%s)" : "%s%s", change->name, gaps.text);
-		list_add_many(row, number_text(change->base->median).text,
-			      number_text(change->other->median).text, change->base->unit,
-			      change_size_text(change).text,
-			      judged ? interval_text(change).text : NULL,
-			      verdict_text(pair, change).text, NULL);
+		if (!text_equal(group, own_group))
+			grid_add(&grid, ROW_GROUP, own_group);
+		group = own_group;
+		add_metric(&grid, comparison, name,
+			   page->all || page->style == &html_style ? FUNCTIONS_LISTED
+								   : CAUSES_SHOWN);
 	}
-	page_grid_section(page, title, &grid);
+	page_grid(page, prominence, title, &grid, legend_of(comparison, table));
 }
 
-static void tell_what_was_not_compared(const struct page *page, const struct comparison *comparison)
+/* How large a change may hide in the median inconclusive metric. */
+static const char *detectable_text(const struct comparison *comparison)
+{
+	AUTO_FREE double *sizes =
+		xcalloc(comparison->names.count * comparison->pair_count + 1, sizeof(double));
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		for (size_t name = 0; name < comparison->names.count; name++) {
+			const struct change *change = &comparison->pairs[i].changes[name];
+
+			if (table_of_change(comparison, change) == TABLE_INCONCLUSIVE &&
+			    !isnan(change->detectable))
+				sizes[count++] = change->detectable;
+		}
+	}
+	if (!count || numbers_median(sizes, count) > USEFUL_DETECTABLE)
+		return "";
+	return phrase(" (a change of about %s would show)",
+		      percent_text(numbers_median(sizes, count)));
+}
+
+static const char *table_title(const struct comparison *comparison, enum table table)
+{
+	static const char *const titles[] = {
+		[TABLE_NOISY] = "too noisy to tell",
+		[TABLE_INCONCLUSIVE] = "inconclusive",
+		[TABLE_TOO_FEW_BOOTS] = "with too few boots",
+		[TABLE_EXPLANATORY] = "that only explain a workload's time",
+		[TABLE_NONE] = "not compared",
+	};
+	unsigned count = 0;
+
+	for (size_t name = 0; name < comparison->names.count; name++)
+		count += table_of(comparison, name) == table;
+	if (!count)
+		return "";
+	if (table == TABLE_EQUIVALENT)
+		return phrase("%u equivalent, within %g%%", count, comparison->margin);
+	return phrase("%u %s%s", count, titles[table],
+		      table == TABLE_INCONCLUSIVE ? detectable_text(comparison) : "");
+}
+
+static void count_the_rest(struct page *page, const struct comparison *comparison)
+{
+	const char *counts = "";
+	bool any_moved = false;
+
+	for (enum table table = TABLE_MOVED + 1; table <= TABLE_NONE; table++)
+		counts = phrase_join(counts, "; ", table_title(comparison, table));
+	for (size_t name = 0; name < comparison->names.count; name++)
+		any_moved |= table_of(comparison, name) == TABLE_MOVED;
+	if (*counts && !page->all)
+		page->style->paragraph(
+			page, phrase("%s: %s.", any_moved ? "The rest" : "Metrics", counts));
+}
+
+static void advise(struct page *page, const struct comparison *comparison)
+{
+	const char *lacking = "";
+
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		size_t boots = comparison_boots_lacking(comparison, &comparison->variants[i]);
+
+		if (boots && comparison->variants[i].boot_count)
+			lacking = phrase_join(lacking, " and ",
+					      phrase("%s of %s", count_text(boots, "more boot"),
+						     comparison->variants[i].name));
+	}
+	if (*lacking)
+		page->style->paragraph(page, phrase("A verdict needs %s.", lacking));
+	else if (*table_title(comparison, TABLE_NOISY) && !comparison->pairs->sequential)
+		page->style->paragraph(page, "To settle the noisy metrics, close other programs "
+					     "and boot with --until-sure.");
+	else if (*table_title(comparison, TABLE_NOISY))
+		page->style->paragraph(
+			page,
+			"To settle the noisy metrics, close other programs and raise --budget.");
+}
+
+/* What failed, or keeps the gate from judging, is never folded. */
+static void tell_not_compared(struct page *page, const struct comparison *comparison, bool gating)
 {
 	json_auto_t *by_reason = json_object();
 
@@ -313,75 +379,76 @@ static void tell_what_was_not_compared(const struct page *page, const struct com
 		for (size_t name = 0; name < comparison->names.count; name++) {
 			const struct change *change = &comparison->pairs[i].changes[name];
 
-			if (change->reason && (change->base || change->other))
+			if (change->reason && (change->base || change->other) &&
+			    gating == (change->gate != GATE_PASSES))
 				reasons_add(by_reason, change->name, change->reason);
 		}
 	}
-	page_reasons_section(page, "Not compared", by_reason);
+	page_reasons(page, gating ? SHOWN : FOLDED, gating ? "Could not be judged" : "Not compared",
+		     by_reason);
 }
 
-static void tell_commands(const struct page *page, const struct comparison *comparison)
+/* Where the user timed only their own commands, those times are the subject, moved or not. */
+static bool is_about_workloads(const struct comparison *comparison)
 {
-	AUTO_LIST told = {0};
+	size_t rows = 0;
 
-	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
-		const struct string_list *commands = &comparison->variants[variant].commands;
+	for (size_t i = 0; i < comparison->names.count; i++) {
+		const char *name = comparison->names.items[i];
 
-		for (size_t i = 0; i < commands->count; i++)
-			if (!list_contains(&told, commands->items[i]))
-				list_add(&told, commands->items[i]);
+		if (!name_is_of(name, "*") && !text_after(name, "control/") &&
+		    !text_after(name, "boot/"))
+			return false;
+		rows += name_is_of(name, "wall") ? comparison->variant_count : 0;
 	}
-	page->style->heading(page->out, "To reproduce");
-	for (size_t i = 0; i < told.count; i++)
-		page->style->command(page->out, told.items[i]);
-	if (told.count)
-		return;
-
-	AUTO_FREE char *profile = variant_fact_text(comparison->variants, "profile");
-	AUTO_FREE char *quoted = text_shell_quote(profile);
-	AUTO_FREE char *command = xformat("guestbench run --profile %s --out VARIANT", quoted);
-
-	page_say(page, "These results do not record their command. Run this once in each boot of "
-		       "each variant, then compare the directories:");
-	page->style->command(page->out, command);
+	return rows <= FEW_WORKLOAD_ROWS;
 }
 
-static void tell_key(const struct page *page, const struct comparison *comparison)
+static void tell_key(struct page *page, const struct comparison *comparison)
 {
-	bool confounded = false;
+	AUTO_LIST key = {0};
 
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		confounded |= !comparison->pairs[i].interleaved;
-	page->style->heading(page->out, "How to read this");
-	page_say(page,
-		 "Values are medians of boots. Better and worse: the change is over the margin of "
-		 "%g%%, and so clear that at most 1 report in 20 holds any such verdict by chance. "
-		 "Equivalent: the whole interval lies within the margin. Inconclusive: these boots "
-		 "cannot tell. Each interval holds for its own metric, not for all at once.%s",
-		 comparison->margin,
-		 confounded ? " A ? marks a confounded verdict: the variants were not interleaved, "
-			      "so a "
-			      "change of the host could have caused it."
-			    : "");
+	list_addf(&key,
+		  "A change in words is a finding: over the margin of %g%%, and so clear that at "
+		  "most 1 report in 20 has any such by chance.",
+		  comparison->margin);
+	list_add(&key, "39% faster means that the time fell by 39%, or that the rate rose by 39%.");
+	list_add(&key, "Inconclusive does not mean the same: these boots cannot tell. Each "
+		       "interval holds for its own metric, not for all at once.");
+	for (size_t i = 0; i < comparison->pair_count && key.count == 3; i++)
+		if (!comparison->pairs[i].interleaved)
+			list_add(&key, "A ? marks a confounded finding: the variants were not "
+				       "interleaved, so the host may have changed in between.");
+	page_list(page, FOLDED, "How to read this", &key);
 }
 
-void tell_details(const struct page *page, const struct comparison *comparison)
+void tell_changes(struct page *page, const struct comparison *comparison)
 {
-	tell_dirs(page, comparison, "Directories", 2);
-	tell_calls(page, comparison);
-	tell_what_was_not_compared(page, comparison);
-	tell_commands(page, comparison);
+	bool times_lead = is_perf(comparison) || is_about_workloads(comparison);
+
+	tell_answer(page, comparison);
+	tell_notices(page, comparison);
+	tell_differences(page, comparison, true);
+	tell_table(page, comparison, TABLE_MOVED, SHOWN,
+		   is_perf(comparison) || !has_verdicts(comparison) ? "Metrics" : "What moved");
+	count_the_rest(page, comparison);
+	advise(page, comparison);
+	tell_not_compared(page, comparison, true);
+	if (times_lead) {
+		tell_times(page, comparison, SHOWN);
+		tell_dir_ratios(page, comparison, SHOWN);
+	}
+	tell_warnings(page, comparison);
+	if (!times_lead)
+		tell_times(page, comparison, DRAWN);
+	tell_dirs(page, comparison, &comparison->names, DRAWN, false);
+	tell_calls(page, comparison, DRAWN);
+	if (!times_lead)
+		tell_dir_ratios(page, comparison, FOLDED);
+	for (enum table table = TABLE_MOVED + 1; table < TABLE_NONE; table++)
+		tell_table(page, comparison, table, FOLDED, table_title(comparison, table));
+	tell_not_compared(page, comparison, false);
+	tell_differences(page, comparison, false);
 	tell_key(page, comparison);
-}
-
-void tell_comparison(const struct page *page, const struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		tell_answer(page, comparison, &comparison->pairs[i]);
-	if (comparison->emulated)
-		page_say(page, EMULATED_NOTICE);
-	tell_context(page, comparison);
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		tell_metrics(page, comparison, &comparison->pairs[i]);
-	tell_details(page, comparison);
+	tell_commands(page, comparison);
 }

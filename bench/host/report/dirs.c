@@ -1,137 +1,246 @@
+/* The measured directories beside each other, each with its ratio to the Linux disk. */
+#include <math.h>
 
 #include "host/compare/names.h"
 #include "host/report/sections.h"
 #include "lib/base/text.h"
 
-#define DIRS_IN_A_TABLE 3U
+#define DISK "root"
+#define MEMORY "tmpfs"
+#define SENTENCES_SHOWN 6U
+/* A smaller share is not worth a place in the sentence. */
+#define NOTABLE_SHARE 0.1
 
-void grid_start_group(struct grid *grid, const char *previous, const char *name)
+static const char *in_dir(const char *metric, const char *dir)
 {
-	AUTO_FREE char *before = previous ? name_group(previous) : NULL;
-	AUTO_FREE char *group = name_group(name);
-
-	if (!text_equal(before, group))
-		list_add(grid_add_row(grid), group);
+	return phrase("%s/dir=%s", phrase_of(name_without_dir(metric)), dir);
 }
 
-static void find_dirs(struct string_list *dirs, const struct string_list *names)
+/* A workload's other figures have a table of their own. */
+static bool belongs_here(const char *metric)
+{
+	return name_dir(metric) && (!name_is_of(metric, "*") || name_is_of(metric, "wall") ||
+				    name_is_of(metric, "figure"));
+}
+
+bool dir_slowdown(const struct compared_variant *variant, const char *metric,
+		  struct dir_ratio *slowdown)
+{
+	const struct series *series = variant_find(variant, metric);
+
+	if (!series || !name_dir(metric) || text_equal(name_dir(metric), DISK) ||
+	    !variant_dir_ratio(variant, metric, in_dir(metric, DISK), slowdown))
+		return false;
+	if (series->better == BETTER_HIGHER && !name_is_of(metric, "figure"))
+		*slowdown = (struct dir_ratio){1 / slowdown->ratio, 1 / slowdown->high,
+					       1 / slowdown->low, slowdown->one_boot};
+	return isfinite(slowdown->ratio) && slowdown->ratio > 0;
+}
+
+static const char *factor_text(double factor)
+{
+	return number_text(factor, factor >= 1 && factor < 2 ? 3 : 2);
+}
+
+/* The Linux disk first, then the order of reports; only those where something was measured. */
+static void find_dirs(struct string_list *dirs, const struct comparison *comparison,
+		      const struct string_list *names)
 {
 	for (size_t i = 0; i < names->count; i++) {
 		const char *dir = name_dir(names->items[i]);
 
-		if (dir && !list_contains(dirs, dir))
-			list_add(dirs, dir);
+		for (size_t j = 0; belongs_here(names->items[i]) && j < comparison->variant_count;
+		     j++) {
+			const struct series *series =
+				variant_find(&comparison->variants[j], names->items[i]);
+
+			if (series && (series->count || series->failed) &&
+			    !list_contains(dirs, dir))
+				list_add(dirs, dir);
+		}
 	}
 	if (dirs->count)
 		qsort(dirs->items, dirs->count, sizeof(char *), dir_order_of_items);
 }
 
-/* The names from `first` up to the returned one differ only in their directory. */
-static size_t end_of_stem(const struct string_list *names, size_t first)
+/* Memory is only the floor, so it gives way where there is a real directory to weigh. */
+static bool is_of_interest(const struct string_list *dirs, const char *dir)
 {
-	AUTO_FREE char *stem = name_without_dir(names->items[first]);
-	size_t end = first + 1;
-
-	for (; end < names->count; end++) {
-		AUTO_FREE char *next = name_without_dir(names->items[end]);
-
-		if (!text_equal(stem, next))
-			break;
-	}
-	return end;
+	return !text_equal(dir, MEMORY) || dirs->count <= 2;
 }
 
-static size_t find_in_dir(const struct string_list *names, size_t first, size_t end,
-			  const char *dir)
+static const char *places_text(const struct compared_variant *variant, const char *dir,
+			       const char *between)
 {
-	while (first < end && !text_equal(name_dir(names->items[first]), dir))
-		first++;
-	return first;
+	return phrase("%s%s %s %s%s", dir_place(variant, dir), dir_type(variant, dir), between,
+		      dir_place(variant, DISK), dir_type(variant, DISK));
 }
 
-static char *cell_text(const struct comparison *comparison, size_t name, size_t variant)
+static const char *workload_sentence(const struct compared_variant *variant, const char *metric,
+				     const struct dir_ratio *slowdown)
 {
-	const struct series *series =
-		variant_find(&comparison->variants[variant], comparison->names.items[name]);
-	const struct pair *pair = variant ? &comparison->pairs[variant - 1] : NULL;
-	const struct change *change = pair ? &pair->changes[name] : NULL;
+	const char *title = metric_title(variant, metric);
+	struct trace_difference traced = calls_against_disk(variant, metric);
+	double share = traced.count ? traced.calls->share * traced.coverage : 0;
 
-	if (!series || !series->count)
-		return xstrdup(!series ? "-" : series->failed ? "failed" : "skipped");
-	if (series->conflict || (change && change->reason && change->base && change->base->count))
-		return xstrdup("other work");
-	if (change && change->verdict <= VERDICT_BETTER)
-		return xformat("(%s) %s", verdict_text(pair, change).text,
-			       number_text(series->median).text);
-	if (!comparison->pair_count)
-		return xformat("%s %6s", number_text(series->median).text,
-			       spread_text(series).text);
-	return xstrdup(number_text(series->median).text);
+	if (slowdown->low <= 1 && slowdown->high >= 1)
+		return phrase("%s is not clearly faster or slower %s", title,
+			      places_text(variant, name_dir(metric), "than"));
+	return phrase("%s takes %s times as long %s%s", title, factor_text(slowdown->ratio),
+		      places_text(variant, name_dir(metric), "as"),
+		      isnan(slowdown->low) ? ", by too few samples to be sure"
+		      : share < NOTABLE_SHARE
+			      ? ""
+			      : phrase("; %.0f%% of that is %s", 100 * share, traced.calls->name));
 }
 
-static void add_rows(struct grid *grid, const struct comparison *comparison, size_t first,
-		     size_t end, const struct string_list *dirs)
+/* Of the file cases, the one that the directory slows most clearly. */
+static const char *cases_sentence(const struct compared_variant *variant,
+				  const struct string_list *names, const char *dir)
 {
-	AUTO_FREE char *stem = name_without_dir(comparison->names.items[first]);
-	const struct series *any = NULL;
+	struct dir_ratio most = {.low = 1};
+	const char *metric = NULL;
 
-	for (size_t i = 0; !any; i++)
-		any = variant_find(&comparison->variants[i], comparison->names.items[first]);
-	for (size_t variant = 0; variant < comparison->variant_count; variant++) {
-		struct string_list *row = grid_add_row(grid);
+	for (size_t i = 0; i < names->count; i++) {
+		struct dir_ratio slowdown;
 
-		list_add_many(row, variant ? "" : stem, variant ? "" : any->unit,
-			      comparison->pair_count ? comparison->variants[variant].name : NULL,
-			      NULL);
-		for (size_t i = 0; i < dirs->count; i++) {
-			size_t name = find_in_dir(&comparison->names, first, end, dirs->items[i]);
-			AUTO_FREE char *cell =
-				name < end ? cell_text(comparison, name, variant) : NULL;
-
-			list_add(row, cell ? cell : "-");
+		if (text_after(names->items[i], "fs/") &&
+		    text_equal(name_dir(names->items[i]), dir) &&
+		    dir_slowdown(variant, names->items[i], &slowdown) && slowdown.low > most.low) {
+			most = slowdown;
+			metric = names->items[i];
 		}
 	}
+	return metric ? phrase("%s takes %s times as long %s, the widest gap",
+			       metric_title(variant, metric), factor_text(most.ratio),
+			       places_text(variant, dir, "as"))
+		      : NULL;
 }
 
-static void print_table(const struct page *page, const struct comparison *comparison,
-			const struct string_list *dirs)
+static void add_sentences(struct string_list *sentences, const struct comparison *comparison,
+			  const struct compared_variant *variant, const struct string_list *dirs)
 {
-	const struct string_list *names = &comparison->names;
-	AUTO_GRID grid = {.alignment = comparison->pair_count ? "lllr" : "llr"};
-	struct string_list *header = grid_add_row(&grid);
-	const char *previous = NULL;
+	const char *lead = comparison->pair_count ? phrase("%s: ", variant->name) : "";
+	size_t before = sentences->count;
 
-	list_add_many(header, "metric", "unit", comparison->pair_count ? "variant" : NULL, NULL);
-	list_extend(header, dirs);
-	for (size_t first = 0, end; first < names->count; first = end) {
-		bool in_table = false;
+	for (size_t i = 0; i < comparison->names.count; i++) {
+		const char *name = comparison->names.items[i];
+		struct dir_ratio slowdown;
 
-		end = end_of_stem(names, first);
-		for (size_t i = 0; i < dirs->count; i++)
-			in_table |= find_in_dir(names, first, end, dirs->items[i]) < end;
-		if (!in_table)
-			continue;
-		grid_start_group(&grid, previous, names->items[first]);
-		add_rows(&grid, comparison, first, end, dirs);
-		previous = names->items[first];
+		if (name_is_of(name, "wall") && is_of_interest(dirs, name_dir(name)) &&
+		    dir_slowdown(variant, name, &slowdown))
+			list_addf(sentences, "%s%s.", lead,
+				  workload_sentence(variant, name, &slowdown));
 	}
-	page->style->grid(page->out, &grid);
+	for (size_t i = 0, workloads = sentences->count - before; !workloads && i < dirs->count;
+	     i++) {
+		const char *sentence = cases_sentence(variant, &comparison->names, dirs->items[i]);
+
+		if (sentence && !text_equal(dirs->items[i], MEMORY))
+			list_addf(sentences, "%s%s.", lead, sentence);
+	}
 }
 
-void tell_dirs(const struct page *page, const struct comparison *comparison, const char *title,
-	       size_t least_dirs)
+void tell_dir_ratios(struct page *page, const struct comparison *comparison,
+		     enum prominence prominence)
 {
+	AUTO_LIST sentences = {0};
 	AUTO_LIST dirs = {0};
 
-	find_dirs(&dirs, &comparison->names);
-	if (dirs.count < least_dirs)
-		return;
-	page->style->heading(page->out, title);
-	for (size_t first = 0; first < dirs.count; first += DIRS_IN_A_TABLE) {
-		AUTO_LIST some = {0};
+	find_dirs(&dirs, comparison, &comparison->names);
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		add_sentences(&sentences, comparison, &comparison->variants[i], &dirs);
+	if (prominence == SHOWN && sentences.count == 1)
+		page->style->paragraph(page, sentences.items[0]);
+	else if (prominence == SHOWN && sentences.count <= SENTENCES_SHOWN)
+		page_list(page, SHOWN, NULL, &sentences);
+	else
+		page_list(page, FOLDED, "Directories, in words", &sentences);
+}
 
-		for (size_t i = first; i < dirs.count && some.count < DIRS_IN_A_TABLE; i++)
-			list_add(&some, dirs.items[i]);
-		print_table(page, comparison, &some);
+/* Bars share a scale within a metric: the longest time fills the width. */
+static double time_of(const struct series *series)
+{
+	if (!series || !series->count || series->conflict)
+		return 0;
+	return series->better == BETTER_HIGHER ? 1 / series->median : series->median;
+}
+
+static void add_cell(struct row *row, const struct compared_variant *variant, const char *metric)
+{
+	struct cell *cell = row_add_figure(row, variant_find(variant, metric));
+	struct dir_ratio slowdown;
+
+	cell->bar = time_of(variant_find(variant, metric));
+	if (!dir_slowdown(variant, metric, &slowdown))
+		return;
+	cell->tone = TONE_PLAIN;
+	cell->note = phrase("%sx", factor_text(slowdown.ratio));
+	if (isfinite(slowdown.low) && isfinite(slowdown.high))
+		cell->note = phrase("%s (%s-%s)", cell->note, factor_text(slowdown.low),
+				    factor_text(slowdown.high));
+}
+
+static void add_rows(struct grid *grid, const struct comparison *comparison, const char *metric,
+		     const struct string_list *dirs, bool by_title)
+{
+	const char *title = metric_title(comparison->variants, metric);
+	const char *label = by_title ? title : phrase_of(name_without_dir(metric));
+	size_t first = grid->count;
+	double longest = 0;
+
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		const struct compared_variant *variant = &comparison->variants[i];
+		struct row *row = grid_add(grid, ROW_DATA, i ? "" : label);
+
+		row->description = i || text_equal(label, title) ? NULL : title;
+		row_add_many(row, comparison->pair_count ? variant->name : NULL, NULL);
+		for (size_t dir = 0; dir < dirs->count; dir++) {
+			add_cell(row, variant, in_dir(metric, dirs->items[dir]));
+			longest = fmax(longest, row->cells[row->count - 1].bar);
+		}
 	}
+	for (struct row *row = grid->rows + first; row < grid->rows + grid->count; row++)
+		for (size_t i = 0; i < row->count; i++)
+			row->cells[i].bar = dirs->count > 1 ? row->cells[i].bar / longest : 0;
+}
+
+void tell_dirs(struct page *page, const struct comparison *comparison,
+	       const struct string_list *names, enum prominence prominence, bool by_title)
+{
+	AUTO_GRID grid = {.alignment = comparison->pair_count ? "llr" : "lr"};
+	struct row *header = grid_add(&grid, ROW_DATA, by_title ? "files" : "metric");
+	const char *previous = NULL;
+	AUTO_LIST found = {0};
+	AUTO_LIST dirs = {0};
+
+	find_dirs(&found, comparison, names);
+	for (size_t i = 0; i < found.count; i++)
+		if (!by_title || is_of_interest(&found, found.items[i]))
+			list_add(&dirs, found.items[i]);
+	if (dirs.count < (comparison->pair_count ? 2U : 1U))
+		return;
+	row_add_many(header, comparison->pair_count ? "variant" : NULL, NULL);
+	for (size_t i = 0; i < dirs.count; i++)
+		row_add_many(header,
+			     phrase("%s%s", dir_title(comparison->variants, dirs.items[i]),
+				    comparison->pair_count
+					    ? ""
+					    : dir_type(comparison->variants, dirs.items[i])),
+			     NULL);
+	for (size_t i = 0; i < names->count; i++) {
+		const char *stem = phrase_of(name_without_dir(names->items[i]));
+		bool in_times = dirs.count == 1 && !by_title && name_is_of(names->items[i], "wall");
+
+		if (belongs_here(names->items[i]) && !in_times && !text_equal(stem, previous))
+			add_rows(&grid, comparison, names->items[i], &dirs, by_title);
+		previous = stem;
+	}
+	page_grid(page, prominence, by_title ? NULL : "Directories", &grid,
+		  by_title || dirs.count < 2 || !list_contains(&dirs, DISK) ? NULL
+		  : comparison->variants->boot_count > 1
+			  ? "2.0x is twice as long as on the Linux disk; in brackets, its 95% "
+			    "interval."
+			  : "2.0x is twice as long as on the Linux disk; in brackets, its 95% "
+			    "interval within this one boot.");
 }

@@ -1,189 +1,154 @@
-/* One variant or one result alone: its figures, with nothing to compare them to. */
-#include <math.h>
-#include <string.h>
-
-#include "host/compare/facts.h"
+/* One variant or one result alone. A whole suite is cut down to its main figures: one screen. */
 #include "host/compare/names.h"
-#include "host/compare/warnings.h"
 #include "host/report/sections.h"
-#include "host/report/table.h"
-#include "lib/base/numbers.h"
 #include "lib/base/text.h"
 
-struct short_text spread_text(const struct series *series)
-{
-	return percent_text(
-		series->count < 2 ? NAN : 100 * numbers_spread(series->values, series->count));
-}
+/* A result with more cases than this is no one's own selection. */
+#define MANY_CASES 64U
 
-static void tell_machine(const struct page *page, const struct compared_variant *variant)
+static bool is_main(const char *name)
 {
-	static const char *const facts[][3] = {
-		{"Linux ", "kernel.release", ""},
-		{"", "platform", ""},
-		{"WSL ", "wsl.version", ""},
-		{"", "arch", ""},
-		{"", "cpu.model", ""},
-		{"", "cpu.count", " CPUs"},
-		{"", "profile", " profile"},
+	static const char *const patterns[] = {
+		"syscall/basic",
+		"process/exec",
+		"sched/pipe",
+		"sched/messaging",
+		"ipc/tcp-round-trip",
+		"mem/fault-anonymous",
+		"mem/memcpy",
+		"boot/*",
+		"fs/create/dir=*",
+		"fs/stat/dir=*",
+		"fs/dd-1k/dir=*",
+		"fs/fsync/dir=*",
+		"fs/read-sequential/dir=*",
+		"work/*",
 	};
-	AUTO_LIST parts = {0};
 
-	for (size_t i = 0; i < COUNT_OF(facts); i++) {
-		AUTO_FREE char *text = variant_fact_text(variant, facts[i][1]);
-
-		if (variant_fact(variant, facts[i][1]))
-			list_addf(&parts, "%s%s%s", facts[i][0], text, facts[i][2]);
-	}
-
-	AUTO_FREE char *line = list_join(&parts, ", ");
-	AUTO_FREE char *memory = variant_fact_text(variant, "memory.total_bytes");
-	AUTO_FREE char *image = variant_fact_text(variant, "image.id");
-
-	page_say(page, "%s, %.1f GiB, image %.12s", line, strtod(memory, NULL) / (1 << 30), image);
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (text_matches(patterns[i], name))
+			return true;
+	return false;
 }
 
-static void tell_lead(const struct page *page, const struct compared_variant *variant)
+static bool is_whole_suite(const struct comparison *alone)
 {
-	size_t boots = variant->boot_count;
+	size_t cases = 0;
+
+	for (size_t i = 0; i < alone->names.count; i++)
+		cases += !name_is_of(alone->names.items[i], "*");
+	return cases > MANY_CASES;
+}
+
+static const char *title_of(const struct comparison *alone, bool abridged)
+{
+	const struct compared_variant *variant = alone->variants;
 	unsigned measured = 0;
 	unsigned failed = 0;
 
-	for (size_t i = 0; i < variant->series_count; i++) {
-		measured += variant->series[i].count > 0;
-		failed += !variant->series[i].count && variant->series[i].failed;
-	}
-
-	AUTO_FREE char *title =
-		xformat("%s: %s%s%s, %u measured, %u skipped, %u failed", variant->name,
-			boots > 1 ? count_text(boots, "boot").text : "", boots > 1 ? " from " : "",
-			variant->boots[0].started, measured,
-			(unsigned)variant->series_count - measured - failed, failed);
-
-	page->style->heading(page->out, title);
-	tell_machine(page, variant);
-	if (variant_has_fact(variant, "emulated", "true"))
-		page_say(page, EMULATED_NOTICE);
-	if (variant->partial_count)
-		page_say(page, "PARTIAL: a run ended early, so metrics or samples are missing.");
-}
-
-static void tell_plain_metrics(const struct page *page, const struct comparison *alone,
-			       const char *values)
-{
-	AUTO_GRID grid = {.alignment = "lrlrrl"};
-	const char *previous = NULL;
-
-	list_add_many(grid_add_row(&grid), "metric", "median", "unit", "spread", values, "better",
-		      NULL);
 	for (size_t i = 0; i < alone->names.count; i++) {
-		const struct series *series = variant_find(alone->variants, alone->names.items[i]);
+		const struct series *series = variant_find(variant, alone->names.items[i]);
 
-		if (!series->count || series->conflict || name_dir(series->name))
-			continue;
-		grid_start_group(&grid, previous, series->name);
-		previous = series->name;
-		list_add_many(grid_add_row(&grid), series->name, number_text(series->median).text,
-			      series->unit, spread_text(series).text,
-			      short_format("%u", (unsigned)series->count).text,
-			      better_name(series->better), NULL);
+		measured += series->count > 0;
+		failed += !series->count && series->failed;
 	}
-	if (previous)
-		page->style->grid(page->out, &grid);
+
+	unsigned skipped = (unsigned)alone->names.count - measured - failed;
+
+	return phrase("%s: %s%s%u measured%s%s", variant->name,
+		      variant->boot_count > 1
+			      ? phrase("%s, ", count_text(variant->boot_count, "boot"))
+			      : "",
+		      abridged ? "the main figures of " : "", measured,
+		      skipped ? phrase(", %u skipped", skipped) : "",
+		      failed ? phrase(", %u failed", failed) : "");
 }
 
-static void tell_dir_kinds(const struct page *page, const struct compared_variant *variant)
+/* The metrics that have no directory; and for the curious, those that explain a workload's time. */
+static void tell_plain(struct page *page, const struct comparison *alone,
+		       const struct string_list *names, enum prominence prominence, bool by_title)
 {
-	AUTO_LIST kinds = {0};
-	const char *key;
-	json_t *values;
+	const struct compared_variant *variant = alone->variants;
+	bool everything = page->all || prominence == FOLDED;
+	AUTO_GRID grid = {.alignment = "lrl"};
 
-	json_object_foreach(variant->facts, key, values) {
-		if (!text_matches("dir.*.type", key))
+	row_add_many(grid_add(&grid, ROW_DATA, "metric"), "median", by_title ? "" : NULL, NULL);
+	for (size_t i = 0; i < names->count; i++) {
+		const struct series *series = variant_find(variant, names->items[i]);
+		bool elsewhere = name_dir(series->name) && !name_is_explanatory(series->name);
+
+		if (!series->count || elsewhere ||
+		    (name_is_explanatory(series->name) && !everything))
 			continue;
 
-		const char *label = text_after(key, "dir.");
-		int length = (int)(strlen(label) - strlen(".type"));
-		AUTO_FREE char *path_key = xformat("dir.%.*s.path", length, label);
-		AUTO_FREE char *path = variant_fact_text(variant, path_key);
-		AUTO_FREE char *type = variant_fact_text(variant, key);
+		struct row *row = grid_add(&grid, ROW_DATA, series->name);
+		const char *title = metric_title(variant, series->name);
 
-		list_addf(&kinds, "%.*s is %s at %s", length, label, type, path);
+		row_add_figure(row, series);
+		row->description =
+			by_title ? series->summary : metric_description(variant, series->name);
+		if (by_title)
+			row_add_many(row, text_equal(title, series->name) ? "" : title, NULL);
+		row = perf_add_row(&grid, alone, series->name);
+		if (row)
+			row_add_many(row, perf_value_text(series, series->median), NULL);
 	}
-
-	AUTO_FREE char *line = list_join(&kinds, "; ");
-
-	if (kinds.count)
-		page_say(page, "Directories: %s", line);
+	page_grid(page, prominence, by_title ? NULL : "Metrics", &grid, NULL);
 }
 
-static void tell_unmeasured(const struct page *page, const struct comparison *alone, bool failed)
+static void tell_unmeasured(struct page *page, const struct comparison *alone, bool failed,
+			    enum prominence prominence)
 {
 	json_auto_t *by_reason = json_object();
 
 	for (size_t i = 0; i < alone->names.count; i++) {
 		const struct series *series = variant_find(alone->variants, alone->names.items[i]);
 
-		if (series->conflict && !failed)
+		if (failed ? series->failed : series_status(series) == METRIC_SKIPPED)
 			reasons_add(by_reason, series->name,
-				    "its definition differs between the results");
-		else if (failed ? series->failed : !series->count && !series->failed)
-			reasons_add(by_reason, series->name, series->reason);
+				    failed ? series->reason : series_reason(series));
 	}
-	page_reasons_section(page, failed ? "Failed" : "Skipped", by_reason);
+	page_reasons(page, prominence, failed ? "Failed" : "Skipped", by_reason);
 }
 
-static void tell_figures(const struct compared_variant *variant, const char *values, FILE *out)
+static void tell_main_figures(struct page *page, const struct comparison *alone)
 {
-	struct page page = {&terminal_style, out};
-	struct comparison alone = {.variants = variant, .variant_count = 1};
+	AUTO_LIST names = {0};
 
-	for (size_t i = 0; i < variant->series_count; i++)
-		list_add(&alone.names, variant->series[i].name);
-	if (alone.names.count)
-		qsort(alone.names.items, alone.names.count, sizeof(char *), name_order_of_items);
-	facts_mismatched(variant, 1, &alone.warnings);
-	warnings_of_variant(variant, &alone.warnings);
-	warnings_of_results(variant, 1, &alone.warnings);
-	tell_lead(&page, variant);
-	tell_plain_metrics(&page, &alone, values);
-	tell_dirs(&page, &alone, "By directory: median and spread", 1);
-	tell_dir_kinds(&page, variant);
-	tell_calls(&page, &alone);
-	tell_unmeasured(&page, &alone, false);
-	tell_unmeasured(&page, &alone, true);
-	page_list_section(&page, "Warnings", &alone.warnings);
-	fprintf(out, "Spread is the interquartile range of the %s, as a share of their median.\n",
-		values);
-	list_free(&alone.names);
-	list_free(&alone.warnings);
+	for (size_t i = 0; i < alone->names.count; i++)
+		if (is_main(alone->names.items[i]) &&
+		    variant_find(alone->variants, alone->names.items[i])->count)
+			list_add(&names, alone->names.items[i]);
+	tell_plain(page, alone, &names, SHOWN, true);
+	tell_dirs(page, alone, &names, SHOWN, true);
 }
 
-void report_variant(const struct compared_variant *variant, FILE *out)
+void tell_figures(struct page *page, const struct comparison *alone)
 {
-	if (variant->boot_count)
-		tell_figures(variant, "boots", out);
-	else
-		page_say(&(struct page){&terminal_style, out}, "%s: no boot gave a result.",
-			 variant->name);
-}
+	bool abridged = !page->all && is_whole_suite(alone);
 
-/* One result is shown as a variant whose values are the samples. */
-void report_result(const struct result *result, FILE *out)
-{
-	struct compared_variant variant = {.name = xstrdup(result->label)};
-
-	variant_add(&variant, result, NULL);
-	variant_finish(&variant);
-	for (size_t i = 0; i < variant.series_count; i++) {
-		struct series *series = &variant.series[i];
-		const struct metric *metric = result_find_metric(result, series->name);
-
-		series->count = metric->sample_count;
-		series->values = xreallocarray(series->values, series->count + 1, sizeof(double));
-		for (size_t j = 0; j < series->count; j++)
-			series->values[j] = metric->samples[j];
+	if (!alone->variants->boot_count) {
+		page->style->title(page,
+				   phrase("%s: no boot gave a result", alone->variants->name));
+		return;
 	}
-	tell_figures(&variant, "samples", out);
-	compared_variant_free(&variant);
+	page->style->title(page, title_of(alone, abridged));
+	page->style->paragraph(page, environment_text(alone));
+	tell_notices(page, alone);
+	tell_dir_ratios(page, alone, SHOWN);
+	if (abridged)
+		tell_main_figures(page, alone);
+	tell_times(page, alone, abridged ? FOLDED : SHOWN);
+	tell_dirs(page, alone, &alone->names, abridged ? FOLDED : SHOWN, false);
+	tell_calls(page, alone, abridged ? FOLDED : SHOWN);
+	tell_plain(page, alone, &alone->names, abridged ? FOLDED : SHOWN, false);
+	tell_unmeasured(page, alone, false, abridged ? FOLDED : SHOWN);
+	tell_unmeasured(page, alone, true, SHOWN);
+	tell_warnings(page, alone);
+	if (page->all || page->style->fold)
+		page->style->paragraph(page,
+				       phrase("± is half the interquartile range of the %s. The "
+					      "first began at %s.",
+					      alone->variants->boot_count > 1 ? "boots" : "samples",
+					      alone->variants->boots[0].started));
 }

@@ -1,9 +1,8 @@
 /* One page that needs no network and no script. */
-#include "host/compare/names.h"
-#include "host/report/forest.h"
-#include "host/report/formats.h"
+#include <math.h>
+#include <string.h>
+
 #include "host/report/sections.h"
-#include "lib/base/text.h"
 #include "lib/base/unicode.h"
 
 static const char head[] =
@@ -13,194 +12,226 @@ static const char head[] =
 	"content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 	"<style>\n"
 	":root{color-scheme:light dark;--page:#fff;--text:#1b1f24;--soft:#59636e;--rule:#dfe3e8;"
-	"--panel:#f2f4f7;--band:#e3e8ef;--worse:#b93a0b;--better:#0a5fc2;--note:#fff4cc}\n"
+	"--panel:#f2f4f7;--band:#e3e8ef;--worse:#b93a0b;--better:#0a5fc2;--note:#fff4cc;"
+	"--b0:#5b8fd1;--b1:#e0a040;--b2:#b4bcc6}\n"
 	"@media(prefers-color-scheme:dark){:root{--page:#0f1319;--text:#e6eaf0;--soft:#9aa5b1;"
 	"--rule:#2a313b;--panel:#181e27;--band:#252e3b;--worse:#ff9460;--better:#6cb6ff;"
-	"--note:#3b3110}}\n"
-	"body{background:var(--page);color:var(--text);font:14px/1.5 system-ui,sans-serif;"
-	"max-width:1200px;margin:0 auto;padding:24px;overflow-wrap:break-word}\n"
-	"h1{font-size:24px;line-height:1.25;margin:8px 0}h2{font-size:16px;margin:22px 0 6px}\n"
-	"p,ul{margin:6px 0}ul{padding-left:20px}\n"
-	".notice{background:var(--note);padding:6px 12px;border-radius:6px;font-weight:600}\n"
+	"--note:#3b3110;--b2:#566070}}\n"
+	"body{background:var(--page);color:var(--text);font:15px/1.45 system-ui,sans-serif;"
+	"max-width:1100px;margin:0 auto;padding:16px 24px;overflow-wrap:break-word}\n"
+	"h1{font-size:24px;line-height:1.25;margin:16px 0 10px}\n"
+	"h2{font-size:17px;margin:24px 0 6px}p,ul{margin:8px 0}ul{padding-left:20px}\n"
+	"dl{display:grid;grid-template-columns:auto 1fr;gap:2px 18px;margin:8px 0 14px}\n"
+	"dd{margin:0;font-size:17px;font-weight:600}dt{align-self:baseline;padding-top:2px}\n"
+	"summary{cursor:pointer;padding:7px 0;font-weight:600}\n"
+	"details{border-bottom:1px solid var(--rule)}\n"
+	".notice{background:var(--note);padding:6px 12px;border-radius:6px}\n"
 	"pre{background:var(--panel);padding:10px 12px;border-radius:6px;white-space:pre-wrap}\n"
 	".scroll{overflow-x:auto}\n"
-	"table{border-collapse:collapse;font-size:13px;font-variant-numeric:tabular-nums}\n"
-	"td,th{padding:3px 10px;text-align:left;border-bottom:1px solid var(--rule)}\n"
-	"thead th,small,.key{color:var(--soft);font-weight:400}\n"
-	"tbody th{background:var(--panel)}.r{text-align:right;white-space:nowrap}\n"
-	".forest{width:100%}.forest td,.forest th{padding:0 6px;white-space:nowrap}\n"
-	".forest thead th{white-space:normal;line-height:1.2}\n"
-	".forest .plot{width:40%;min-width:360px;padding:0}\n"
+	"table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}\n"
+	"td,th{padding:4px 10px;text-align:left;border-top:1px solid var(--rule)}\n"
+	"thead th{border:0}tbody th{background:var(--panel)}\n"
+	"thead th,dt,small,.soft,.key{color:var(--soft);font-weight:400}\n"
+	"small{display:block;font-size:12px;line-height:1.3}\n"
+	".r{text-align:right}td.r,.forest td+td{white-space:nowrap}\n"
+	".worse{color:var(--worse);font-weight:600}.better{color:var(--better);font-weight:600}\n"
+	".part td{border:0;padding-top:0;padding-bottom:2px;font-size:13px}\n"
+	".part td:first-child{padding-left:26px}\n"
+	".chart{width:100%}.chart .plot{width:30%;padding:0 10px}\n"
+	".bar{display:flex;height:10px}.bar i,.key i{background:var(--b0)}\n"
+	".r .bar{height:5px;min-width:170px;justify-content:end}\n"
+	".bar .b1,.key .b1{background:var(--b1)}.bar .b2,.key .b2{background:var(--b2)}\n"
+	".key{font-size:12px}.key span{margin-right:12px;display:inline-block}\n"
+	".key i{display:inline-block;width:9px;height:9px;margin-right:4px}\n"
 	".plot>svg{display:block;width:100%;height:28px}svg{overflow:visible}\n"
-	"text{fill:var(--soft);font-size:11px;text-anchor:middle}\n"
+	"text{fill:var(--soft);font-size:11px;font-weight:400;text-anchor:middle}\n"
 	".tick{stroke:var(--rule)}.zero{stroke:var(--soft)}.margin{fill:var(--band)}\n"
 	".base{fill:none;stroke:var(--soft)}.other{fill:currentColor;opacity:.7}\n"
 	".interval{fill:currentColor}\n"
 	".estimate{fill:var(--page);stroke:currentColor;stroke-width:1.5}\n"
-	".worse .mark{color:var(--worse)}.better .mark{color:var(--better)}\n"
 	".worse .estimate,.better .estimate{fill:currentColor}\n"
-	".worse .mark,.better .mark{font-weight:700}\n"
-	".inconclusive .mark,.too-few-boots .mark{color:var(--soft)}\n"
-	".key{font-size:12px}.key span{margin-right:16px;display:inline-block}\n"
+	/* On a phone each row wraps: the name, then the figures, then the chart. */
+	"@media(max-width:760px){body{padding:4px 12px}h1{font-size:20px}dl{display:block}\n"
+	"dd{font-size:15px}dt:empty,td:empty,.plot:empty{display:none}\n"
+	"table,tbody,thead{display:block;font-size:13px}\n"
+	"tr{display:flex;flex-wrap:wrap;border-top:1px solid var(--rule)}thead tr,.part{border:0}\n"
+	"td,th,.part td{border:0;padding:2px 4px;flex:1 0 64px;min-width:0;box-sizing:border-box}\n"
+	"td.r,.forest td+td{white-space:normal}.r{text-align:left}\n"
+	".r .bar{min-width:0;justify-content:start}td+td:empty:not(.plot){display:block}\n"
+	"tr>:first-child,.chart .plot{flex:1 0 100%}.chart .plot{padding:0 12px 2px}\n"
+	".part td:first-child{padding-left:4px}thead th:first-child{display:none}}\n"
 	"</style>\n";
 
-static void print_text(FILE *out, const char *text)
+static const char *const tones[] = {"", "soft", "worse", "better"};
+
+static void put(struct page *page, const char *before, const char *text, const char *after)
 {
 	AUTO_FREE char *clean = utf8_printable(text);
 
-	for (const char *at = clean; *at; at++) {
-		if (*at == '<' || *at == '>' || *at == '&' || *at == '"' || *at == '\'')
-			fprintf(out, "&#%d;", *at);
-		else
-			fputc(*at, out);
+	buffer_add(&page->text, before);
+	for (const char *at = clean; *at; at++)
+		buffer_printf(&page->text, strchr("<>&\"'", *at) ? "&#%d;" : "%c", *at);
+	buffer_add(&page->text, after);
+}
+
+static void put_title(struct page *page, const char *text)
+{
+	if (!page->text.length) {
+		buffer_add(&page->text, head);
+		put(page, "<title>guestbench: ", text, "</title>\n<main>\n");
 	}
+	put(page, "<h1>", text, "</h1>\n");
 }
 
-static void print_between(FILE *out, const char *before, const char *text, const char *after)
+static void put_heading(struct page *page, const char *text)
 {
-	fputs(before, out);
-	print_text(out, text);
-	fputs(after, out);
+	put(page, "<h2>", text, "</h2>\n");
 }
 
-static void print_heading(FILE *out, const char *text)
+static void put_paragraph(struct page *page, const char *text)
 {
-	print_between(out, "<h2>", text, "</h2>\n");
+	put(page, "<p>", text, "</p>\n");
 }
 
-static void print_paragraph(FILE *out, const char *text)
+static void put_notice(struct page *page, const char *text)
 {
-	print_between(out, "<p>", text, "</p>\n");
+	put(page, "<p class='notice'>", text, "</p>\n");
 }
 
-static void print_command(FILE *out, const char *text)
+static void put_command(struct page *page, const char *text)
 {
-	print_between(out, "<pre>", text, "</pre>\n");
+	put(page, "<pre>", text, "</pre>\n");
 }
 
-static void print_list(FILE *out, const struct string_list *items)
+static void put_list(struct page *page, const struct string_list *items)
 {
-	fputs("<ul>\n", out);
+	buffer_add(&page->text, "<ul>\n");
 	for (size_t i = 0; i < items->count; i++)
-		print_between(out, "<li>", items->items[i], "</li>\n");
-	fputs("</ul>\n", out);
+		put(page, "<li>", items->items[i], "</li>\n");
+	buffer_add(&page->text, "</ul>\n");
 }
 
-static void print_grid(FILE *out, const struct grid *grid)
+static void put_findings(struct page *page, const struct grid *grid)
 {
-	fputs("<div class='scroll'><table><thead>\n", out);
+	buffer_add(&page->text, "<dl>\n");
+	for (const struct row *row = grid->rows; row < grid->rows + grid->count; row++) {
+		put(page, "<dt>", row->cells[0].text, "</dt>");
+		put(page, phrase("<dd class='%s'>", tones[row->cells[1].tone]), row->cells[1].text,
+		    "</dd>\n");
+	}
+	buffer_add(&page->text, "</dl>\n");
+}
+
+static void put_bar(struct page *page, const double *parts, size_t count)
+{
+	buffer_add(&page->text, "<div class='bar'>");
+	for (size_t i = 0; i < count; i++)
+		if (parts[i] > 0)
+			buffer_printf(&page->text, "<i class='b%u' style='width:%.1f%%'></i>",
+				      (unsigned)i, 100 * fmin(parts[i], 1));
+	buffer_add(&page->text, "</div>");
+}
+
+static void put_cell(struct page *page, const struct grid *grid, const struct row *row,
+		     size_t column)
+{
+	struct cell cell = column < row->count ? row->cells[column] : (struct cell){.text = ""};
+	bool is_header = row == grid->rows;
+
+	put(page,
+	    phrase("<%s class='%s %s'>", is_header ? "th" : "td",
+		   grid_aligns_right(grid, column) ? "r" : "", cell.note ? "" : tones[cell.tone]),
+	    cell.text, "");
+	if (cell.note)
+		put(page, phrase("<small class='%s'>", tones[cell.tone]), cell.note, "</small>");
+	if (!column && row->description)
+		put(page, "<small>", row->description, "</small>");
+	if (cell.bar > 0)
+		put_bar(page, &cell.bar, 1);
+	buffer_add(&page->text, is_header ? "</th>" : "</td>");
+}
+
+static bool has_bar(const struct row *row)
+{
+	return row->bar[0] + row->bar[1] + row->bar[2] > 0;
+}
+
+/* `axis` is NULL unless the table draws changes. */
+static void put_plot(struct page *page, const struct grid *grid, const struct row *row,
+		     const struct axis *axis)
+{
+	bool is_header = row == grid->rows || row->kind == ROW_GROUP;
+
+	buffer_printf(&page->text, "<%s class='plot %s'>", is_header ? "th" : "td",
+		      row->change ? tones[change_tone(row->change)] : "");
+	if (row->kind == ROW_GROUP && axis)
+		forest_draw_scale(&page->text, axis);
+	for (size_t i = 0; row == grid->rows && i < BAR_PARTS && grid->legend[i]; i++)
+		buffer_printf(&page->text,
+			      "<span class='key'><span><i class='b%u'></i>%s</span></span>",
+			      (unsigned)i, grid->legend[i]);
+	if (row->change && axis)
+		forest_draw_change(&page->text, axis, row->change);
+	if (has_bar(row))
+		put_bar(page, row->bar, BAR_PARTS);
+	buffer_add(&page->text, is_header ? "</th>" : "</td>");
+}
+
+static void put_grid(struct page *page, const struct grid *grid)
+{
+	struct axis axis = forest_axis(grid);
+	size_t columns = grid->rows->count;
+	bool forest = false;
+	bool chart = false;
+
 	for (size_t i = 0; i < grid->count; i++) {
-		const struct string_list *row = &grid->rows[i];
-		const char *tag = i == 0 || row->count == 1 ? "th" : "td";
-
-		fputs("<tr>", out);
-		for (size_t column = 0; column < row->count; column++) {
-			fprintf(out, "<%s%s", tag,
-				grid_aligns_right(grid, column) ? " class='r'" : "");
-			if (row->count == 1)
-				fprintf(out, " colspan='%u'", (unsigned)grid->rows[0].count);
-			print_between(out, ">", row->items[column], "");
-			fprintf(out, "</%s>", tag);
-		}
-		fputs(i ? "</tr>\n" : "</tr></thead><tbody>\n", out);
+		forest |= grid->rows[i].change != NULL;
+		chart |= forest || has_bar(&grid->rows[i]);
 	}
-	fputs("</tbody></table></div>\n", out);
-}
-
-static void print_key(FILE *out, const struct pair *pair)
-{
-	print_between(out, "<p class='key'><span>&#9675; a boot of ", pair->base->name, "</span>");
-	print_between(out, "<span>&#9679; a boot of ", pair->other->name, "</span>");
-	fputs("<span>&#9671; the change, on its 95% interval; &#9670; if better or worse</span>"
-	      "<span>shaded: the margin</span><span>&#8593; higher is better</span>"
-	      "<span>detectable: the least change these boots could have "
-	      "shown</span></p>\n",
-	      out);
-}
-
-static void print_forest_header(FILE *out, const struct pair *pair)
-{
-	fputs("<div class='scroll'><table class='forest'><thead><tr><th>metric</th>", out);
-	print_between(out, "<th class='r'>", pair->base->name, "</th>");
-	print_between(out, "<th class='r'>", pair->other->name, "</th>");
-	fputs("<th>unit</th><th class='plot'></th>"
-	      "<th class='r'>change</th><th>verdict</th><th class='r'>detectable</th></tr>"
-	      "</thead><tbody>\n",
-	      out);
-}
-
-static void print_forest_row(FILE *out, const struct pair *pair, const struct axis *axis,
-			     const struct change *change)
-{
-	struct short_text gaps = gaps_text(pair, change);
-
-	fprintf(out, "<tr class='%s'>", verdict_name(change->verdict));
-	print_between(out, "<td>", change->name, "");
-	if (*gaps.text)
-		print_between(out, " <small>(", gaps.text, ")</small>");
-	fprintf(out, "</td><td class='r'>%s</td><td class='r'>%s</td>",
-		number_text(change->base->median).text, number_text(change->other->median).text);
-	print_between(out, "<td><small>", change->base->unit,
-		      change->base->better == BETTER_HIGHER
-			      ? " <span title='higher is better'>&#8593;</span>"
-			      : "");
-	fputs("</small></td><td class='plot mark'>", out);
-	forest_print_change(out, axis, change);
-	fprintf(out,
-		"</td><td class='r mark' title='95%% interval: %s'>%s</td><td class='mark'>%s</td>"
-		"<td class='r'><small>%s</small></td></tr>\n",
-		interval_text(change).text, change_size_text(change).text,
-		verdict_text(pair, change).text, percent_text(change->detectable).text);
-}
-
-static void print_forest(FILE *out, const struct comparison *comparison, const struct pair *pair)
-{
-	AUTO_FREE char *title =
-		xformat("Metrics: %s against %s", pair->other->name, pair->base->name);
-	AUTO_FREE char *previous = NULL;
-	struct axis axis = forest_axis(pair, comparison->names.count);
-
-	print_heading(out, title);
-	print_key(out, pair);
-	print_forest_header(out, pair);
-	for (size_t i = 0; i < comparison->names.count; i++) {
-		const struct change *change = &pair->changes[i];
-		AUTO_FREE char *group = name_group(change->name);
-
-		if (change->reason)
-			continue;
-		if (!text_equal(group, previous)) {
-			print_between(out, "<tr><th colspan='4'>", group, "</th><th class='plot'>");
-			forest_print_scale(out, &axis);
-			fputs("</th><th colspan='3'></th></tr>\n", out);
-			result_set_text(&previous, group);
-		}
-		print_forest_row(out, pair, &axis, change);
+	buffer_printf(&page->text, "<div class='scroll'><table class='%s %s'><thead>\n",
+		      chart ? "chart" : "", forest ? "forest" : "");
+	for (const struct row *row = grid->rows; row < grid->rows + grid->count; row++) {
+		buffer_add(&page->text, row->kind == ROW_PART ? "<tr class='part'>" : "<tr>");
+		if (row->kind == ROW_GROUP)
+			put(page, phrase("<th colspan='%u'>", (unsigned)columns), row->cells->text,
+			    "</th>");
+		for (size_t column = 0; row->kind != ROW_GROUP && column < columns; column++)
+			put_cell(page, grid, row, column);
+		if (chart)
+			put_plot(page, grid, row, forest ? &axis : NULL);
+		buffer_add(&page->text, row == grid->rows ? "</tr></thead><tbody>\n" : "</tr>\n");
 	}
-	fputs("</tbody></table></div>\n", out);
+	buffer_add(&page->text, "</tbody></table></div>\n");
+	if (!forest)
+		return;
+	put(page, "<p class='key'><span>&#9675; a boot of ", grid->rows->cells[1].text, "</span>");
+	put(page, "<span>&#9679; a boot of ", grid->rows->cells[2].text,
+	    "</span><span>&#9671; the change, on its interval</span><span>shaded: the "
+	    "margin</span></p>\n");
 }
 
-void report_html(const struct comparison *comparison, FILE *out)
+static void put_fold(struct page *page, const char *title)
 {
-	static const struct page_style style = {print_heading, print_paragraph, print_list,
-						print_grid, print_command};
-	struct page page = {&style, out};
-
-	fputs(head, out);
-	for (size_t i = 0; i < comparison->pair_count; i++) {
-		AUTO_FREE char *headline = pair_headline(&comparison->pairs[i]);
-
-		if (i == 0)
-			print_between(out, "<title>guestbench: ", headline, "</title>\n<main>\n");
-		print_between(out, "<h1>", headline, "</h1>\n");
-		tell_method(&page, comparison, &comparison->pairs[i]);
-	}
-	if (comparison->emulated)
-		print_between(out, "<p class='notice'>", EMULATED_NOTICE, "</p>\n");
-	tell_context(&page, comparison);
-	for (size_t i = 0; i < comparison->pair_count; i++)
-		if (comparison->pairs[i].compared)
-			print_forest(out, comparison, &comparison->pairs[i]);
-	tell_details(&page, comparison);
-	fputs("</main>\n</html>\n", out);
+	if (title)
+		put(page, "<details><summary>", title, "</summary>\n");
+	else
+		buffer_add(&page->text, "</details>\n");
 }
+
+static void put_end(struct page *page)
+{
+	buffer_add(&page->text, "</main>\n</html>\n");
+}
+
+const struct page_style html_style = {
+	.title = put_title,
+	.heading = put_heading,
+	.paragraph = put_paragraph,
+	.notice = put_notice,
+	.command = put_command,
+	.list = put_list,
+	.findings = put_findings,
+	.grid = put_grid,
+	.fold = put_fold,
+	.end = put_end,
+};

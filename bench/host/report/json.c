@@ -1,8 +1,7 @@
 #include <math.h>
 
-#include "host/compare/traces.h"
-#include "host/report/formats.h"
-#include "host/report/page.h"
+#include "host/compare/explanation.h"
+#include "host/report/sections.h"
 
 static json_t *number_or_null(double value)
 {
@@ -144,23 +143,78 @@ static void add_pair(json_t *root, const struct comparison *comparison, const st
 	}
 }
 
-void report_json(const struct comparison *comparison, FILE *out)
+static json_t *warnings_to_json(const struct comparison *comparison)
 {
-	AUTO_LIST warnings = {0};
+	json_t *warnings = texts_to_json(&comparison->warnings);
 
-	if (comparison->emulated)
-		list_add(&warnings, EMULATED_NOTICE);
-	list_extend(&warnings, &comparison->warnings);
+	if (machine_notice(comparison))
+		json_array_insert_new(warnings, 0, json_string(machine_notice(comparison)));
+	return warnings;
+}
 
-	json_auto_t *root =
+json_t *comparison_to_json(const struct comparison *comparison)
+{
+	json_t *root =
 		json_pack("{so s[] sb sf so so s[] s[] s[]}", "base",
 			  variant_to_json(comparison, comparison->variants), "variants", "emulated",
 			  comparison->emulated, "margin_percent", comparison->margin, "warnings",
-			  texts_to_json(&warnings), "differences", differences_to_json(comparison),
-			  "comparisons", "not_compared", "traces");
+			  warnings_to_json(comparison), "differences",
+			  differences_to_json(comparison), "comparisons", "not_compared", "traces");
 
+	json_object_set_new(root, "explanations", explanations_to_json(comparison));
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		add_pair(root, comparison, &comparison->pairs[i]);
-	json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(10));
-	fputc('\n', out);
+	return root;
+}
+
+static json_t *figure_to_json(const struct compared_variant *variant, const struct series *series)
+{
+	bool measured = series->count && !series->conflict;
+	json_t *figure = measured ? series_to_json(series)
+				  : json_pack("{so}", "reason", json_text(series_reason(series)));
+	struct dir_ratio slowdown;
+
+	json_object_update_new(figure,
+			       json_pack("{ss ss ss ss}", "name", series->name, "unit",
+					 series->unit, "better", better_name(series->better),
+					 "status", metric_status_name(series_status(series))));
+	if (measured)
+		json_object_set_new(figure, "spread_percent",
+				    number_or_null(series_spread(series)));
+	if (dir_slowdown(variant, series->name, &slowdown))
+		json_object_update_new(figure,
+				       json_pack("{sf s[oo]}", "ratio_to_root", slowdown.ratio,
+						 "ratio_interval", number_or_null(slowdown.low),
+						 number_or_null(slowdown.high)));
+	return figure;
+}
+
+static json_t *figures_to_json(const struct comparison *each, size_t count)
+{
+	json_t *variants = json_array();
+
+	for (const struct comparison *alone = each; alone < each + count; alone++) {
+		json_t *metrics = json_array();
+
+		for (size_t i = 0; i < alone->names.count; i++)
+			json_array_append_new(metrics,
+					      figure_to_json(alone->variants,
+							     variant_find(alone->variants,
+									  alone->names.items[i])));
+		json_array_append_new(variants,
+				      json_pack("{so si so so}", "name",
+						json_text(alone->variants->name), "boots",
+						(int)alone->variants->boot_count, "warnings",
+						warnings_to_json(alone), "metrics", metrics));
+	}
+	return json_pack("{so}", "variants", variants);
+}
+
+void write_json(struct buffer *out, const struct comparison *comparisons, size_t count)
+{
+	json_auto_t *root = comparisons->pair_count ? comparison_to_json(comparisons)
+						    : figures_to_json(comparisons, count);
+	AUTO_FREE char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(10));
+
+	buffer_printf(out, "%s\n", text);
 }

@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "host/report/formats.h"
-#include "host/report/sections.h"
+#include "host/report/page.h"
 #include "lib/base/unicode.h"
 
 /* Ordinary words are left alone, since a mailing list shows the source as it is. */
@@ -20,84 +19,111 @@ static bool needs_escape(const char *text, const char *at)
 	return strchr("\\`*[]<>|~&$", *at) || (*at == '#' && (at == text || at[-1] == ' '));
 }
 
-static void print_text(FILE *out, const char *text)
+static void put(struct page *page, const char *before, const char *text, const char *after)
 {
 	AUTO_FREE char *clean = utf8_printable(text);
 	const char *start = clean + strspn(clean, " ");
 
+	buffer_add(&page->text, before);
 	for (const char *at = start; *at; at++) {
-		if (needs_escape(start, at))
-			fputc('\\', out);
-		fputc(*at, out);
+		buffer_printf(&page->text, needs_escape(start, at) ? "\\%c" : "%c", *at);
 		/* GitHub would link "#1" in a kernel's version to an issue, and notify "@name". */
 		if ((*at == '#' || *at == '@') && isalnum((unsigned char)at[1]))
-			fputs("<!---->", out);
+			buffer_add(&page->text, "<!---->");
 	}
+	buffer_add(&page->text, after);
 }
 
-static void print_paragraph(FILE *out, const char *text)
+static void put_title(struct page *page, const char *text)
 {
-	print_text(out, text);
-	fputs("\n\n", out);
+	put(page, "## ", text, "\n\n");
 }
 
-static void print_heading(FILE *out, const char *text)
+static void put_heading(struct page *page, const char *text)
 {
-	fputs("### ", out);
-	print_paragraph(out, text);
+	put(page, "### ", text, "\n\n");
 }
 
-static void print_list(FILE *out, const struct string_list *items)
+static void put_paragraph(struct page *page, const char *text)
 {
-	for (size_t i = 0; i < items->count; i++) {
-		fputs("- ", out);
-		print_text(out, items->items[i]);
-		fputc('\n', out);
-	}
-	fputc('\n', out);
+	put(page, "", text, "\n\n");
 }
 
-static void print_row(FILE *out, const struct string_list *row, size_t columns)
+static void put_notice(struct page *page, const char *text)
 {
-	const char *emphasis = row->count == 1 && *row->items[0] ? "**" : "";
-
-	for (size_t i = 0; i < columns; i++) {
-		fputs("| ", out);
-		if (i >= row->count)
-			continue;
-		fputs(emphasis, out);
-		print_text(out, row->items[i]);
-		fprintf(out, "%s ", emphasis);
-	}
-	fputs("|\n", out);
-}
-
-static void print_grid(FILE *out, const struct grid *grid)
-{
-	size_t columns = grid->rows[0].count;
-
-	print_row(out, &grid->rows[0], columns);
-	for (size_t i = 0; i < columns; i++)
-		fputs(grid_aligns_right(grid, i) ? "|--:" : "|---", out);
-	fputs("|\n", out);
-	for (size_t i = 1; i < grid->count; i++)
-		print_row(out, &grid->rows[i], columns);
-	fputc('\n', out);
+	put(page, "> ", text, "\n\n");
 }
 
 /* No text can end an indented block. */
-static void print_command(FILE *out, const char *text)
+static void put_command(struct page *page, const char *text)
 {
 	AUTO_FREE char *clean = utf8_printable(text);
 
-	fprintf(out, "    %s\n\n", clean);
+	buffer_printf(&page->text, "    %s\n\n", clean);
 }
 
-void report_markdown(const struct comparison *comparison, FILE *out)
+static void put_list(struct page *page, const struct string_list *items)
 {
-	static const struct page_style style = {print_heading, print_paragraph, print_list,
-						print_grid, print_command};
-	struct page page = {&style, out};
-
-	tell_comparison(&page, comparison);
+	for (size_t i = 0; i < items->count; i++)
+		put(page, "- ", items->items[i], "\n");
+	buffer_add(&page->text, "\n");
 }
+
+/* An item for each group. */
+static void put_findings(struct page *page, const struct grid *grid)
+{
+	for (const struct row *row = grid->rows; row < grid->rows + grid->count; row++) {
+		if (*row->cells[0].text)
+			put(page, row == grid->rows ? "- **" : "\n- **", row->cells[0].text, ":**");
+		put(page, row->kind == ROW_PART ? "\n- " : " ", row->cells[1].text, ".");
+	}
+	buffer_add(&page->text, "\n\n");
+}
+
+static void put_row(struct page *page, const struct row *row, size_t columns)
+{
+	for (size_t i = 0; i < columns; i++) {
+		struct cell cell = i < row->count ? row->cells[i] : (struct cell){.text = ""};
+		const char *bold = cell.tone >= TONE_WORSE ? "**" : "";
+
+		buffer_add(&page->text, !i && row->kind == ROW_PART ? "| ↳ " : "| ");
+		if (cell.note)
+			put(page, "", cell.text, *cell.text ? ", " : "");
+		put(page, bold, cell.note ? cell.note : cell.text, phrase("%s ", bold));
+	}
+	buffer_add(&page->text, "|\n");
+}
+
+static void put_grid(struct page *page, const struct grid *grid)
+{
+	size_t columns = grid->rows->count;
+
+	put_row(page, grid->rows, columns);
+	for (size_t i = 0; i < columns; i++)
+		buffer_add(&page->text, grid_aligns_right(grid, i) ? "|--:" : "|---");
+	buffer_add(&page->text, "|\n");
+	for (size_t i = 1; i < grid->count; i++)
+		if (grid->rows[i].kind != ROW_GROUP)
+			put_row(page, &grid->rows[i], columns);
+	buffer_add(&page->text, "\n");
+}
+
+/* The titles of folds are our own words, so they need no escape for HTML. */
+static void put_fold(struct page *page, const char *title)
+{
+	buffer_printf(&page->text,
+		      title ? "<details><summary>%s</summary>\n\n" : "%s</details>\n\n",
+		      title ? title : "");
+}
+
+const struct page_style markdown_style = {
+	.title = put_title,
+	.heading = put_heading,
+	.paragraph = put_paragraph,
+	.notice = put_notice,
+	.command = put_command,
+	.list = put_list,
+	.findings = put_findings,
+	.grid = put_grid,
+	.fold = put_fold,
+};

@@ -1,14 +1,39 @@
 #include "host/report/page.h"
 
-#include <math.h>
+#include <stdint.h>
 #include <string.h>
 
-struct string_list *grid_add_row(struct grid *grid)
+#define NAMES_IN_AN_ITEM 3U
+
+static struct string_list phrases;
+
+struct row *grid_add(struct grid *grid, enum row_kind kind, const char *first_cell)
 {
 	if (!(grid->count & (grid->count - 1)))
 		grid->rows = xreallocarray(grid->rows, 2 * grid->count + 1, sizeof(*grid->rows));
-	grid->rows[grid->count] = (struct string_list){0};
-	return &grid->rows[grid->count++];
+
+	struct row *row = &grid->rows[grid->count++];
+
+	*row = (struct row){.kind = kind};
+	row_add(row, first_cell, NULL, TONE_PLAIN);
+	return row;
+}
+
+struct cell *row_add(struct row *row, const char *text, const char *note, enum tone tone)
+{
+	row->cells = xreallocarray(row->cells, row->count + 1, sizeof(*row->cells));
+	row->cells[row->count++] = (struct cell){text, note && *note ? note : NULL, tone, 0};
+	return &row->cells[row->count - 1];
+}
+
+void row_add_many(struct row *row, ...)
+{
+	va_list texts;
+
+	va_start(texts, row);
+	for (const char *text; (text = va_arg(texts, const char *));)
+		row_add(row, text, NULL, TONE_PLAIN);
+	va_end(texts);
 }
 
 bool grid_aligns_right(const struct grid *grid, size_t column)
@@ -21,24 +46,52 @@ bool grid_aligns_right(const struct grid *grid, size_t column)
 void grid_free(struct grid *grid)
 {
 	for (size_t i = 0; i < grid->count; i++)
-		list_free(&grid->rows[i]);
+		free(grid->rows[i].cells);
 	free(grid->rows);
 }
 
-void page_list_section(const struct page *page, const char *title, const struct string_list *items)
+static bool is_folded(const struct page *page, enum prominence prominence)
 {
-	if (!items->count)
-		return;
-	page->style->heading(page->out, title);
-	page->style->list(page->out, items);
+	return !page->all && prominence == FOLDED;
 }
 
-void page_grid_section(const struct page *page, const char *title, const struct grid *grid)
+/* False if the section is left out. */
+static bool begin_section(struct page *page, enum prominence prominence, const char *title)
 {
-	if (grid->count < 2)
+	bool folded = is_folded(page, prominence);
+
+	if ((folded && !page->style->fold) ||
+	    (prominence == DRAWN && !page->all && page->style != &html_style))
+		return false;
+	if (title)
+		(folded ? page->style->fold : page->style->heading)(page, title);
+	return true;
+}
+
+static void end_section(struct page *page, enum prominence prominence)
+{
+	if (is_folded(page, prominence))
+		page->style->fold(page, NULL);
+}
+
+void page_grid(struct page *page, enum prominence prominence, const char *title,
+	       const struct grid *grid, const char *footnote)
+{
+	if (grid->count < 2 || !begin_section(page, prominence, title))
 		return;
-	page->style->heading(page->out, title);
-	page->style->grid(page->out, grid);
+	page->style->grid(page, grid);
+	if (footnote && *footnote)
+		page->style->paragraph(page, footnote);
+	end_section(page, prominence);
+}
+
+void page_list(struct page *page, enum prominence prominence, const char *title,
+	       const struct string_list *items)
+{
+	if (!items->count || !begin_section(page, prominence, title))
+		return;
+	page->style->list(page, items);
+	end_section(page, prominence);
 }
 
 void reasons_add(json_t *by_reason, const char *metric, const char *reason)
@@ -48,76 +101,54 @@ void reasons_add(json_t *by_reason, const char *metric, const char *reason)
 	json_object_set_new_nocheck(json_object_get(by_reason, reason), metric, json_null());
 }
 
-void page_reasons_section(const struct page *page, const char *title, json_t *by_reason)
+void page_reasons(struct page *page, enum prominence prominence, const char *title,
+		  json_t *by_reason)
 {
+	size_t most = page->all || prominence != SHOWN ? SIZE_MAX : NAMES_IN_AN_ITEM;
 	AUTO_LIST items = {0};
 	const char *reason;
 	json_t *metrics;
 
 	json_object_foreach(by_reason, reason, metrics) {
+		size_t count = json_object_size(metrics);
 		AUTO_LIST names = {0};
 		const char *name;
 		json_t *unused;
 
 		json_object_foreach(metrics, name, unused)
-			list_add(&names, name);
-
-		AUTO_FREE char *joined = list_join(&names, ", ");
-
-		list_addf(&items, "%s: %s", joined, reason);
+			if (names.count < most)
+				list_add(&names, name);
+		list_addf(&items, "%s%s: %s", phrase_of(list_join(&names, ", ")),
+			  count > most ? phrase(" and %u more", (unsigned)(count - most)) : "",
+			  reason);
 	}
-	page_list_section(page, title, &items);
+	page_list(page, prominence, title, &items);
 }
 
-void page_say(const struct page *page, const char *format, ...)
+const char *phrase_of(char *text)
+{
+	list_add(&phrases, text);
+	free(text);
+	return phrases.items[phrases.count - 1];
+}
+
+const char *phrase(const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *text = xvformat(format, arguments);
+	char *text = xvformat(format, arguments);
 	va_end(arguments);
-	page->style->paragraph(page->out, text);
+	return phrase_of(text);
 }
 
-struct short_text short_format(const char *format, ...)
+const char *phrase_join(const char *list, const char *separator, const char *item)
 {
-	struct short_text made;
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(made.text, sizeof(made.text), format, arguments);
-	va_end(arguments);
-	return made;
+	return phrase("%s%s%s", list, *list && *item ? separator : "", item);
 }
 
-struct short_text number_text(double value)
+void phrases_free(void)
 {
-	double size = fabs(value);
-
-	if (isnan(value))
-		return short_format("-");
-	if (size < 1e-4 || size >= 1e12)
-		return short_format("%.4g", value);
-	return short_format("%.*f", size >= 1000 ? 0 : 3 - (int)floor(log10(size)), value);
-}
-
-struct short_text percent_text(double percent)
-{
-	if (!isfinite(percent))
-		return short_format("-");
-	if (fabs(percent) >= 1e7)
-		return short_format("%.1e%%", percent);
-	return short_format("%.*f%%", fabs(percent) < 100, percent);
-}
-
-struct short_text change_text(double percent)
-{
-	if (!isfinite(percent) || fabs(percent) < 0.05)
-		return percent_text(fabs(percent));
-	return short_format("%s%s", percent > 0 ? "+" : "", percent_text(percent).text);
-}
-
-struct short_text count_text(size_t count, const char *noun)
-{
-	return short_format("%u %s%s", (unsigned)count, noun, count == 1 ? "" : "s");
+	list_free(&phrases);
+	phrases = (struct string_list){0};
 }

@@ -1,67 +1,120 @@
-/* What a report is made of, whatever its format. Each style escapes the text that it is given. */
+/*
+ * What a report for people is made of. The sections say each thing once, and a style sets it for
+ * the terminal, as Markdown or as HTML. Each style escapes the text that it is given.
+ */
 #pragma once
 
-#include <jansson.h>
-#include <stdio.h>
+#include "host/compare/comparison.h"
+#include "lib/base/buffer.h"
 
-#include "lib/base/list.h"
+#define BAR_PARTS 3U
 
-#define EMULATED_NOTICE                                                                            \
-	"EMULATED: these figures time an emulator, and say little about real hardware."
-#define TRACED_NOTICE                                                                              \
-	"Traced times come from a separate pass that tracing slows down: read their shares, not "  \
-	"their size. Calls that only wait for another task, such as wait4 and futex, are left "    \
-	"out."
+enum tone {
+	TONE_PLAIN,
+	TONE_SOFT,
+	TONE_WORSE,
+	TONE_BETTER,
+};
 
-/* A table. Its first row is the header; a row of one cell is the title of the rows after it. */
+struct cell {
+	const char *text;
+	/* Goes beside or under the text, and takes the tone from it; or NULL. */
+	const char *note;
+	enum tone tone;
+	/* For HTML alone: a bar under the text, as a share of the width. */
+	double bar;
+};
+
+enum row_kind {
+	ROW_DATA,
+	ROW_GROUP, /* its one cell is the title of the rows after it */
+	ROW_PART,  /* explains the row of data above it */
+};
+
+struct row {
+	enum row_kind kind;
+	struct cell *cells;
+	size_t count;
+	/* For HTML alone: what the metric is, and a change or a stacked bar to draw. */
+	const char *description;
+	const struct change *change;
+	double bar[BAR_PARTS]; /* shares of the width */
+};
+
+/* A table. Its first row is the header. It does not own its texts. */
 struct grid {
-	struct string_list *rows;
+	struct row *rows;
 	size_t count;
 	/* "l" or "r" for each column; the last letter holds for the rest. */
 	const char *alignment;
+	/* What the parts of its bars are, if there are several. */
+	const char *legend[BAR_PARTS];
 };
 
 /* The pointer holds until the next row is added. */
-NEVER_NULL struct string_list *grid_add_row(struct grid *grid);
+NEVER_NULL struct row *grid_add(struct grid *grid, enum row_kind kind, const char *first_cell);
+struct cell *row_add(struct row *row, const char *text, const char *note, enum tone tone);
+/* Adds a plain cell for each argument up to a NULL. */
+void row_add_many(struct row *row, ...) __attribute__((sentinel));
 bool grid_aligns_right(const struct grid *grid, size_t column);
 void grid_free(struct grid *grid);
 
 #define AUTO_GRID __attribute__((cleanup(grid_free))) struct grid
 
-struct page_style {
-	void (*heading)(FILE *out, const char *text);
-	void (*paragraph)(FILE *out, const char *text);
-	void (*list)(FILE *out, const struct string_list *items);
-	void (*grid)(FILE *out, const struct grid *grid);
-	void (*command)(FILE *out, const char *text);
-};
-
-/* Plain text that fits 100 columns. What is too long is folded, never cut. */
-extern const struct page_style terminal_style;
-
 struct page {
 	const struct page_style *style;
-	FILE *out;
+	struct buffer text;
+	bool all;
+	/* For the terminal. */
+	size_t columns;
+	bool colour;
 };
 
-/* A heading with its list, or with its table; nothing if there are no items, or no rows. */
-void page_list_section(const struct page *page, const char *title, const struct string_list *items);
-void page_grid_section(const struct page *page, const char *title, const struct grid *grid);
+struct page_style {
+	void (*title)(struct page *page, const char *text);
+	void (*heading)(struct page *page, const char *text);
+	void (*paragraph)(struct page *page, const char *text);
+	void (*notice)(struct page *page, const char *text);
+	void (*command)(struct page *page, const char *text);
+	void (*list)(struct page *page, const struct string_list *items);
+	/* A grid with no header: a group's title, or "" for the same group, and a sentence. */
+	void (*findings)(struct page *page, const struct grid *grid);
+	void (*grid)(struct page *page, const struct grid *grid);
+	/* Starts what a click reveals; a NULL title ends it. A terminal has no such thing. */
+	void (*fold)(struct page *page, const char *title);
+	void (*end)(struct page *page);
+};
+
+extern const struct page_style terminal_style;
+extern const struct page_style markdown_style;
+extern const struct page_style html_style;
+
+/* For the last lines in a terminal, which have no blank lines between them. */
+void terminal_line(struct page *page, const char *text, bool bold);
+/* Never folded, so that it can be clicked or copied. */
+void terminal_path(struct page *page, const char *text);
+void terminal_command(struct page *page, const char *lead, const char *command);
+
+enum prominence {
+	SHOWN,
+	DRAWN,	/* repeats rows for the sake of a chart: outside HTML, only --all shows it */
+	FOLDED, /* in a terminal, only --all shows it */
+};
+
+/* These print nothing if there are no rows or items. `title` and `footnote` may be NULL. */
+void page_grid(struct page *page, enum prominence prominence, const char *title,
+	       const struct grid *grid, const char *footnote);
+void page_list(struct page *page, enum prominence prominence, const char *title,
+	       const struct string_list *items);
 /* Metrics with one reason share an item: a missing directory would otherwise fill the screen. */
 void reasons_add(json_t *by_reason, const char *metric, const char *reason);
-void page_reasons_section(const struct page *page, const char *title, json_t *by_reason);
-void page_say(const struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+void page_reasons(struct page *page, enum prominence prominence, const char *title,
+		  json_t *by_reason);
 
-/* Short texts that need no freeing: `number_text(1.5).text` lasts to the end of its statement. */
-struct short_text {
-	char text[64];
-};
-
-struct short_text short_format(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Four significant digits, or all those before the point. "-" for NAN, here and below. */
-struct short_text number_text(double value);
-/* "2.5%", and with its sign, "+2.5%". */
-struct short_text percent_text(double percent);
-struct short_text change_text(double percent);
-/* "1 boot", "2 boots". */
-struct short_text count_text(size_t count, const char *noun);
+/* Text that lasts until the report is done, so that sentences can be built from parts. */
+NEVER_NULL const char *phrase(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same for text from the heap, which it takes over. */
+NEVER_NULL const char *phrase_of(char *text);
+/* "list, item", or the item alone if the list is empty. */
+NEVER_NULL const char *phrase_join(const char *list, const char *separator, const char *item);
+void phrases_free(void);

@@ -1,15 +1,32 @@
-
+/* Plain text that fits the window. What is too long is folded, never cut. */
 #include <string.h>
 
-#include "host/report/formats.h"
-#include "host/report/sections.h"
+#include "host/report/page.h"
 #include "lib/base/text.h"
 #include "lib/base/unicode.h"
-#include "lib/os/log.h"
+#include "lib/os/system.h"
 
-#define COLUMNS 100U
 #define GAP 2U
-#define NARROWEST_COLUMN 2U
+#define INDENT 2U
+#define WIDEST_PARAGRAPH 100U
+/* A column is not folded narrower than this, unless it only has a long header. */
+#define NARROWEST_TEXT 22U
+#define NARROWEST_HEADER 10U
+#define BOLD "1"
+
+struct column {
+	size_t text;
+	size_t note;
+	size_t width;
+	size_t least;
+};
+
+/* Notes go under their texts if the table is too wide with them beside. */
+struct layout {
+	struct column *columns;
+	size_t count;
+	bool stacked;
+};
 
 /* East Asian scripts and emoji take two columns. Erring on the wide side only folds sooner. */
 static size_t character_width(uint32_t character)
@@ -56,126 +73,286 @@ static void fold(struct string_list *lines, const char *text, size_t width)
 	}
 }
 
-static void print_folded(FILE *out, const char *bullet, const char *text)
+static void put(struct page *page, size_t spaces, const char *colour, const char *text)
 {
+	if (page->colour && colour)
+		buffer_printf(&page->text, "%*s\033[%sm%s\033[0m", (int)spaces, "", colour, text);
+	else
+		buffer_printf(&page->text, "%*s%s", (int)spaces, "", text);
+}
+
+static void put_folded(struct page *page, const char *bullet, const char *colour, const char *text)
+{
+	size_t width = page->columns < WIDEST_PARAGRAPH ? page->columns : WIDEST_PARAGRAPH;
 	AUTO_LIST lines = {0};
 
-	fold(&lines, text, COLUMNS - strlen(bullet));
-	for (size_t i = 0; i < lines.count; i++)
-		fprintf(out, "%*s%s\n", (int)strlen(bullet), i ? "" : bullet, lines.items[i]);
+	fold(&lines, text, width - strlen(bullet));
+	for (size_t i = 0; i < lines.count; i++) {
+		buffer_add(&page->text, i ? "" : bullet);
+		put(page, i ? strlen(bullet) : 0, colour, lines.items[i]);
+		buffer_add(&page->text, "\n");
+	}
 }
 
-static void print_heading(FILE *out, const char *text)
+void terminal_line(struct page *page, const char *text, bool bold)
 {
-	bool bold = log_use_colour(out);
-
-	fputs(bold ? "\033[1m" : "", out);
-	print_folded(out, "== ", text);
-	fputs(bold ? "\033[0m" : "", out);
+	put_folded(page, bold ? "" : "  ", bold ? BOLD : NULL, text);
 }
 
-static void print_paragraph(FILE *out, const char *text)
+void terminal_path(struct page *page, const char *text)
 {
-	print_folded(out, "", text);
-	fputc('\n', out);
+	buffer_printf(&page->text, "%s\n", phrase_of(utf8_printable(text)));
 }
 
-static void print_list(FILE *out, const struct string_list *items)
+/* Of the shell's word that starts here. */
+static size_t word_length(const char *word)
+{
+	bool quoted = false;
+	size_t length = 0;
+
+	for (; word[length] && (quoted || word[length] != ' '); length++) {
+		if (!quoted && word[length] == '\\' && word[length + 1])
+			length++;
+		else
+			quoted ^= word[length] == '\'';
+	}
+	return length;
+}
+
+/* A backslash before the line's end joins the parts of a word, but not within quotes. */
+static size_t put_word(struct page *page, size_t used, const char *word)
+{
+	bool quoted = false;
+	bool escaped = false;
+
+	for (const char *at = word, *next = word; *at; at = next) {
+		size_t width = character_width(utf8_next(&next));
+
+		if (used + width + 3 > page->columns && !escaped) {
+			buffer_add(&page->text, quoted ? "'\\\n'" : "\\\n");
+			used = quoted;
+		}
+		buffer_append(&page->text, at, (size_t)(next - at));
+		used += width;
+		quoted ^= *at == '\'' && !escaped;
+		escaped = !quoted && !escaped && *at == '\\';
+	}
+	return used;
+}
+
+/* It stays one command when pasted. Windows's shells differ in how lines continue, so none do. */
+void terminal_command(struct page *page, const char *lead, const char *command)
+{
+	AUTO_FREE char *clean = utf8_printable(command);
+	bool posix = os_path_separators[0] == '/';
+	size_t used = strlen(lead);
+
+	buffer_printf(&page->text, "%s%s", lead, posix ? "" : clean);
+	for (const char *at = clean; posix && *at; at += strspn(at, " ")) {
+		const char *word = phrase("%.*s", (int)word_length(at), at);
+		/* Results hide the name of the home directory. */
+		const char *in_home = text_after(word, "/home/USER/");
+		const char *next = at + strlen(word) + strspn(at + strlen(word), " ");
+		/* An option stays with its value. */
+		size_t value = text_after(word, "--") && *next != '-' ? word_length(next) + 1 : 0;
+		bool fits = used + text_width(word) + value + 4 <= page->columns;
+
+		if (at > clean) {
+			buffer_add(&page->text, fits ? " " : " \\\n    ");
+			used = fits ? used + 1 : 4;
+		}
+		used = put_word(page, used, in_home ? phrase("~/%s", in_home) : word);
+		at += strlen(word);
+	}
+	buffer_add(&page->text, "\n");
+}
+
+static void put_heading(struct page *page, const char *text)
+{
+	terminal_line(page, text, true);
+}
+
+static void put_title(struct page *page, const char *text)
+{
+	put_heading(page, text);
+	buffer_add(&page->text, "\n");
+}
+
+static void put_paragraph(struct page *page, const char *text)
+{
+	put_folded(page, "", NULL, text);
+	buffer_add(&page->text, "\n");
+}
+
+static void put_command(struct page *page, const char *text)
+{
+	terminal_command(page, "  ", text);
+	buffer_add(&page->text, "\n");
+}
+
+static void put_list(struct page *page, const struct string_list *items)
 {
 	for (size_t i = 0; i < items->count; i++)
-		print_folded(out, "- ", items->items[i]);
-	fputc('\n', out);
+		put_folded(page, "- ", NULL, items->items[i]);
+	buffer_add(&page->text, "\n");
 }
 
-/* Each column gets what its cells need; then the widest gives way until the table fits. */
-static size_t *column_widths(const struct grid *grid)
+static size_t larger(size_t a, size_t b)
 {
-	size_t columns = grid->rows[0].count;
-	size_t *widths = xcalloc(columns, sizeof(*widths));
-
-	for (const struct string_list *row = grid->rows; row < grid->rows + grid->count; row++) {
-		for (size_t i = 0; row->count > 1 && i < row->count; i++) {
-			AUTO_FREE char *clean = utf8_printable(row->items[i]);
-			size_t width = text_width(clean);
-
-			if (width > widths[i])
-				widths[i] = width < COLUMNS ? width : COLUMNS;
-		}
-	}
-	for (;;) {
-		size_t total = GAP * (columns - 1);
-		size_t widest = 0;
-
-		for (size_t i = 0; i < columns; i++) {
-			total += widths[i];
-			widest = widths[i] >= widths[widest] ? i : widest;
-		}
-		if (total <= COLUMNS || widths[widest] <= NARROWEST_COLUMN)
-			return widths;
-		widths[widest]--;
-	}
+	return a > b ? a : b;
 }
 
-static void print_line(FILE *out, const struct grid *grid, const struct grid *cells, size_t line,
-		       const size_t *widths)
+static size_t smaller(size_t a, size_t b)
 {
-	size_t spaces = 0;
-
-	for (size_t i = 0; i < cells->count; i++) {
-		const char *text = line < cells->rows[i].count ? cells->rows[i].items[line] : "";
-		size_t width = text_width(text);
-		size_t padding = widths[i] > width ? widths[i] - width : 0;
-		size_t before = grid_aligns_right(grid, i) ? padding : 0;
-
-		spaces += before;
-		if (*text) {
-			fprintf(out, "%*s%s", (int)spaces, "", text);
-			spaces = 0;
-		}
-		spaces += padding - before + GAP;
-	}
-	fputc('\n', out);
+	return a < b ? a : b;
 }
 
-static void print_row(FILE *out, const struct grid *grid, const struct string_list *row,
-		      const size_t *widths)
+static size_t shown_width(const char *text)
 {
-	AUTO_GRID cells = {0};
+	return text ? text_width(phrase_of(utf8_printable(text))) : 0;
+}
+
+static size_t indent_of(const struct row *row, size_t column)
+{
+	return !column && row->kind == ROW_PART ? INDENT : 0;
+}
+
+static struct column measure_column(const struct grid *grid, size_t index, bool stacked)
+{
+	size_t header = shown_width(grid->rows->cells[index].text);
+	struct column column = {0};
+
+	for (const struct row *row = grid->rows + 1; row < grid->rows + grid->count; row++) {
+		if (row->kind == ROW_GROUP || index >= row->count)
+			continue;
+		column.text = larger(column.text,
+				     indent_of(row, index) + shown_width(row->cells[index].text));
+		column.note = larger(column.note, shown_width(row->cells[index].note));
+	}
+
+	size_t data = stacked ? larger(column.text, column.note)
+			      : column.text + (column.note ? column.note + 1 : 0);
+
+	column.width = larger(data, header);
+	column.least = larger(column.note ? data : smaller(data, NARROWEST_TEXT),
+			      smaller(header, NARROWEST_HEADER));
+	return column;
+}
+
+/* Gives the first column and those from `first` on their widths; returns the end of those that fit.
+ */
+static size_t fit_columns(struct layout *layout, const struct grid *grid, size_t first, size_t room)
+{
+	struct column *columns = layout->columns;
+	size_t end = first;
+	size_t total;
+
+	columns[0] = measure_column(grid, 0, layout->stacked);
+	total = columns[0].width;
+	for (size_t least = columns[0].least; end < layout->count; end++) {
+		columns[end] = measure_column(grid, end, layout->stacked);
+		least += GAP + columns[end].least;
+		if (least > room && end > first)
+			break;
+		total += GAP + columns[end].width;
+	}
+	for (; total > room; total--) {
+		struct column *widest = NULL;
+
+		for (size_t i = 0; i < end; i = i ? i + 1 : first)
+			if (columns[i].width > columns[i].least &&
+			    (!widest || columns[i].width >= widest->width))
+				widest = &columns[i];
+		if (!widest)
+			break;
+		widest->width--;
+	}
+	return end;
+}
+
+/* The lines of a cell. Beside its text, a note has a column of its own. */
+static void set_cell(struct string_list *lines, const struct layout *layout,
+		     const struct grid *grid, const struct row *row, size_t index)
+{
+	const struct column *column = &layout->columns[index];
+	const struct cell *cell = &row->cells[index];
+
+	if (!column->note || layout->stacked || row == grid->rows) {
+		fold(lines, cell->text, column->width - indent_of(row, index));
+		fold(lines, cell->note ? cell->note : "", column->width);
+		return;
+	}
+	list_addf(lines, "%s %s%*s", phrase_of(utf8_printable(cell->text)),
+		  cell->note ? cell->note : "", (int)(column->note - shown_width(cell->note)), "");
+}
+
+/* Adds the text without the spaces at its end, and returns how many it held back. */
+static size_t put_cell(struct page *page, size_t spaces, const char *text, enum tone tone)
+{
+	static const char *const colours[] = {NULL, NULL, "31", "32"};
+	size_t length = strlen(text);
+
+	while (length && text[length - 1] == ' ')
+		length--;
+	if (!length)
+		return spaces + strlen(text);
+	put(page, spaces, colours[tone], phrase("%.*s", (int)length, text));
+	return strlen(text) - length;
+}
+
+static void put_row(struct page *page, const struct layout *layout, const struct grid *grid,
+		    const struct row *row, size_t first, size_t end)
+{
+	AUTO_FREE struct string_list *cells = xcalloc(end, sizeof(*cells));
 	size_t height = 0;
 
-	for (size_t i = 0; i < row->count; i++) {
-		struct string_list *lines = grid_add_row(&cells);
-
-		fold(lines, row->items[i], widths[i]);
-		height = lines->count > height ? lines->count : height;
+	end = smaller(end, row->count);
+	for (size_t i = 0; i < end; i = i ? i + 1 : first) {
+		set_cell(&cells[i], layout, grid, row, i);
+		height = larger(height, cells[i].count);
 	}
-	for (size_t line = 0; line < height; line++)
-		print_line(out, grid, &cells, line, widths);
+	for (size_t line = 0; line < height; line++) {
+		for (size_t i = 0, spaces = 0; i < end; i = i ? i + 1 : first) {
+			const char *text = line < cells[i].count ? cells[i].items[line] : "";
+			size_t width = layout->columns[i].width;
+			size_t padding = width - smaller(text_width(text), width);
+			size_t before = grid_aligns_right(grid, i)
+						? padding
+						: smaller(indent_of(row, i), padding);
+
+			spaces = put_cell(page, spaces + before, text, row->cells[i].tone) +
+				 padding - before + GAP;
+		}
+		buffer_add(&page->text, "\n");
+	}
+	for (size_t i = 0; i < end; i++)
+		list_free(&cells[i]);
 }
 
-/* A group's name starts each of its rows, so a blank line is title enough. */
-static void print_grid(FILE *out, const struct grid *grid)
+/* Columns that do not fit go to a further table. A name starts with its group, so groups get no
+ * title. */
+static void put_grid(struct page *page, const struct grid *grid)
 {
-	AUTO_FREE size_t *widths = column_widths(grid);
+	AUTO_FREE struct column *columns = xcalloc(grid->rows->count, sizeof(*columns));
+	struct layout layout = {columns, grid->rows->count, false};
 
-	for (size_t i = 0; i < grid->count; i++) {
-		if (grid->rows[i].count > 1)
-			print_row(out, grid, &grid->rows[i], widths);
-		else if (i > 1)
-			fputc('\n', out);
+	layout.stacked = fit_columns(&layout, grid, 1, page->columns) < layout.count;
+	for (size_t first = 1, end; first < layout.count; first = end) {
+		end = fit_columns(&layout, grid, first, page->columns);
+		for (const struct row *row = grid->rows; row < grid->rows + grid->count; row++)
+			if (row->kind != ROW_GROUP)
+				put_row(page, &layout, grid, row, first, end);
+		buffer_add(&page->text, "\n");
 	}
-	fputc('\n', out);
 }
 
 const struct page_style terminal_style = {
-	.heading = print_heading,
-	.paragraph = print_paragraph,
-	.list = print_list,
-	.grid = print_grid,
-	.command = print_paragraph,
+	.title = put_title,
+	.heading = put_heading,
+	.paragraph = put_paragraph,
+	.notice = put_paragraph,
+	.command = put_command,
+	.list = put_list,
+	.findings = put_grid,
+	.grid = put_grid,
 };
-
-void report_text(const struct comparison *comparison, FILE *out)
-{
-	tell_comparison(&(struct page){&terminal_style, out}, comparison);
-}

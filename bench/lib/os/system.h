@@ -20,6 +20,8 @@ double os_seconds(void);
 void os_sleep(double seconds);
 
 bool os_is_terminal(FILE *stream);
+/* The width of the window that standard output goes to, or 0. */
+unsigned os_terminal_columns(void);
 
 /* From here on, Ctrl-C and its kin only set os_interruption(), and a closed pipe is an error. */
 void os_catch_interruptions(void);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -69,6 +70,13 @@ void os_sleep(double seconds)
 bool os_is_terminal(FILE *stream)
 {
 	return isatty(fileno(stream));
+}
+
+unsigned os_terminal_columns(void)
+{
+	struct winsize window;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
 }
 
 static void note_interruption(int signal_number)

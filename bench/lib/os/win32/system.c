@@ -129,6 +129,16 @@ bool os_is_terminal(FILE *stream)
 			      &mode);
 }
 
+unsigned os_terminal_columns(void)
+{
+	CONSOLE_SCREEN_BUFFER_INFO screen;
+
+	if (!GetConsoleScreenBufferInfo(GetStdHandle(STD_OUTPUT_HANDLE), &screen))
+		return 0;
+	/* One less than it has: the old console adds a blank line after a full one. */
+	return (unsigned)(screen.srWindow.Right - screen.srWindow.Left);
+}
+
 static BOOL WINAPI note_interruption(DWORD event)
 {
 	bool by_key = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;

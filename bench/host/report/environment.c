@@ -1,0 +1,309 @@
+/* The machines behind the figures: what the variants share, what differed, and what to beware of.
+ */
+#include <string.h>
+
+#include "host/compare/explanation.h"
+#include "host/compare/facts.h"
+#include "host/report/sections.h"
+#include "lib/base/text.h"
+
+#define MAIN_DIFFERENCES 10U
+#define ID_DIGITS 12
+
+/* In the order of their weight. Without a title, the key stands for itself. */
+static const struct topic {
+	const char *pattern;
+	const char *title;
+} topics[] = {
+	{"sweep", "Setting"},
+	{"wsl.version", "WSL"},
+	{"kernel.release", "Kernel"},
+	{"kernel.cmdline", "Boot arguments"},
+	{"windows.build", "Windows"},
+	{"platform", "Platform"},
+	{"userland", "Userland"},
+	{"cpu.model", "Processor"},
+	{"cpu.count", "CPUs"},
+	{"memory.total_bytes", "Memory"},
+	{"memory.swap_bytes", "Swap"},
+	{"wsl.drives", "Windows drives"},
+	{"wsl.networking", "Networking"},
+	{"wsl*", NULL},
+	{"dir.*.type", "File system"},
+	{"dir.*.source", "Directory"},
+	{"dir.*.path", "Path"},
+	{"kernel.preemption", "Preemption"},
+	{"kernel.page_reporting_order", "Page reporting order"},
+	{"CONFIG_*", NULL},
+	{"dir.*.options", "Mount options"},
+	{"kernel.*", NULL},
+	{"sysctl.*", NULL},
+	{"*", NULL},
+};
+
+void tell_notices(struct page *page, const struct comparison *comparison)
+{
+	const char *userland = NULL;
+
+	for (size_t i = 0; i < comparison->variant_count && !userland; i++)
+		userland = fact_text(&comparison->variants[i], "userland");
+	if (machine_notice(comparison))
+		page->style->notice(page, machine_notice(comparison));
+	if (userland)
+		page->style->notice(page, phrase("The userland is not the fixed one but the %s, so "
+						 "compare only with runs in that.",
+						 userland));
+}
+
+void tell_warnings(struct page *page, const struct comparison *comparison)
+{
+	page_list(page, SHOWN, "Warnings", &comparison->warnings);
+}
+
+static const char *boots_text(const struct comparison *comparison)
+{
+	const char *counts = "";
+	bool equal = true;
+	bool interleaved = true;
+
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		counts = phrase_join(counts, " and ",
+				     phrase("%u", (unsigned)comparison->variants[i].boot_count));
+		equal &= comparison->variants[i].boot_count == comparison->variants->boot_count;
+		interleaved &= !i || comparison->pairs[i - 1].interleaved;
+	}
+	return phrase(
+		"%s, %sinterleaved%s",
+		equal ? phrase("%s of each", count_text(comparison->variants->boot_count, "boot"))
+		      : phrase("%s boots", counts),
+		interleaved ? "" : "not ", comparison->pairs->sequential ? ", until sure" : "");
+}
+
+static const char *readable_fact(const struct compared_variant *variant, const char *key)
+{
+	const char *text = fact_text(variant, key);
+	json_t *first = json_object_iter_value(json_object_iter(variant_fact(variant, key)));
+
+	if (text_ends_with(key, "_bytes") && json_is_number(first) && !fact_is_mixed(variant, key))
+		return quantity_text(json_number_value(first), "bytes", 3);
+	if (text && (text_equal(key, "image.id") || text_equal(key, "image.suite")))
+		return phrase("%.*s", ID_DIGITS, text);
+	return text;
+}
+
+const char *environment_text(const struct comparison *comparison)
+{
+	static const char *const parts[][3] = {
+		{"WSL ", "wsl.version", ""},
+		{"Windows ", "windows.build", ""},
+		{"Linux ", "kernel.release", ""},
+		{"", "platform", ""},
+		{"", "host.hypervisor", ""},
+		{"", "arch", ""},
+		{"", "cpu.model", ""},
+		{"", "cpu.count", " CPUs"},
+		{"", "memory.total_bytes", ""},
+		{"", "profile", " profile"},
+		{"guestbench ", "image.version", ""},
+	};
+	const char *line = "";
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		const char *text = readable_fact(comparison->variants, parts[i][1]);
+
+		/* QEMU's version goes on with the name of its package. */
+		if (text && text_equal(parts[i][1], "host.hypervisor") && strstr(text, " ("))
+			text = phrase("%.*s", (int)(strstr(text, " (") - text), text);
+		if (text && *text && !list_contains(&comparison->differences, parts[i][1]))
+			line = phrase_join(line, ", ",
+					   phrase("%s%s%s", parts[i][0], text,
+						  text_equal(text, "1") ? " CPU" : parts[i][2]));
+	}
+	return phrase("%s.", phrase_join(line, "; ",
+					 comparison->pair_count ? boots_text(comparison) : ""));
+}
+
+/* The words of a command line or of mount options that every variant has, as an object's keys. */
+static json_t *shared_words(const struct comparison *comparison, const char *key)
+{
+	json_t *shared = NULL;
+
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		json_t *so_far = json_object();
+		AUTO_LIST words = {0};
+
+		fact_words(&comparison->variants[i], key, &words);
+		for (size_t j = 0; j < words.count; j++)
+			if (!shared || json_object_get(shared, words.items[j]))
+				json_object_set_new(so_far, words.items[j], json_null());
+		json_decref(words.count ? shared : so_far);
+		shared = words.count ? so_far : shared;
+	}
+	return shared;
+}
+
+static const char *own_words(const struct compared_variant *variant, const char *key,
+			     const json_t *shared)
+{
+	AUTO_LIST words = {0};
+	AUTO_LIST own = {0};
+
+	fact_words(variant, key, &words);
+	for (size_t i = 0; i < words.count; i++)
+		if (!json_object_get(shared, words.items[i]))
+			list_add(&own, words.items[i]);
+	return own.count ? phrase_of(list_join(&own, " ")) : "-";
+}
+
+static const struct topic *topic_of(const char *key)
+{
+	const struct topic *topic = topics;
+
+	while (!text_matches(topic->pattern, key))
+		topic++;
+	return topic;
+}
+
+static const char *fact_title(const struct comparison *comparison, const char *key)
+{
+	const char *title = topic_of(key)->title;
+	const char *dir = text_after(key, "dir.");
+
+	if (!title || !dir)
+		return title ? title : key;
+	dir = phrase("%.*s", (int)(strrchr(dir, '.') - dir), dir);
+	return phrase("%s, %s", title, dir_title(comparison->variants, dir));
+}
+
+/* Minor: a mere consequence of another difference, or a fact that only some kernels report. */
+static bool is_minor(const struct comparison *comparison, const char *key)
+{
+	bool known_to_all = true;
+
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		known_to_all &= !comparison->variants[i].boot_count ||
+				variant_fact(&comparison->variants[i], key);
+	if (text_equal(key, "kernel.build"))
+		return list_contains(&comparison->differences, "kernel.release");
+	return text_after(key, "image.") || text_ends_with(key, ".windows_path") ||
+	       (!known_to_all && (text_after(key, "mitigation.") || text_after(key, "sysctl.")));
+}
+
+static void add_fact(struct grid *grid, const struct comparison *comparison, const char *key)
+{
+	struct row *row = grid_add(grid, is_minor(comparison, key) ? ROW_PART : ROW_DATA,
+				   fact_title(comparison, key));
+	json_auto_t *shared = fact_is_a_list(key) ? shared_words(comparison, key) : NULL;
+
+	for (size_t i = 0; i < comparison->variant_count; i++) {
+		const char *text = readable_fact(&comparison->variants[i], key);
+
+		row_add_many(row,
+			     !text    ? "unknown"
+			     : shared ? own_words(&comparison->variants[i], key, shared)
+				      : text,
+			     NULL);
+	}
+}
+
+static void add_kernel_options(struct grid *grid, const struct comparison *comparison)
+{
+	json_auto_t *positions = json_object();
+
+	for (size_t i = 1; i < comparison->variant_count; i++) {
+		AUTO_FREE struct option_difference *options = NULL;
+		size_t count = kernel_options_differ(comparison->variants, &comparison->variants[i],
+						     &options);
+
+		for (const struct option_difference *option = options; option < options + count;
+		     option++) {
+			const json_t *position = json_object_get(positions, option->name);
+			struct row *row =
+				position ? &grid->rows[json_integer_value(position)]
+					 : grid_add(grid, option->matters ? ROW_DATA : ROW_PART,
+						    phrase("CONFIG_%s", option->name));
+
+			json_object_set_new(positions, option->name,
+					    json_integer(row - grid->rows));
+			while (row->count <= comparison->variant_count)
+				row_add_many(row,
+					     comparison->variants[row->count - 1].kernel_config
+						     ? option->base
+						     : "unknown",
+					     NULL);
+			row->cells[i + 1].text = option->other;
+		}
+	}
+}
+
+/* Every difference, by weight. Minor ones are marked as parts. */
+static void gather(struct grid *grid, const struct comparison *comparison)
+{
+	for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
+		if (text_after(topic->pattern, "CONFIG_"))
+			add_kernel_options(grid, comparison);
+		for (size_t i = 0; i < comparison->differences.count; i++)
+			if (topic_of(comparison->differences.items[i]) == topic)
+				add_fact(grid, comparison, comparison->differences.items[i]);
+	}
+}
+
+/* Markdown keeps its one table for the metrics. */
+static void tell_as_list(struct page *page, const struct comparison *comparison,
+			 const struct grid *grid)
+{
+	AUTO_LIST items = {0};
+
+	list_add(&items, environment_text(comparison));
+	for (const struct row *row = grid->rows + 1; row < grid->rows + grid->count; row++) {
+		const char *values = "";
+
+		for (size_t i = 1; i < row->count; i++)
+			values = phrase_join(values, ", ",
+					     phrase("%s (%s)",
+						    text_equal(row->cells[i].text, "-")
+							    ? "none"
+							    : row->cells[i].text,
+						    grid->rows->cells[i].text));
+		list_addf(&items, "%s: %s", row->cells->text, values);
+	}
+	page_list(page, SHOWN, "Test environment", &items);
+}
+
+void tell_differences(struct page *page, const struct comparison *comparison, bool main_ones)
+{
+	AUTO_GRID all = {0};
+	AUTO_GRID grid = {.alignment = "l"};
+	struct row *header = grid_add(&grid, ROW_DATA, "");
+	size_t main_count = 0;
+
+	for (size_t i = 0; i < comparison->variant_count; i++)
+		row_add_many(header, comparison->variants[i].name, NULL);
+	gather(&all, comparison);
+	for (const struct row *row = all.rows; row < all.rows + all.count; row++) {
+		bool is_main = row->kind == ROW_DATA && main_count < MAIN_DIFFERENCES;
+		struct row *copy =
+			is_main == main_ones ? grid_add(&grid, ROW_DATA, row->cells->text) : NULL;
+
+		main_count += is_main;
+		for (size_t i = 1; copy && i < row->count; i++)
+			row_add_many(copy, row->cells[i].text, NULL);
+	}
+
+	const char *rest = count_text(all.count - main_count, "lesser difference");
+	const char *shared =
+		phrase("%s%s", all.count > main_count ? phrase("%s besides. ", rest) : "",
+		       phrase("In common: %s", environment_text(comparison)));
+
+	if (!main_ones)
+		page_grid(page, FOLDED, rest, &grid, NULL);
+	else if (page->style == &markdown_style)
+		tell_as_list(page, comparison, &grid);
+	else if (main_count)
+		page_grid(page, SHOWN, "What differed", &grid, shared);
+	else
+		page->style->paragraph(
+			page, phrase("%s%s",
+				     all.count ? "" : "Nothing that the results record differed. ",
+				     shared));
+}

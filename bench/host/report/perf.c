@@ -1,0 +1,45 @@
+/* With `--profile perf`, the figures as `perf bench` names and prints them, to set beside others'.
+ */
+#include "host/report/sections.h"
+#include "lib/base/text.h"
+
+/* perf's GB is 2^30 bytes. */
+static const struct twin {
+	const char *metric;
+	const char *unit;
+	const char *perf_name;
+	const char *perf_unit;
+	double factor;
+} twins[] = {
+	{"syscall/basic", "ns/op", "syscall basic", "usecs/op", 1e-3},
+	{"sched/pipe", "ns/op", "sched pipe", "usecs/op", 1e-3},
+	{"sched/messaging", "s", "sched messaging", "sec", 1},
+	{"mem/memcpy", "GiB/s", "mem memcpy", "GB/sec", 1},
+};
+
+static const struct twin *twin_of(const struct series *series)
+{
+	for (size_t i = 0; series && i < COUNT_OF(twins); i++)
+		if (text_equal(series->name, twins[i].metric) &&
+		    text_equal(series->unit, twins[i].unit))
+			return &twins[i];
+	return NULL;
+}
+
+struct row *perf_add_row(struct grid *grid, const struct comparison *comparison, const char *metric)
+{
+	const struct twin *twin = twin_of(variant_find(comparison->variants, metric));
+
+	if (!twin || !variant_has_fact(comparison->variants, "profile", "perf"))
+		return NULL;
+	return grid_add(grid, ROW_PART, phrase("perf %s", twin->perf_name));
+}
+
+const char *perf_value_text(const struct series *series, double value)
+{
+	const struct twin *twin = twin_of(series);
+
+	if (!twin || !series->count)
+		return "";
+	return phrase("%s %s", number_text(value * twin->factor, 4), twin->perf_unit);
+}

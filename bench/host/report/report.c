@@ -1,0 +1,189 @@
+#include "host/report/report.h"
+
+#include "host/compare/facts.h"
+#include "host/compare/names.h"
+#include "host/compare/warnings.h"
+#include "host/report/sections.h"
+#include "lib/base/text.h"
+#include "lib/os/file.h"
+#include "lib/os/log.h"
+#include "lib/os/system.h"
+#include "lib/result/reader.h"
+
+#define USUAL_COLUMNS 80U
+#define FEWEST_COLUMNS 40U
+#define MOST_COLUMNS 200U
+
+/* One comparison; or for `show`, a comparison with no pairs for each variant. */
+struct subject {
+	const struct comparison *items;
+	size_t count;
+};
+
+static size_t window_columns(void)
+{
+	AUTO_FREE char *wish = os_environment("COLUMNS");
+	uint64_t columns;
+
+	if (!wish || !text_to_u64(wish, &columns))
+		columns = os_terminal_columns();
+	if (columns < FEWEST_COLUMNS)
+		return USUAL_COLUMNS;
+	return columns < MOST_COLUMNS ? (size_t)columns : MOST_COLUMNS;
+}
+
+static void write_page(struct page *page, struct subject subject,
+		       const struct report_options *options)
+{
+	for (size_t i = 0; i < subject.count; i++)
+		(subject.items->pair_count ? tell_changes : tell_figures)(page, &subject.items[i]);
+	if (options->format == REPORT_TEXT && !options->out)
+		tell_last_lines(page, subject.items, options);
+	if (page->style->end)
+		page->style->end(page);
+}
+
+static void write_format(struct page *page, struct subject subject,
+			 const struct report_options *options)
+{
+	if (options->format == REPORT_JSON)
+		write_json(&page->text, subject.items, subject.count);
+	else if (options->format == REPORT_CSV)
+		write_csv(&page->text, subject.items, subject.count);
+	else if (options->format == REPORT_BENCHSTAT)
+		write_benchstat(&page->text, subject.items, subject.count);
+	else
+		write_page(page, subject, options);
+}
+
+static bool save(const struct buffer *text, const char *path, struct error *error)
+{
+	enum path_kind kind = os_path_kind(path);
+	struct result *result = kind == PATH_FILE ? result_load(path, NULL) : NULL;
+	bool is_result = result != NULL;
+
+	result_free(result);
+	if (is_result || (kind != PATH_FILE && kind != PATH_MISSING))
+		return error_set(error, "%s: is %s, so the report does not replace it", path,
+				 is_result ? "a result" : "not a plain file");
+	return os_write_file(path, buffer_text(text), text->length, REPLACE_EXISTING, error);
+}
+
+static bool deliver(struct subject subject, const struct report_options *options,
+		    struct error *error)
+{
+	struct page page = {
+		.style = options->format == REPORT_HTML	      ? &html_style
+			 : options->format == REPORT_MARKDOWN ? &markdown_style
+							      : &terminal_style,
+		.all = options->all,
+		.columns = options->out ? USUAL_COLUMNS : window_columns(),
+		.colour = !options->out && log_use_colour(stdout),
+	};
+
+	write_format(&page, subject, options);
+
+	bool saved = !options->out || save(&page.text, options->out, error);
+
+	if (!options->out)
+		fputs(buffer_text(&page.text), stdout);
+	fflush(stdout);
+	buffer_free(&page.text);
+	phrases_free();
+	return saved;
+}
+
+static enum report_format format_by_name(const char *path)
+{
+	static const char *const endings[] = {[REPORT_MARKDOWN] = ".md",
+					      [REPORT_JSON] = ".json",
+					      [REPORT_CSV] = ".csv",
+					      [REPORT_HTML] = ".html"};
+
+	for (enum report_format format = 0; path && format < COUNT_OF(endings); format++)
+		if (endings[format] && text_ends_with(path, endings[format]))
+			return format;
+	return REPORT_TEXT;
+}
+
+static bool report(struct subject subject, const struct report_options *given, struct error *error)
+{
+	struct report_options html = {.format = REPORT_HTML, .out = given->html};
+	struct report_options options = *given;
+	bool has_html = !given->html || deliver(subject, &html, error);
+
+	if (options.format == REPORT_BY_NAME)
+		options.format = format_by_name(options.out);
+	options.html = has_html ? given->html : NULL;
+	if (!deliver(subject, &options, error))
+		return false;
+	/* These formats have no place for warnings that a person would see. */
+	if (options.format == REPORT_CSV || options.format == REPORT_BENCHSTAT)
+		for (size_t i = 0; i < subject.count; i++)
+			for (size_t j = 0; j < subject.items[i].warnings.count; j++)
+				log_warning("%s", subject.items[i].warnings.items[j]);
+	return has_html;
+}
+
+bool report_comparison(const struct comparison *comparison, const struct report_options *options,
+		       struct error *error)
+{
+	return report((struct subject){comparison, 1}, options, error);
+}
+
+static struct comparison alone(const struct compared_variant *variant,
+			       const struct string_list *filters)
+{
+	struct comparison one = {.variants = variant, .variant_count = 1};
+
+	one.emulated = variant_has_fact(variant, "emulated", "true");
+	one.counted = variant_has_fact(variant, "host.accelerator", "count");
+	for (size_t i = 0; i < variant->series_count; i++) {
+		bool selected = !filters || !filters->count;
+
+		for (size_t j = 0; !selected && j < filters->count; j++)
+			selected = text_matches(filters->items[j], variant->series[i].name);
+		if (selected)
+			list_add(&one.names, variant->series[i].name);
+	}
+	if (one.names.count)
+		qsort(one.names.items, one.names.count, sizeof(char *), name_order_of_items);
+	facts_mismatched(variant, 1, &one.warnings);
+	warnings_of_variant(variant, &one.warnings);
+	warnings_of_results(variant, 1, &one.warnings);
+	return one;
+}
+
+bool report_variants(const struct compared_variant *variants, size_t count,
+		     const struct string_list *filters, const struct report_options *options,
+		     struct error *error)
+{
+	AUTO_FREE struct comparison *each = xcalloc(count, sizeof(*each));
+	AUTO_LIST names = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		each[i] = alone(&variants[i], filters);
+		list_extend(&names, &each[i].names);
+	}
+
+	bool written = (!filters || names_check_filters(&names, filters, error)) &&
+		       report((struct subject){each, count}, options, error);
+
+	for (size_t i = 0; i < count; i++) {
+		list_free(&each[i].names);
+		list_free(&each[i].warnings);
+	}
+	return written;
+}
+
+bool report_result(const struct result *result, const struct string_list *filters,
+		   const struct report_options *options, struct error *error)
+{
+	struct compared_variant variant = {.name = xstrdup(result->label)};
+	bool written = variant_add(&variant, result, error);
+
+	variant_finish(&variant);
+	written = written && report_variants(&variant, 1, filters, options, error);
+	compared_variant_free(&variant);
+	return written;
+}

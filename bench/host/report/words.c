@@ -1,0 +1,414 @@
+#include "host/report/words.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "host/compare/names.h"
+#include "lib/base/numbers.h"
+#include "lib/base/text.h"
+
+/* In percent. From a doubling on, a change is given as a factor. */
+#define LARGE_CHANGE 100
+#define NOISY_CHANGE 25
+#define LARGEST_PERCENT 1000
+#define LONGEST_TITLE 60U
+
+struct step {
+	const char *suffix;
+	double size;
+};
+
+static const struct step times[] = {{" ns", 1e-9}, {" µs", 1e-6}, {" ms", 1e-3}, {" s", 1}, {0}};
+static const struct step bytes[] = {{" B", 1},	      {" KiB", 0x1p10}, {" MiB", 0x1p20},
+				    {" GiB", 0x1p30}, {" TiB", 0x1p40}, {0}};
+static const struct step counts[] = {{"", 1}, {"M", 1e6}, {"G", 1e9}, {0}};
+
+static const struct unit {
+	const char *name;
+	const struct step *steps;
+	double size;
+	const char *suffix;
+} units[] = {
+	{"ns/op", times, 1e-9, ""},	{"ns", times, 1e-9, ""},    {"us", times, 1e-6, ""},
+	{"ms", times, 1e-3, ""},	{"s", times, 1, ""},	    {"ms/GiB", times, 1e-3, "/GiB"},
+	{"bytes", bytes, 1, ""},	{"MiB", bytes, 0x1p20, ""}, {"GiB/s", bytes, 0x1p30, "/s"},
+	{"MiB/s", bytes, 0x1p20, "/s"}, {"count", counts, 1, ""},   {"insn/op", counts, 1, " insn"},
+};
+
+static const struct unit *find_unit(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (text_equal(units[i].name, name))
+			return &units[i];
+	return NULL;
+}
+
+const char *machine_notice(const struct comparison *comparison)
+{
+	if (comparison->counted)
+		return "A count sees no cache miss, TLB flush, lock wait or mitigation's hardware "
+		       "cost.";
+	return comparison->emulated ? "EMULATED: these times say little about real hardware; use "
+				      "KVM, or --accel count."
+				    : NULL;
+}
+
+const char *count_text(size_t count, const char *noun)
+{
+	return phrase("%u %s%s", (unsigned)count, noun, count == 1 ? "" : "s");
+}
+
+const char *number_text(double value, int digits)
+{
+	double size = fabs(value);
+
+	if (isnan(value))
+		return "-";
+	if (size < 1e-4 || size >= 1e9)
+		return phrase("%.*g", digits, value);
+	return phrase("%.*f", (int)fmax(digits - 1 - floor(log10(size)), 0), value);
+}
+
+const char *quantity_text(double value, const char *name, int digits)
+{
+	const struct unit *unit = find_unit(name);
+
+	if (!unit || !isfinite(value * unit->size))
+		return phrase_join(number_text(value, digits), " ", name);
+
+	const struct step *step = unit->steps;
+
+	while (step[1].suffix && (value ? fabs(value) : 1) * unit->size >= step[1].size)
+		step++;
+	value *= unit->size / step->size;
+	return phrase("%s%s%s",
+		      number_text(value, step == counts && value == round(value) ? 1 : digits),
+		      step->suffix, unit->suffix);
+}
+
+const char *percent_text(double percent)
+{
+	return phrase("%.*f%%", fabs(percent) < 9.95, percent);
+}
+
+enum metric_status series_status(const struct series *series)
+{
+	if (series->conflict)
+		return METRIC_SKIPPED;
+	return series->count ? METRIC_MEASURED : series->failed ? METRIC_FAILED : METRIC_SKIPPED;
+}
+
+const char *series_reason(const struct series *series)
+{
+	return series->conflict ? "its definition differs between the results" : series->reason;
+}
+
+double series_spread(const struct series *series)
+{
+	if (series->reading_count == 1 && series->sample_count > 1)
+		return 100 * numbers_spread(series->samples, series->sample_count);
+	return series->count > 1 ? 100 * numbers_spread(series->values, series->count) : NAN;
+}
+
+struct cell *row_add_figure(struct row *row, const struct series *series)
+{
+	if (!series || series_status(series) != METRIC_MEASURED)
+		return row_add(row, series ? metric_status_name(series_status(series)) : "-", NULL,
+			       TONE_SOFT);
+
+	double spread = series_spread(series);
+	const char *note =
+		spread > LARGE_CHANGE ? "noisy" : phrase("±%s", percent_text(spread / 2));
+
+	return isnan(spread) ? row_add(row, quantity_text(series->median, series->unit, 3), NULL,
+				       TONE_PLAIN)
+			     : row_add(row, quantity_text(series->median, series->unit, 3), note,
+				       TONE_SOFT);
+}
+
+bool change_is_finding(const struct change *change)
+{
+	return !change->explanatory &&
+	       (change->verdict == VERDICT_WORSE || change->verdict == VERDICT_BETTER);
+}
+
+bool change_is_noisy(const struct change *change)
+{
+	return !change->explanatory && change->verdict == VERDICT_INCONCLUSIVE &&
+	       !name_is_of(change->name, "wait") &&
+	       (percent_size(change->percent) >= NOISY_CHANGE ||
+		percent_size(change->low) >= LARGE_CHANGE ||
+		percent_size(change->high) >= LARGE_CHANGE);
+}
+
+enum tone change_tone(const struct change *change)
+{
+	if (!change_is_finding(change))
+		return TONE_SOFT;
+	return change->verdict == VERDICT_WORSE ? TONE_WORSE : TONE_BETTER;
+}
+
+/* "39%"; or as a factor, "2.4" and then `times`. */
+static const char *size_text(double percent, bool as_factor, const char *times_word)
+{
+	if (!as_factor)
+		return percent_text(fabs(percent));
+	return phrase("%s%s", number_text(1 + percent_size(percent) / 100, 2), times_word);
+}
+
+static const char *signed_text(double percent)
+{
+	if (percent >= LARGEST_PERCENT)
+		return size_text(percent, true, "x");
+	return phrase("%s%s",
+		      fabs(percent) < 0.05 ? ""
+		      : percent > 0	   ? "+"
+					   : "-",
+		      percent_text(fabs(percent)));
+}
+
+static bool is_large(const struct change *change)
+{
+	return percent_size(change->percent) >= LARGE_CHANGE;
+}
+
+static bool is_counted(const struct change *change)
+{
+	return text_equal(change->base->unit, "insn/op");
+}
+
+static const char *direction_word(const struct change *change)
+{
+	const struct unit *unit = find_unit(change->base->unit);
+	bool better = change->verdict == VERDICT_BETTER;
+
+	if (is_counted(change))
+		return change->rose ? "more" : "fewer";
+	if (name_is_of(change->name, "figure") || !unit || unit->steps == counts)
+		return better ? "better" : "worse";
+	if ((name_is_of(change->name, "*") && !name_is_of(change->name, "wall")) ||
+	    (unit->steps == bytes && !*unit->suffix))
+		return change->rose ? "higher" : "lower";
+	return better ? "faster" : "slower";
+}
+
+static bool touches_zero(const struct change *change)
+{
+	return isinf(change->percent) || change->percent <= -100;
+}
+
+const char *change_text(const struct change *change)
+{
+	if (touches_zero(change))
+		return change->rose ? "from 0" : "to 0";
+	if (!change_is_finding(change))
+		return signed_text(change->percent);
+	return phrase("%s %s", size_text(change->percent, is_large(change), "x"),
+		      direction_word(change));
+}
+
+const char *interval_text(const struct change *change)
+{
+	double near = change->rose ? change->low : change->high;
+	double far = change->rose ? change->high : change->low;
+
+	if (!isfinite(near) || !isfinite(far) || touches_zero(change))
+		return "";
+	if (change_is_finding(change) && near * change->percent > 0 && far > -100) {
+		const char *from = size_text(near, is_large(change), "x");
+
+		return phrase("%.*s-%s", (int)strlen(from) - 1, from,
+			      size_text(far, is_large(change), "x"));
+	}
+	if (change->high >= LARGEST_PERCENT && change->low < 0)
+		return "too noisy";
+	return phrase("%s to %s", signed_text(change->low), signed_text(change->high));
+}
+
+const char *finding_text(const struct pair *pair, const struct change *change)
+{
+	const char *dir = name_dir(change->name);
+	const char *subject = phrase_join(metric_title(pair->other, change->name), " ",
+					  dir ? dir_place(pair->other, dir) : "");
+
+	if (touches_zero(change))
+		return phrase("%s went from %s to %s", subject,
+			      quantity_text(change->base_value, change->base->unit, 3),
+			      quantity_text(change->other_value, change->base->unit, 3));
+	return phrase("%s %s %s %s%s%s", subject, is_counted(change) ? "takes" : "is",
+		      size_text(change->percent, is_large(change), " times"),
+		      direction_word(change), is_counted(change) ? " instructions" : "",
+		      change->method == METHOD_MEAN ? " on average, through rare stalls" : "");
+}
+
+static const char *look_up(const char *const table[][2], size_t count, const char *key)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_equal(table[i][0], key))
+			return table[i][1];
+	return NULL;
+}
+
+const char *group_title(const char *metric)
+{
+	static const char *const titles[][2] = {
+		{"control", "Control"},	   {"syscall", "System calls"},
+		{"process", "Processes"},  {"sched", "Scheduler"},
+		{"ipc", "Sockets, pipes"}, {"io", "Polling"},
+		{"mem", "Memory"},	   {"scale", "Scaling"},
+		{"fs", "Files"},	   {"net", "Network"},
+		{"boot", "Boot"},	   {"work", "Workloads"},
+	};
+	const char *group = phrase_of(name_group(metric));
+	const char *title = look_up(titles, COUNT_OF(titles), group);
+
+	return title ? title : group;
+}
+
+/* Results of 0.1.0 carry no titles. A parameter in the name follows in brackets. */
+static const char *released_title(const char *stem)
+{
+	static const char *const titles[][2] = {
+		{"syscall/basic", "A system call"},
+		{"syscall/clock", "Reading the clock"},
+		{"syscall/open", "Opening a file"},
+		{"syscall/read", "Reading a byte"},
+		{"syscall/write", "Writing a byte"},
+		{"syscall/stat", "stat of a device"},
+		{"syscall/signal-catch", "Catching a signal"},
+		{"syscall/signal-install", "Installing a signal handler"},
+		{"process/exec", "Starting a program"},
+		{"process/fork", "Forking"},
+		{"process/spawn", "Spawning a program"},
+		{"process/thread", "Starting a thread"},
+		{"sched/futex", "A futex round trip"},
+		{"sched/messaging", "Messaging among 800 processes"},
+		{"sched/messaging-small", "Messaging among 40 tasks"},
+		{"sched/pipe", "A pipe round trip"},
+		{"sched/timer", "Waking from a sleep"},
+		{"sched/yield", "Yielding the CPU"},
+		{"ipc/tcp-round-trip", "A TCP round trip"},
+		{"ipc/tcp-bandwidth", "Streaming over TCP"},
+		{"ipc/udp-round-trip", "A UDP round trip"},
+		{"ipc/unix-round-trip", "A Unix socket round trip"},
+		{"mem/fault-anonymous", "A page fault"},
+		{"mem/first-touch", "Touching new memory"},
+		{"mem/touch-after-free", "Touching freed memory"},
+		{"mem/memcpy", "Copying 1 GiB"},
+		{"mem/memcpy-cached", "Copying within the cache"},
+		{"mem/mmap", "Mapping memory"},
+		{"mem/munmap", "Unmapping memory"},
+		{"fs/close-after-write", "Closing a written file"},
+		{"fs/create", "Creating a file"},
+		{"fs/dd-1k", "Appending 1 KiB"},
+		{"fs/fsync", "Flushing a write"},
+		{"fs/read-random", "Reading at random"},
+		{"fs/read-sequential", "Reading in order"},
+		{"fs/readdir", "Listing a directory"},
+		{"fs/rename", "Renaming a file"},
+		{"fs/stat", "stat of a file"},
+		{"fs/tree-scan", "Reading a source tree"},
+		{"fs/tree-write", "Writing a source tree"},
+		{"fs/unlink", "Removing a file"},
+		{"fs/write-random", "Writing at random"},
+		{"fs/write-sequential", "Writing in order"},
+		{"boot/to-init", "Booting"},
+		{"boot/memory-used", "Memory in use after booting"},
+	};
+	const char *parameter = strchr(stem, '=') ? strrchr(stem, '/') : NULL;
+	const char *title =
+		look_up(titles, COUNT_OF(titles),
+			parameter ? phrase("%.*s", (int)(parameter - stem), stem) : stem);
+
+	return !title ? stem : parameter ? phrase("%s (%s)", title, parameter + 1) : title;
+}
+
+static const char *workload_title(const struct compared_variant *variant, const char *stem)
+{
+	static const char *const figures[][2] = {
+		{"wall", ""},
+		{"user", "The user time of"},
+		{"system", "The system time of"},
+		{"wait", "The waiting time of"},
+		{"figure", "The figure of"},
+		{"peak-memory", "The peak memory of"},
+		{"faults", "The number of page faults of"},
+		{"context-switches", "The number of context switches of"},
+	};
+	const char *name = phrase_of(name_workload(stem));
+	const char *command = fact_text(variant, phrase("work.%s.command", name));
+	const char *lead = look_up(figures, COUNT_OF(figures), strrchr(stem, '/') + 1);
+
+	if (!lead)
+		return stem;
+	return phrase_join(lead, " ", command && strlen(command) <= LONGEST_TITLE ? command : name);
+}
+
+const char *metric_title(const struct compared_variant *variant, const char *metric)
+{
+	const struct series *series = variant_find(variant, metric);
+	const char *stem = phrase_of(name_without_dir(metric));
+
+	if (series && series->title)
+		return series->title;
+	return name_is_of(metric, "*") ? workload_title(variant, stem) : released_title(stem);
+}
+
+const char *metric_description(const struct compared_variant *variant, const char *metric)
+{
+	const struct series *series = variant_find(variant, metric);
+	const char *title = metric_title(variant, metric);
+	const char *dir = name_dir(metric);
+
+	title = text_after(metric, title)
+			? ""
+			: phrase_join(title, " ", dir ? dir_place(variant, dir) : "");
+	title = phrase_join(title, ". ", series && series->summary ? series->summary : "");
+	return *title ? title : NULL;
+}
+
+const char *fact_text(const struct compared_variant *variant, const char *key)
+{
+	return variant_fact(variant, key) ? phrase_of(variant_fact_text(variant, key)) : NULL;
+}
+
+/* With several directories on Windows, their labels have to tell them apart. */
+static bool is_the_windows_drive(const struct compared_variant *variant, const char *label)
+{
+	size_t on_windows = 0;
+	const char *key;
+	json_t *unused;
+
+	json_object_foreach(variant->facts, key, unused)
+		on_windows += text_matches("dir.*.windows_path", key);
+	if (text_equal(label, "host") && (variant_has_fact(variant, "platform", "wsl2") ||
+					  variant_has_fact(variant, "platform", "wsl1")))
+		return true;
+	return on_windows == 1 && variant_fact(variant, phrase("dir.%s.windows_path", label));
+}
+
+const char *dir_title(const struct compared_variant *variant, const char *label)
+{
+	if (is_the_windows_drive(variant, label))
+		return "Windows drive";
+	return text_equal(label, "root")    ? "Linux disk"
+	       : text_equal(label, "host")  ? "host's share"
+	       : text_equal(label, "tmpfs") ? "memory"
+					    : label;
+}
+
+const char *dir_place(const struct compared_variant *variant, const char *label)
+{
+	const char *title = dir_title(variant, label);
+
+	return phrase(text_equal(title, label) || text_equal(title, "memory") ? "in %s"
+									      : "on the %s",
+		      title);
+}
+
+const char *dir_type(const struct compared_variant *variant, const char *label)
+{
+	const char *type = fact_text(variant, phrase("dir.%s.type", label));
+
+	return type ? phrase(" (%s)", type) : "";
+}

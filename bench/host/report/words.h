@@ -1,0 +1,49 @@
+/* Figures, changes, metrics and directories in words. Each text is a phrase: see page.h. */
+#pragma once
+
+#include "host/report/page.h"
+
+/* What emulation or counting means for every figure; NULL for real times. */
+const char *machine_notice(const struct comparison *comparison);
+
+/* "1 boot", "2 boots". */
+const char *count_text(size_t count, const char *noun);
+/* To so many significant digits, or all those before the point. "-" for NAN. */
+const char *number_text(double value, int digits);
+/* In a unit that suits its size: "4.6 ms", "462 MiB". */
+const char *quantity_text(double value, const char *unit, int digits);
+/* "2.5%", "39%". */
+const char *percent_text(double percent);
+/* For a metric alone. A metric that is defined in two ways counts as skipped. */
+enum metric_status series_status(const struct series *series);
+const char *series_reason(const struct series *series);
+/* The interquartile range of its boots, or of one result's samples, in percent; or NAN. */
+double series_spread(const struct series *series);
+/* A metric alone: its median with its spread, or why it has none. `series` may be NULL. */
+struct cell *row_add_figure(struct row *row, const struct series *series);
+
+bool change_is_finding(const struct change *change);
+/* Inconclusive, and so far off or so uncertain that "no change found" would mislead. */
+bool change_is_noisy(const struct change *change);
+enum tone change_tone(const struct change *change);
+/* "39% faster" or "2.4x slower" for a finding, and otherwise "+1.2%". */
+const char *change_text(const struct change *change);
+/* In the same terms: "37-41%", "-0.5% to +3.0%". */
+const char *interval_text(const struct change *change);
+/* "Opening a file is 39% faster". */
+const char *finding_text(const struct pair *pair, const struct change *change);
+
+/* "System calls". */
+const char *group_title(const char *metric);
+/* "Opening a file", "git status", "The user time of git status"; or its name. No directory. */
+const char *metric_title(const struct compared_variant *variant, const char *metric);
+/* Its title and what one operation is; NULL if the results say neither. */
+const char *metric_description(const struct compared_variant *variant, const char *metric);
+
+/* The fact's values on one line, or NULL. */
+const char *fact_text(const struct compared_variant *variant, const char *key);
+/* "Linux disk", and "on the Linux disk". */
+const char *dir_title(const struct compared_variant *variant, const char *label);
+const char *dir_place(const struct compared_variant *variant, const char *label);
+/* " (ext4)", or "". */
+const char *dir_type(const struct compared_variant *variant, const char *label);
