@@ -9,7 +9,6 @@ test_light_cases_do_their_declared_work() {
 }
 
 test_the_contract_catches_planted_faults() {
-	[ "$(nproc)" -ge 2 ] || skip "pin=cross needs 2 CPUs"
 	expect_contract 1 contract-faulty '*:syscall/basic' '*:fs/fsync' '*:mem/memcpy-cached' '*:*/pin=cross' '*:syscall/read'
 	expect_equal "$(cat stdout)" 'syscall/basic: getppid is 0.5, not 1
 fs/fsync: fsync is 0, not 1

@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #include "cases/support/memory.h"
+#include "guest/harness/needs.h"
 #include "guest/harness/registry.h"
 #include "guest/harness/sample.h"
 
@@ -318,6 +319,12 @@ static void try_case(const struct bench_case *bench_case, json_t *declared,
 
 static bool keeps_contract(const struct bench_case *bench_case, const char *table)
 {
+	struct error lack;
+
+	if (!needs_are_met(bench_case, false, &lack)) {
+		fprintf(stderr, "%s: %s\n", bench_case->name, lack.message);
+		return true;
+	}
 	for (unsigned try = 1;; try++) {
 		json_auto_t *declared = declared_work(table, bench_case->name);
 		AUTO_LIST breaches = {0};

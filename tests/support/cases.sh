@@ -16,6 +16,7 @@ smoke() {
 
 # expect_contract STATUS PROGRAM GLOB...
 expect_contract() {
+	[ "$(nproc)" -ge 2 ] || skip "with one CPU, a pinned task looks like any other"
 	contract_status=$1 contract_program=$2
 	shift 2
 	expect_status "$contract_status" "$BUILD/tests/$contract_program" "$TOP/tests/contract/work.txt" "$@"
