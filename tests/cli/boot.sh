@@ -227,6 +227,7 @@ test_bad_options_are_refused_before_any_boot() {
 		--wslconfig broken.ini|does not apply with --on sandbox
 		--rootfs absent|--rootfs absent: no such file
 		--rootfs broken.ini|--rootfs broken.ini:
+		--variant a --variant b --rootfs broken.ini|only one has guestbench's userland
 		--fail-if-worse|need variants to compare
 	ROWS
 	expect_equal "$(count guestbench-results)" 0

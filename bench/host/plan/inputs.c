@@ -126,7 +126,8 @@ static bool check_selection(struct plan *plan, const struct backend *backend,
 	AUTO_LIST labels = {0};
 	AUTO_LIST added = {0};
 
-	plan->released_image = !suite;
+	/* The manifest of a large pack is too long to read here. */
+	plan->released_image = !suite && !catalogue_has_cases(catalogue);
 	if (!variant->request.in_place)
 		list_add_many(&labels, "tmpfs", "root", "host", NULL);
 	else if (variant->project)
@@ -134,6 +135,21 @@ static bool check_selection(struct plan *plan, const struct backend *backend,
 	list_split(&added, backend->metrics ? backend->metrics : "", " ");
 	return catalogue &&
 	       request_check_selection(&variant->request, catalogue, &labels, &added, error);
+}
+
+/* Refuses now what the comparison would refuse after all the boots. */
+static bool check_comparable(const struct variant *variant, const struct variant *base,
+			     struct error *error)
+{
+	if (variant->request.profile != base->request.profile)
+		return error_set(error, "variants with different profiles cannot be compared; put "
+					"--profile before the first --variant");
+	if (!(variant->rootfs || variant->distro) != !(base->rootfs || base->distro))
+		return error_set(error,
+				 "%s and %s cannot be compared, since only one has guestbench's "
+				 "userland; give each a --rootfs or --distro, or neither",
+				 base->name, variant->name);
+	return true;
 }
 
 bool inputs_read_variant(struct plan *plan, const struct backend *backend, struct variant *variant,
@@ -145,9 +161,8 @@ bool inputs_read_variant(struct plan *plan, const struct backend *backend, struc
 
 	variant->files = (struct boot_files){plan->image, variant->kernel, variant->modules,
 					     variant->rootfs};
-	if (variant->request.profile != plan->variants[0].request.profile)
-		return error_set(error, "variants with different profiles cannot be compared; put "
-					"--profile before the first --variant");
+	if (!check_comparable(variant, plan->variants, error))
+		return false;
 	if (variant->modules && os_path_kind(variant->modules) != PATH_DIR &&
 	    !check_file("--modules", variant->modules, error))
 		return false;
