@@ -26,6 +26,8 @@
 #define PERIOD_NS 50e3
 #define COUNTED_PERIOD_NS 20e3
 #define EMULATED_PERIOD_NS 250e3
+/* A counted loop has no noise to break its step with a timer, so several disturb each other. */
+#define COUNTED_EVENTS 8U
 /* For a job in each boot, and in the one boot that only explains. */
 #define SAMPLES_IN_QUICK 2000.0
 #define SAMPLES_IN_FULL 5000.0
@@ -86,12 +88,13 @@ static struct {
 	struct symbol *symbols;
 	size_t symbol_count;
 	double least_period_ns;
+	unsigned events; /* on each CPU */
 
 	/* Of the call under way. */
-	struct perf_event_mmap_page *rings[CPU_SETSIZE];
+	struct perf_event_mmap_page *rings[CPU_SETSIZE * COUNTED_EVENTS];
 	size_t ring_count;
 	struct stretches *stretches; /* shared with the job's processes */
-	uint64_t period_ns;
+	double samples_a_ns;
 
 	/* Of the job. */
 	unsigned samples;
@@ -155,13 +158,13 @@ static bool refused(const char *call, struct error *error)
 	return error_set(error, "%s: %s%s", call, strerror(errno), remedy);
 }
 
-static bool open_ring(int cpu, bool whole_machine, struct error *error)
+static bool open_ring(int cpu, uint64_t period_ns, bool whole_machine, struct error *error)
 {
 	struct perf_event_attr event = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(event),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = sampler.period_ns,
+		.sample_period = period_ns,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME,
 		.flags = PERF_EXCLUDE_IDLE | PERF_USE_CLOCKID | (whole_machine ? 0 : PERF_INHERIT),
 		.clockid = CLOCK_MONOTONIC_RAW,
@@ -194,17 +197,23 @@ static void close_rings(void)
 /* Follows every process that we start from here on, or all that the CPUs do. */
 static bool open_rings(double seconds, bool whole_machine, struct error *error)
 {
-	/* A fixed period could keep step with the job's loop, and hit only some of it. */
-	double jitter = 1 + (double)(os_random() % 1000) / 10000;
+	double mean_ns = fmax(sampler.least_period_ns, seconds * 1e9 / SAMPLES_A_CALL);
 	cpu_set_t cpus;
 
-	sampler.period_ns =
-		(uint64_t)(fmax(sampler.least_period_ns, seconds * 1e9 / SAMPLES_A_CALL) * jitter);
 	sched_getaffinity(0, sizeof(cpus), &cpus);
-	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (CPU_ISSET(cpu, &cpus) && !open_ring((int)cpu, whole_machine, error)) {
-			close_rings();
-			return false;
+	sampler.samples_a_ns = 0;
+	for (unsigned event = 0; event < sampler.events; event++) {
+		/* A fixed period could keep step with the job's loop, and hit only some of it. */
+		double jitter = 0.8 + 0.4 * (double)(uint32_t)os_random() / UINT32_MAX;
+		uint64_t period_ns = (uint64_t)(mean_ns * sampler.events * jitter);
+
+		sampler.samples_a_ns += 1 / (double)period_ns;
+		for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+			if (CPU_ISSET(cpu, &cpus) &&
+			    !open_ring((int)cpu, period_ns, whole_machine, error)) {
+				close_rings();
+				return false;
+			}
 		}
 	}
 	return true;
@@ -276,8 +285,8 @@ static bool read_rings(void)
 	if (count > STRETCH_LIMIT)
 		count = STRETCH_LIMIT;
 	for (size_t i = 0; i < count; i++)
-		sampler.timed_periods += (double)(stretches[i].stop_ns - stretches[i].start_ns) /
-					 (double)sampler.period_ns;
+		sampler.timed_periods += (double)(stretches[i].stop_ns - stretches[i].start_ns) *
+					 sampler.samples_a_ns;
 	for (size_t i = 0; i < sampler.ring_count; i++)
 		read_ring(sampler.rings[i], count);
 	return true;
@@ -382,6 +391,7 @@ static bool is_ready(const struct request *request, struct result *result)
 	sampler.least_period_ns = platform_is_emulated() ? EMULATED_PERIOD_NS : PERIOD_NS;
 	if (request->count)
 		sampler.least_period_ns = COUNTED_PERIOD_NS;
+	sampler.events = request->count ? COUNTED_EVENTS : 1;
 
 	bool is_allowed = open_rings(0, false, &error);
 
