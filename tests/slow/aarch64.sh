@@ -13,7 +13,7 @@ test_the_tarball_keeps_the_same_rules() {
 	expect_json index.json '.manifests[0].platform.architecture == "arm64"'
 }
 
-# Two runs in one boot: all the light cases, and of the heavy ones the copy that is Arm's own.
+# Three runs in one boot: all the light cases, the copy that is Arm's own, and the probes.
 # The image is the initramfs, and the results come back by the console.
 boot_arm() {
 	unpack_image "$ARM_IMAGE"
@@ -21,7 +21,8 @@ boot_arm() {
 	printf 'name = t\ncommand = dd if=/dev/zero bs=1 count=700 of=f; mkdir f || true\n' >root/machine/t.ini
 	smoke='guestbench run --smoke --format console --case-deadline 600'
 	printf '%s\0' /bin/sh -ec "$smoke --label light --profile quick --trace --workload /machine/t.ini
-		$smoke --label copy --filter mem/memcpy/impl=neon-nt" >root/machine/command
+		$smoke --label copy --filter mem/memcpy/impl=neon-nt
+		guestbench run --format console --label sliced --profile quick --filter syscall/open" >root/machine/command
 	(cd root && find . | cpio --quiet --create --format newc --owner 0:0) >initrd
 	timeout 1800 qemu-system-aarch64 -machine virt -accel tcg,thread=multi -cpu cortex-a72 -smp 2 \
 		-m 4096 -nodefaults -display none -no-reboot -serial file:console.log -initrd initrd \
@@ -31,7 +32,7 @@ boot_arm() {
 	expect_status 0 "$GUESTBENCH" collect console.log --out arm
 	expect_equal "$(find arm -name '*.json' -exec jq -c '.metrics[] | select(.status == "failed")' {} +)" ""
 	expect_text screen "status 0"
-	for label in light copy; do
+	for label in light copy sliced; do
 		find arm -name '*.json' -exec jq "select(.label == \"$label\")" {} + >"$label.json"
 	done
 }
@@ -43,6 +44,7 @@ test_the_cases_run_on_arm_and_compare_tells_the_architectures_apart() {
 		length > 50 and contains(["syscall/basic", "sched/pipe", "process/", "fs/dd-1k"])'
 	expect_json light.json '.traces[0].calls | map({(.name): .}) | add |
 		.read.count == 700 and .mkdirat.errors == 1'
+	expect_json sliced.json '.metrics[0].slices | .latency_ps + .throughput_ps | min > 0'
 	expect_json copy.json '[.metrics[] | [.name, .status]] == [["mem/memcpy/impl=neon-nt", "measured"]]'
 
 	expect_status 0 "$GUESTBENCH" run --smoke --profile quick --filter syscall/basic --out native

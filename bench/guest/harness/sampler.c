@@ -32,7 +32,7 @@
 #define SAMPLES_IN_QUICK 2000.0
 #define SAMPLES_IN_FULL 5000.0
 #define SAMPLES_ALONE 20000.0
-#define TIME_ALLOWANCE 2.0
+#define TIME_ALLOWANCE 3.0
 #define STRETCH_LIMIT (1U << 20)
 #define FUNCTIONS_STORED 80U
 
@@ -298,29 +298,40 @@ static bool enter_plainly(void *context)
 	return true;
 }
 
-/* Calls the job until its stretches have had room for the samples wanted, or time is up. */
+/* Closing an event takes longer than most calls, so one set of rings serves several. */
+static bool call_for_a_while(struct job *job, double *call_seconds, struct error *error)
+{
+	struct pass pass = {.enter = enter_plainly, .deadline_factor = 4};
+	double began = os_seconds();
+
+	do {
+		double before = os_seconds();
+
+		if (!job->kind->pass(job, &pass, error))
+			return false;
+		*call_seconds = os_seconds() - before;
+	} while ((os_seconds() - began) * 1e9 * sampler.samples_a_ns < SAMPLES_IN_QUICK);
+	return true;
+}
+
 static bool take_samples(struct job *job, double wanted, struct error *error)
 {
 	/* In a machine of our own all work is the case's, that of kernel threads too. */
 	bool whole_machine = job->bench_case && getenv("GUESTBENCH_MACHINE");
 	double seconds = text_equal(job->metric->unit, "s") ? metric_value(job->metric) : 0;
 	double end = os_seconds() + TIME_ALLOWANCE * wanted * sampler.least_period_ns / 1e9;
-	struct pass pass = {.enter = enter_plainly, .deadline_factor = 4};
 	bool passed, was_read;
 
 	do {
-		double began = os_seconds();
-
 		if (!open_rings(seconds, whole_machine, error))
 			return false;
 		sampler.stretches = shared_memory(sizeof(*sampler.stretches));
-		passed = job->kind->pass(job, &pass, error);
+		passed = call_for_a_while(job, &seconds, error);
 		was_read = read_rings();
 		close_rings();
 		shared_memory_free(sampler.stretches, sizeof(*sampler.stretches));
 		sampler.stretches = NULL;
-		seconds = os_seconds() - began;
-	} while (passed && (!was_read || (sampler.timed_periods < wanted && os_seconds() < end)));
+	} while (passed && (!was_read || (sampler.samples < wanted && os_seconds() < end)));
 	return passed;
 }
 
@@ -360,6 +371,13 @@ static json_t *busiest_functions(void)
 	return kept;
 }
 
+/* Any other job is off its CPU only while other programs have it, which its figure leaves out. */
+static bool may_wait(const struct job *job)
+{
+	return !job->bench_case || job->bench_case->cpus > 1 ||
+	       job->bench_case->limited_by == BENCH_DEVICE || (job->dir && !job->dir->in_memory);
+}
+
 /* A metric's "samples" are as many as its whole value stands for. */
 static void store_profile(struct job *job)
 {
@@ -368,7 +386,8 @@ static void store_profile(struct job *job)
 	for (struct metric *metric = job->metric; metric < job->metric + job->metric_count;
 	     metric++) {
 		/* Waiting gives no samples, and several busy CPUs give more than one a period. */
-		double samples = fmax(sampler.samples, round(sampler.timed_periods));
+		double samples =
+			fmax(sampler.samples, may_wait(job) ? round(sampler.timed_periods) : 0);
 
 		if (job->definition && text_matches("work/*/system/dir=*", metric->name))
 			samples = sampler.kernel_samples;
