@@ -162,7 +162,7 @@ static const struct option rows[] = {
 	{0},
 };
 
-const struct option_group margin_options = {.rows = margin_rows};
+const struct option_group margin_options = {"How to judge:", .rows = margin_rows};
 const struct option_group gate_options = {.rows = gate_rows};
 static const struct option_group own_options = {.rows = rows};
 
