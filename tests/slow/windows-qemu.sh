@@ -3,6 +3,9 @@
 . tests/support/test.sh
 . tests/support/wine.sh
 
+# Every user of a guest may write to a Windows drive. Wine's server makes its directories.
+umask 0
+
 # In the guest: makes each launch that the mock asks for, until the VM is shut down.
 use_qemu_as_guest() {
 	mkdir "$WSL/guest"
@@ -61,7 +64,6 @@ test_the_imported_tarball_boots_with_the_variants_kernel_and_resources() {
 }
 
 test_a_users_distribution_runs_their_command_on_a_real_kernel() {
-	umask 0
 	new_machine
 	use_qemu_as_guest
 	make_userland root
