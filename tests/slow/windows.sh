@@ -27,7 +27,7 @@ test_one_command_goes_from_tarball_to_verdict() {
 	new_machine
 	expect_status 0 guestbench boot --out out --boots 5 --filter syscall/basic \
 		--variant stock --variant nomit --cmdline mitigations=off
-	expect_text stdout better
+	expect_text stdout faster
 	"$GUESTBENCH" compare out/stock out/nomit --format json >verdicts
 	expect_json verdicts '.comparisons[] | select(.name == "syscall/basic") | .verdict == "better"'
 	expect_equal "$(count_results out)" 10
