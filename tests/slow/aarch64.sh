@@ -52,9 +52,10 @@ test_the_cases_run_on_arm_and_compare_tells_the_architectures_apart() {
 	expect_text stderr "the architectures differ"
 }
 
-test_boot_on_qemu_takes_the_arm_image() {
+test_boot_on_qemu_takes_the_arm_image_and_a_gzipped_kernel() {
+	gzip -1 <"$BUILD/kernels/6.1-arm64/vmlinuz" >Image.gz
 	expect_status 0 "$GUESTBENCH" boot --on qemu --accel tcg --image "$ARM_IMAGE" --profile quick \
-		--kernel "$BUILD/kernels/6.1-arm64/vmlinuz" --filter syscall/basic --out results
+		--kernel Image.gz --modules "$BUILD/kernels/6.1-arm64" --filter syscall/basic --out results
 	expect_json results/*/*.json '.environment.arch == "aarch64" and .environment.emulated and
 		any(.metrics[]; .name == "syscall/basic" and .status == "measured")'
 }

@@ -12,6 +12,8 @@
 
 /* A job passes up samples while it has spent more than this many times its plan. */
 #define TIME_ALLOWANCE 5.0
+/* Two grace periods of RCU, so that no sample counts what earlier ones left to be freed. */
+#define COUNTED_SETTLE_SECONDS 0.035
 
 struct calls {
 	struct bench *items;
@@ -184,6 +186,8 @@ static void visit_case(struct job *job)
 	/* The calls that calibrate are also the warm-up. */
 	while (measured && !job->calibration.settled && !job->smoke && !job->fixed_count)
 		measured = call_once(job, b);
+	if (measured && job->counted)
+		os_sleep(COUNTED_SETTLE_SECONDS);
 	if (measured && call_once(job, b))
 		keep_sample(job, b);
 	shared_memory_free(b, sizeof(*b));

@@ -31,7 +31,7 @@
 /* For a job in each boot, and in the one boot that only explains. */
 #define SAMPLES_IN_QUICK 2000.0
 #define SAMPLES_IN_FULL 5000.0
-#define SAMPLES_ALONE 20000.0
+#define SAMPLES_ALONE 10000.0
 #define TIME_ALLOWANCE 3.0
 #define STRETCH_LIMIT (1U << 20)
 #define FUNCTIONS_STORED 80U

@@ -145,7 +145,7 @@ void environment_record_config(struct result *result)
 
 	if (procfs_exists("/proc/config.gz") &&
 	    tool_call(&text, NULL, "gunzip", "-c", "/proc/config.gz", NULL))
-		json_object_set_new(result->extra, "kernel_config", kernel_config_parse(text));
+		kernel_config_record(result, kernel_config_parse(text));
 }
 
 static void record_mitigations(struct result *result)

@@ -49,6 +49,9 @@ bool kernel_has_driver(const struct kernel *kernel, const char *name);
 /* What the QEMU back end's disk and shares need. Old kernels ask for crc32c only when mounting. */
 #define QEMU_MODULES "virtio_pci virtio_blk crc32c_generic crc32c_intel ext4 9pnet_virtio 9p"
 
+/* A counted guest has no disk, whose drivers would take seconds to load. */
+#define COUNTED_MODULES "virtio_pci 9pnet_virtio 9p"
+
 /* The disks and keyboards of QEMU, VirtualBox, Hyper-V, VMware and most PCs, then file systems. */
 #define HARDWARE_MODULES                                                                           \
 	"crct10dif_generic sd_mod virtio_pci virtio_blk virtio_scsi ahci ata_piix vmd nvme "       \

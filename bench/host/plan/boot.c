@@ -230,10 +230,10 @@ static bool refuse(struct boot *boot)
 	bool was_shown = !boot->result_on_console || !*boot->refusal;
 
 	boot->end = *mounts ? BOOT_FAILED : BOOT_REFUSED;
-	return error_set(&boot->error, "%s%s%s",
-			 was_shown ? "nothing was measured: the suite refused its options"
-				   : boot->refusal,
-			 *mounts ? "; also, the kernel cannot mount " : "", mounts);
+	return error_set(
+		&boot->error, "%s%s%s",
+		was_shown ? "nothing was measured: the suite refused its options" : boot->refusal,
+		*mounts ? "; also, the kernel needs drivers (--modules) to mount " : "", mounts);
 }
 
 /* Status 1 is a failed case if there is a whole result, and a dead machine if there is none. */

@@ -5,7 +5,6 @@
 #include "lib/base/privacy.h"
 #include "lib/base/text.h"
 #include "lib/os/file.h"
-#include "lib/result/result.h"
 
 #define CONFIG_BYTE_LIMIT (4U << 20)
 
@@ -55,4 +54,11 @@ json_t *kernel_config_beside(const char *kernel, const char *release)
 		config = text ? kernel_config_parse(text) : NULL;
 	}
 	return config;
+}
+
+void kernel_config_record(struct result *result, json_t *config)
+{
+	if (config && !json_object_get(result->extra, "kernel_config"))
+		json_object_set(result->extra, "kernel_config", config);
+	json_decref(config);
 }

@@ -17,6 +17,7 @@
 #include "lib/os/log.h"
 #include "lib/os/process.h"
 #include "lib/os/system.h"
+#include "lib/result/kernel_config.h"
 
 /* The kernel keeps 2,048 bytes, and our own arguments come first. */
 #define CMDLINE_BYTE_LIMIT 1900U
@@ -236,9 +237,10 @@ static bool prepare_kernel(const struct session *session, struct variant *varian
 
 	if (!kernel_open(variant->kernel, variant->modules, dir, kernel, error) ||
 	    !initramfs_suits(session->plan->image, session->architecture, kernel, error) ||
-	    !modules_stage(kernel, QEMU_MODULES, guest->overlay, &guest->modules_hash, error))
+	    !modules_stage(kernel, variant->request.count ? COUNTED_MODULES : QEMU_MODULES,
+			   guest->overlay, &guest->modules_hash, error))
 		return false;
-	guest->disk_is_scsi = needs_scsi(guest);
+	guest->disk_is_scsi = !variant->request.count && needs_scsi(guest);
 	if (variant->kernel)
 		variant->files.kernel = kernel->image;
 	return os_remove(kernel->packages, error);
@@ -402,9 +404,10 @@ static bool add_share(struct session *session, struct boot *boot, size_t index,
 
 static bool list_volumes(struct session *session, struct boot *boot, struct buffer *volumes)
 {
-	buffer_printf(volumes, "%s\t" DISK_POINT "\text4\t-\t0%s\n",
-		      session->machine.disk_is_scsi ? "/dev/sda" : "/dev/vda",
-		      boot->request->in_place ? "" : "\t--dir=root=" DISK_POINT);
+	if (!boot->request->count)
+		buffer_printf(volumes, "%s\t" DISK_POINT "\text4\t-\t0%s\n",
+			      session->machine.disk_is_scsi ? "/dev/sda" : "/dev/vda",
+			      boot->request->in_place ? "" : "\t--dir=root=" DISK_POINT);
 	buffer_add(volumes,
 		   RESULTS_TAG "\t/mnt/results\t9p\t" SHARE_OPTIONS "\t0\t--out=/mnt/results\n");
 	for (size_t i = FIRST_SHARE; i < boot->bind_count; i++)
@@ -486,7 +489,8 @@ static bool run_machine(void *opened, struct boot *boot)
 	session->machine.initramfs = guest->userland.archive;
 	session->machine.disk = disk;
 	session->machine.results = boot->binds[BIND_RESULTS].host_path;
-	if (!finish_initramfs(session, boot) || !make_disk(disk, &boot->error)) {
+	if (!finish_initramfs(session, boot) ||
+	    (!boot->request->count && !make_disk(disk, &boot->error))) {
 		boot->end = BOOT_ABORTED;
 		return false;
 	}
@@ -561,9 +565,7 @@ static bool add_findings(void *opened, struct boot *boot)
 		note_failed_mounts(kernel, boot);
 	if (session->machine.disk_is_scsi)
 		result_set_fact(result, "host.disk", "virtio-scsi");
-	/* The guest's own /proc/config.gz cannot be another build's. */
-	if (kernel->config && !json_object_get(result->extra, "kernel_config"))
-		json_object_set(result->extra, "kernel_config", kernel->config);
+	kernel_config_record(result, json_incref(kernel->config));
 	if (session->run.saw_oops)
 		result_warn(result, "the kernel reported an oops or a bug during this boot");
 	result_set_fact_flag(result, "emulated", session->accelerator != ACCEL_KVM);

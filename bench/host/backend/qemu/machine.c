@@ -16,6 +16,8 @@
 #define PANIC_SECONDS 3.0
 #define POWER_OFF_SECONDS 0.5
 
+/* The self-tests of ciphers only slow the boot. */
+#define COUNTED_CMDLINE " nokaslr norandmaps cryptomgr.notests"
 #define PANIC "Kernel panic - not syncing"
 
 static const struct board {
@@ -36,11 +38,10 @@ static const struct board {
 		  * Each round of a rep counts, so the kernel should move 8 bytes in one. To
 		  * calibrate the APIC's timer it would spin for 100 million slow instructions.
 		  */
-		 "max,erms=off,fsrm=off",
-		 " nokaslr norandmaps tsc_early_khz=1000000 nolapic_timer"},
+		 "max,erms=off,fsrm=off", COUNTED_CMDLINE " tsc_early_khz=1000000 nolapic_timer"},
 	/* Emulating "max" here means pointer authentication, at many times the cost. */
 	[ARCH_AARCH64] = {"qemu-system-aarch64", "qemu-system-arm", "virt,gic-version=max",
-			  "cortex-a72", "ttyAMA0", "", "cortex-a72", " nokaslr norandmaps"},
+			  "cortex-a72", "ttyAMA0", "", "cortex-a72", COUNTED_CMDLINE},
 };
 
 char *qemu_version(enum architecture architecture, struct error *error)
@@ -147,18 +148,25 @@ static void add_share(struct string_list *arguments, const char *tag, const char
 	list_addf(arguments, "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
 }
 
-void qemu_arguments(const struct qemu_machine *machine, struct string_list *arguments)
+static void add_disk(const struct qemu_machine *machine, struct string_list *arguments)
 {
-	AUTO_FREE char *cmdline = qemu_cmdline(machine);
-
-	add_board(machine, cmdline, arguments);
-	list_add_many(arguments, "-initrd", machine->initramfs, "-drive", NULL);
+	list_add(arguments, "-drive");
 	add_with_path(arguments, "if=none,id=root,format=raw,file=", machine->disk);
 	if (machine->disk_is_scsi)
 		list_add_many(arguments, "-device", "virtio-scsi-pci", "-device",
 			      "scsi-hd,drive=root", NULL);
 	else
 		list_add_many(arguments, "-device", "virtio-blk-pci,drive=root", NULL);
+}
+
+void qemu_arguments(const struct qemu_machine *machine, struct string_list *arguments)
+{
+	AUTO_FREE char *cmdline = qemu_cmdline(machine);
+
+	add_board(machine, cmdline, arguments);
+	list_add_many(arguments, "-initrd", machine->initramfs, NULL);
+	if (machine->accelerator != ACCEL_COUNT)
+		add_disk(machine, arguments);
 	add_share(arguments, RESULTS_TAG, machine->results, false);
 	for (size_t i = 0; i < machine->shares.count; i++) {
 		AUTO_FREE char *tag = xformat(SHARE_TAG_FORMAT, i);

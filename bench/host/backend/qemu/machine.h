@@ -13,7 +13,7 @@ struct qemu_machine {
 	const struct kernel *kernel;
 	enum accelerator accelerator;
 	const char *initramfs;
-	const char *disk;
+	const char *disk; /* a counted guest has none */
 	bool disk_is_scsi;
 	const char *results;
 	/* The host's paths of the measured ones, and then of the project if there is one. */

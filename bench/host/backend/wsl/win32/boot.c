@@ -14,6 +14,7 @@
 #include "lib/os/log.h"
 #include "lib/os/system.h"
 #include "lib/os/win32/win32.h"
+#include "lib/result/kernel_config.h"
 
 #define SUITE_DEADLINE_SECONDS 7200.0
 #define COMMAND_DEADLINE_SECONDS 86400.0
@@ -416,6 +417,11 @@ bool measure_from_windows(void *opened, struct boot *boot)
 	else if (!with_variants_config(session, boot, measure_import))
 		return false;
 	record_host(session, boot->result);
+	if (boot->variant->kernel)
+		kernel_config_record(
+			boot->result,
+			kernel_config_beside(boot->variant->kernel,
+					     result_fact(boot->result, "kernel.release")));
 	return true;
 }
 
