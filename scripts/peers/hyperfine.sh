@@ -30,8 +30,8 @@ theirs() {
 heading "A command beside $(hyperfine --version)"
 for length in ${LENGTHS:-short long}; do
 	case $length in
-	short) bytes=600K runs=70 pairs=60 ;;
-	*) bytes=180M runs=2 pairs=20 ;;
+	short) bytes=170K runs=70 pairs=60 ;;
+	*) bytes=55M runs=2 pairs=20 ;;
 	esac
 	head -c $bytes /dev/zero >"$WORK/zeros"
 	script=$(work $bytes)

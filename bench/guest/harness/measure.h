@@ -16,6 +16,7 @@ struct measurement {
 	struct definitions workloads;
 	struct job *jobs;
 	size_t job_count;
+	unsigned rounds;
 	/* Room for those of every job. It lasts as long as the process. */
 	struct slice *slices;
 };
