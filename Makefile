@@ -28,8 +28,7 @@ TEST_NEEDS :=
 TEST_ALL_NEEDS :=
 BENCHMARK_NEEDS :=
 
-FIRST_RULES := scripts/make/toolchain.mk scripts/make/program.mk scripts/make/tests.mk
-include $(FIRST_RULES) $(filter-out $(FIRST_RULES),$(sort $(wildcard scripts/make/*.mk)))
+include $(patsubst %,scripts/make/%.mk,toolchain program image release tests benchmarks lint)
 
 # $(call prepare,PACKAGES,TARGETS) builds in a second make, which sees what was just installed.
 prepare = scripts/install-packages.sh $(sort $(BUILD_PACKAGES) $(1)) && $(MAKE) -s -j$(JOBS) $(2)

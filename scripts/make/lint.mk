@@ -1,5 +1,5 @@
 # Linters. clang-tidy and the type check leave a stamp for each file that passed.
-LINT_PACKAGES += clang-format clang-tidy shellcheck gcc-mingw-w64-x86-64-win32
+LINT_PACKAGES += clang-format clang-tidy mypy shellcheck gcc-mingw-w64-x86-64-win32
 LINT := $(BUILD)/lint
 
 CODE_DIRS := $(wildcard bench init tests scripts config rootfs .ci)
@@ -21,8 +21,8 @@ $(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/c
 	@touch $@
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
 
-.PHONY: lint lint-format lint-shell lint-layers format
-LINT_CHECKS += lint-format lint-shell lint-layers $(C_FILES:%=$(LINT)/%.passed)
+.PHONY: lint lint-format lint-shell lint-layers lint-python format
+LINT_CHECKS += lint-format lint-shell lint-layers lint-python $(C_FILES:%=$(LINT)/%.passed)
 
 lint: ## Run the formatter's check, the linters and the type check
 	+@$(call prepare,$(LINT_PACKAGES),-k $(LINT_CHECKS))
@@ -37,5 +37,26 @@ lint-shell:
 lint-layers:
 	@scripts/check-layers.sh
 
+lint-python:
+	@mypy --strict --no-error-summary --cache-dir $(LINT)/mypy $(filter-out tests/%,$(call code_files,-name '*.py')) tests/support/made-up-results.py
+
 format: ## Lay out the C files
 	@clang-format -i $(C_FILES) $(C_HEADERS)
+
+# Checks the GitHub Actions workflow. Debian has no actionlint, so it comes from conda-forge.
+ACTIONLINT_VERSION := 1.7.12
+ACTIONLINT_HOME := $(BUILD)/tools/actionlint-$(ACTIONLINT_VERSION)
+LINT_CHECKS += lint-workflow
+
+$(ACTIONLINT_HOME)/bin/actionlint:
+	@micromamba create --quiet --yes --prefix "$$(realpath -m $(ACTIONLINT_HOME))" \
+		--override-channels --channel conda-forge actionlint=$(ACTIONLINT_VERSION) >/dev/null
+
+.PHONY: lint-workflow
+ifneq ($(shell command -v micromamba),)
+lint-workflow: $(ACTIONLINT_HOME)/bin/actionlint
+	@$< .github/workflows/*.yml
+else
+lint-workflow:
+	@echo "Skipping actionlint: there is no micromamba to install it with"
+endif

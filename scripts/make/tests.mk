@@ -1,8 +1,12 @@
-# Tests are found by name: tests/unit/*_test.c and tests/cli/*.sh for `make test`, and
+# Tests are found by name: tests/unit/*_test.c and tests/cli/*.sh for `make test-fast`, and
 # tests/slow/*.sh for `make test-all`. `make test TESTS=...` runs some of them.
 CMOCKA_DEFINES := -D_GNU_SOURCE -DHAVE_SIGNAL_H -DHAVE_INTTYPES_H -DHAVE_STRINGS_H -DHAVE_SIGLONGJMP \
 	-DHAVE_STRSIGNAL -DHAVE_GCC_THREAD_LOCAL_STORAGE
 TEST_INCLUDES := -Itests -isystem $(SOURCES)/cmocka/include
+
+TEST_PACKAGES += mount procps python3 python3-jsonschema strace util-linux
+# bindfs mocks a share that is slow or stops answering. Podman also runs the Kubernetes Job's pod.
+TEST_ALL_PACKAGES += bindfs catatonit chromium cmark-gfm fonts-dejavu-core podman python3-scipy runc yq
 
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT_SOURCES := $(sort $(wildcard tests/support/*.c))
@@ -36,3 +40,98 @@ $(MISBEHAVING)/guestbench $(MISBEHAVING)/$(LIBEXEC)/sh: $(MISBEHAVING)/%: $(BUIL
 $(BUILD)/tests/guestbench-misbehaving: $(addprefix $(MISBEHAVING)/,guestbench $(LIBEXEC)/suite $(LIBEXEC)/sh)
 	@ln -sf misbehaving/guestbench $@
 TEST_NEEDS += $(BUILD)/tests/guestbench-misbehaving
+
+# The contract test, and the same with faults planted in copies of four source files.
+CONTRACT_SOURCES := tests/contract/contract.c $(sort $(wildcard bench/cases/*/*.c))
+FAULTY_SOURCES := $(addprefix bench/cases/,syscall/basic.c fs/blocks.c mem/bandwidth.c support/tasks.c)
+CASE_RUNNER := $(call program_objects,$(filter-out bench/cases/% %/main.c,$(SUITE_SOURCES)))
+link_wrapped = mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@ \
+	$$(sed -n 's/^\(WRAP\|COUNT\)(\([a-z_]*\).*/-Wl,--wrap=\2/p' $(1))
+
+$(BUILD)/faulty/%.c: %.c tests/contract/faults.sed
+	@mkdir -p $(@D) && sed -f tests/contract/faults.sed $< >$@
+$(BUILD)/tests/contract: $(call objects,$(OBJECTS),$(CONTRACT_SOURCES)) $(CASE_RUNNER)
+	@$(call link_wrapped,tests/contract/contract.c)
+$(BUILD)/tests/contract-faulty: $(CASE_RUNNER) $(call objects,$(OBJECTS), \
+		$(filter-out $(FAULTY_SOURCES),$(CONTRACT_SOURCES)) $(FAULTY_SOURCES:%=$(BUILD)/faulty/%))
+	@$(call link_wrapped,tests/contract/contract.c)
+TEST_NEEDS += $(BUILD)/tests/contract $(BUILD)/tests/contract-faulty
+
+# guestbench and its image, with the slowdowns of tests/contract/slowdowns.c in the suite.
+PLANTED := $(BUILD)/tests/planted
+$(PLANTED)/$(LIBEXEC)/suite: $(call program_objects,$(SUITE_SOURCES) tests/contract/slowdowns.c)
+	@$(call link_wrapped,tests/contract/slowdowns.c) -s
+$(PLANTED)/guestbench $(PLANTED)/$(LIBEXEC)/sh: $(PLANTED)/%: $(BUILD)/%
+	@install -D $< $@
+$(PLANTED)/guestbench.tar.gz: $(addprefix $(PLANTED)/,guestbench $(LIBEXEC)/suite $(LIBEXEC)/sh) $(BUILD)/guestbench.tar.gz
+	@install -D $(PLANTED)/$(LIBEXEC)/suite $(PLANTED)/overlay/usr/$(LIBEXEC)/suite
+	@scripts/make-image.sh $@ guestbench $(PLANTED)/overlay
+TEST_NEEDS += $(PLANTED)/guestbench.tar.gz
+BENCHMARK_NEEDS += $(PLANTED)/guestbench.tar.gz
+
+# Release 0.1.0, from the history, for tests/slow/released.sh. It borrows today's musl and BusyBox,
+# on which nothing that passes between the host and the guest depends.
+RELEASED_COMMIT := c8118c9ee491eb18cde6c77a996ee8e2ef49aa58
+RELEASED := $(BUILD)/tests/released
+$(RELEASED)/build/guestbench.tar.gz: | $(MUSL)/.built $(BUILD)/busybox/busybox
+	@echo "Building release 0.1.0"
+	@rm -rf $(RELEASED) && mkdir -p $(RELEASED)/build/busybox && cp -R $(MUSL) $(RELEASED)/build
+	@cp $(BUILD)/busybox/busybox $(BUILD)/busybox/applets $(RELEASED)/build/busybox
+	@git archive -o $(RELEASED)/source.tar $(RELEASED_COMMIT) && tar -xf $(RELEASED)/source.tar -C $(RELEASED)
+	@$(MAKE) -s -C $(RELEASED) BUILD=build build/sources/busybox/.unpacked build/sources/musl/.unpacked
+	@$(MAKE) -s -C $(RELEASED) BUILD=build -o build/musl/.built -o build/busybox/busybox \
+		build/guestbench.tar.gz
+TEST_ALL_NEEDS += $(RELEASED)/build/guestbench.tar.gz
+
+# A user's own userland, for tests/slow/rootfs.sh.
+$(BUILD)/tests/debian.tar: scripts/fetch-rootfs.sh
+	@$< $@
+TEST_ALL_PACKAGES += debootstrap
+TEST_ALL_NEEDS += $(BUILD)/tests/debian.tar
+
+# Debian 12's stock kernels, unpacked and not installed, and what the QEMU back end runs.
+KERNELS := $(BUILD)/kernels
+QEMU_PACKAGES := qemu-system-x86 cpio e2fsprogs xz-utils zstd
+KERNEL_PACKAGES := debian-archive-keyring
+
+$(KERNELS)/%/vmlinuz: scripts/fetch-kernel.sh
+	@scripts/fetch-kernel.sh $* $(@D)
+
+# `make test TESTS=...` runs only those.
+BOOT_TESTS := $(if $(filter file,$(origin TESTS)),tests/slow/qemu.sh tests/slow/wsl-start.sh)
+BOOT_TEST_PACKAGES := $(QEMU_PACKAGES) $(KERNEL_PACKAGES)
+BOOT_TEST_NEEDS := $(KERNELS)/6.1/vmlinuz
+TEST_PACKAGES += cpio e2fsprogs xz-utils zstd
+TEST_ALL_PACKAGES += $(BOOT_TEST_PACKAGES)
+TEST_ALL_NEEDS += $(BOOT_TEST_NEEDS) $(KERNELS)/6.12/vmlinuz
+
+# The unit tests again, and each tests/fuzz/*_fuzz.c, under AddressSanitizer and UBSan.
+# The sanitizers need the host's own C library, so these builds do not use musl.
+TEST_ALL_PACKAGES += clang libclang-rt-dev
+SANITIZED := $(BUILD)/sanitized
+SANITIZE := clang -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+$(eval $(call compile_rules,$(SANITIZED),$(SANITIZE) -fsanitize=fuzzer-no-link -w $(TEST_INCLUDES),$(SOURCES)/cmocka/.unpacked))
+
+# Jansson's string hash reads whole words past a key's end unless it is told not to.
+$(SANITIZED)/jansson/%.o: LIBRARY_DEFINES += -DVALGRIND
+
+# Cases are only ever run by the static program, so these builds leave them out.
+SANITIZED_OBJECTS := $(call objects,$(SANITIZED),$(filter-out bench/cases/%,$(TESTED_SOURCES))) \
+	$(call library_objects,$(SANITIZED))
+SANITIZED_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(SANITIZED)/bin/%)
+FUZZERS := $(patsubst tests/fuzz/%.c,$(SANITIZED)/bin/%,$(wildcard tests/fuzz/*_fuzz.c))
+
+$(SANITIZED)/bin/%_test: $(SANITIZED)/tests/unit/%_test.o $(SANITIZED)/cmocka.o $(SANITIZED_OBJECTS) \
+		$(call objects,$(SANITIZED),$(UNIT_SUPPORT_SOURCES))
+	@mkdir -p $(@D) && $(SANITIZE) $^ -lm -o $@
+
+$(SANITIZED)/bin/%_fuzz: $(SANITIZED)/tests/fuzz/%_fuzz.o $(SANITIZED_OBJECTS)
+	@mkdir -p $(@D) && $(SANITIZE) -fsanitize=fuzzer $^ -lm -o $@
+
+TEST_ALL_NEEDS += $(SANITIZED_TESTS) $(FUZZERS)
+SLOW_TESTS += $(SANITIZED_TESTS)
+
+.PHONY: fuzz
+fuzz: ## Fuzz each parser for FUZZ_SECONDS (600)
+	+@$(call prepare,clang libclang-rt-dev,$(FUZZERS))
+	@FUZZ_SECONDS=$${FUZZ_SECONDS:-600} scripts/run-tests.sh tests/slow/fuzz.sh

@@ -1,0 +1,33 @@
+# What `make benchmark` needs, and the other commands that measure guestbench itself.
+BENCHMARK_PACKAGES += fio hyperfine linux-perf python3 rt-tests time util-linux
+BENCHMARK_NEEDS += $(BUILD)/tests/programs/restrain
+
+BARE_LOOP := $(BUILD)/benchmarks/bare_loop
+BENCHMARK_NEEDS += $(BARE_LOOP)
+$(OBJECTS)/scripts/peers/programs/%.o: EXTRA_CFLAGS := -O2 -falign-loops=64
+$(BARE_LOOP): $(OBJECTS)/scripts/peers/programs/bare_loop.o
+	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
+
+# What scripts/peers/parsers.sh runs: the parsers, without the commands around them.
+BENCHMARK_NEEDS += $(BUILD)/benchmarks/parse
+
+$(BUILD)/benchmarks/parse: $(call objects,$(OBJECTS),scripts/peers/programs/parse.c $(TESTED_SOURCES)) \
+		$(call library_objects,$(OBJECTS))
+	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
+
+.PHONY: calibrate
+calibrate: ## Measure false verdicts and sensitivity on 30 boots; ARGS=--help lists the options
+	+@$(call prepare,$(RUN_PACKAGES) python3,image $(BUILD)/tests/planted/guestbench.tar.gz)
+	@/usr/bin/python3 scripts/peers/support/calibrate.py $(ARGS)
+
+# Counted unless ARGS names another --accel. Run again, it resumes.
+KERNEL_RESULTS := results/kernels
+.PHONY: compare-kernels
+compare-kernels: ## Compare Debian's Linux 6.1 and 6.12 in QEMU; writes results/kernels/report.html
+	+@$(call prepare,$(QEMU_PACKAGES) $(KERNEL_PACKAGES),image $(KERNELS)/6.1/vmlinuz $(KERNELS)/6.12/vmlinuz)
+	@$(BUILD)/guestbench boot --on qemu --out $(KERNEL_RESULTS) $(ARGS) \
+		$(if $(findstring --accel,$(ARGS)),,--accel count) $(if $(findstring --profile,$(ARGS)),,--profile quick) \
+		--variant 6.1 --kernel $(KERNELS)/6.1/vmlinuz --variant 6.12 --kernel $(KERNELS)/6.12/vmlinuz
+	@$(BUILD)/guestbench compare $(KERNEL_RESULTS)/6.1 $(KERNEL_RESULTS)/6.12 --format html \
+		>$(KERNEL_RESULTS)/report.html
+	@echo "Wrote $(KERNEL_RESULTS)/report.html"
