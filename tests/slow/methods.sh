@@ -3,10 +3,7 @@
 # shellcheck disable=SC2016 # jq has variables too
 . tests/support/test.sh
 . tests/support/results.sh
-
-compare() {
-	expect_status 0 "$GUESTBENCH" compare --format json "$@"
-}
+. tests/support/compare.sh
 
 test_slices_in_one_state_show_what_plain_figures_cannot() {
 	make_up a b --slices 50 300 900 --scale b syscall/basic 1.04 --scale b mem/memcpy 0.96

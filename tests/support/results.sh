@@ -24,13 +24,3 @@ edit_results() {
 		{ print >files[at] } /^}/ { close(files[at++]) }' edited.tmp "$@"
 	rm edited.tmp
 }
-
-# These two read a report in JSON from the file stdout.
-# expect_change METRIC JQ-CONDITION
-expect_change() {
-	expect_json stdout "[.comparisons[] | select(.name == \"$1\") | $2] | length > 0 and all"
-}
-
-expect_warning() {
-	expect_json stdout "any(.warnings[]; contains(\"$1\"))"
-}
