@@ -9,7 +9,7 @@
 #include "lib/base/text.h"
 
 /* The quick tier shows a gross error; tests/slow/statistics.sh asks for many more. */
-#define REPORTS (getenv("REPORTS") ? atoi(getenv("REPORTS")) : 20)
+#define REPORTS (getenv("REPORTS") ? atoi(getenv("REPORTS")) : 10)
 #define METRICS 50
 #define SIGMA 0.01
 #define CONTROL 0

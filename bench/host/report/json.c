@@ -32,15 +32,17 @@ static json_t *change_to_json(const struct pair *pair, const struct change *chan
 				   ? json_pack("[ff]", change->low, change->high)
 				   : json_null();
 
-	return json_pack("{ss so ss so so so sb so so ss ss so so}", "name", change->name,
-			 "variant", json_text(pair->other->name), "verdict",
-			 verdict_name(change->verdict), "change_percent",
-			 number_or_null(change->percent), "interval_percent", interval,
-			 "p_adjusted", number_or_null(change->p), "confounded", !pair->interleaved,
-			 "margin_percent", number_or_null(change->margin), "detectable_percent",
-			 number_or_null(change->detectable), "unit", change->base->unit, "better",
-			 better_name(change->base->better), "base", series_to_json(change->base),
-			 "other", series_to_json(change->other));
+	return json_pack(
+		"{ss so ss so so so sb so so ss ss so so ss so so}", "name", change->name,
+		"variant", json_text(pair->other->name), "verdict", verdict_name(change->verdict),
+		"change_percent", number_or_null(change->percent), "interval_percent", interval,
+		"p_adjusted", number_or_null(change->p), "confounded", !pair->interleaved,
+		"margin_percent", number_or_null(change->margin), "detectable_percent",
+		number_or_null(change->detectable), "unit", change->base->unit, "better",
+		better_name(change->base->better), "base", series_to_json(change->base), "other",
+		series_to_json(change->other), "method", method_name(change->method), "base_value",
+		number_or_null(change->base_value), "other_value",
+		number_or_null(change->other_value));
 }
 
 static json_t *variant_to_json(const struct comparison *comparison,
@@ -57,6 +59,12 @@ static json_t *pair_to_json(const struct comparison *comparison, const struct pa
 	json_t *object = variant_to_json(comparison, pair->other);
 
 	json_object_set_new(object, "interleaved", json_boolean(pair->interleaved));
+	json_object_update_new(
+		object,
+		json_pack("{so sb sb si so so}", "base", json_text(pair->base->name), "paired",
+			  pair->paired, "sequential", pair->sequential, "looks", (int)pair->looks,
+			  "latency_probe_percent", number_or_null(pair->clock_shift),
+			  "throughput_probe_percent", number_or_null(pair->sharing_shift)));
 	json_object_set_new(object, "drift_percent", number_or_null(pair->drift));
 	json_object_set_new(object, "median_detectable_percent",
 			    number_or_null(pair->median_detectable));
