@@ -4,7 +4,10 @@
 #include "host/stats/stats.h"
 #include "lib/base/alloc.h"
 
-#define SWEEPS 6U
+/* Robust sweeps alone stall where levels occur unevenly, so least squares gives them their start.
+ */
+#define PLAIN_SWEEPS 20U
+#define ROBUST_SWEEPS 4U
 
 static void swap(struct weighted *left, struct weighted *right)
 {
@@ -52,12 +55,11 @@ double weighted_quantile(struct weighted *items, size_t count, double fraction)
 	return pivot;
 }
 
-/* The mean, with all but the middle fifth drawn in. Medians of few values would stall the polish.
- */
-static double winsorized_mean(struct weighted *items, size_t count)
+/* The mean; if `robust`, with all but the middle fifth drawn in. */
+static double centre_of(struct weighted *items, size_t count, bool robust)
 {
-	double low = weighted_quantile(items, count, 0.4);
-	double high = weighted_quantile(items, count, 0.6);
+	double low = robust ? weighted_quantile(items, count, 0.4) : -INFINITY;
+	double high = robust ? weighted_quantile(items, count, 0.6) : INFINITY;
 	struct weighted sum = {0};
 
 	for (const struct weighted *item = items; item < items + count; item++) {
@@ -70,7 +72,8 @@ static double winsorized_mean(struct weighted *items, size_t count)
 }
 
 /* Moves the centre of each level's residuals into its effect. */
-static void sweep(struct cell *cells, size_t count, size_t factor, double *effects, size_t levels)
+static void sweep(struct cell *cells, size_t count, size_t factor, double *effects, size_t levels,
+		  bool robust)
 {
 	AUTO_FREE size_t *ends = xcalloc(levels + 1, sizeof(size_t));
 	AUTO_FREE double *centres = xcalloc(levels + 1, sizeof(double));
@@ -84,7 +87,7 @@ static void sweep(struct cell *cells, size_t count, size_t factor, double *effec
 		sorted[ends[cells[i].levels[factor]]++] = cells[i].item;
 	for (size_t level = 0, first = 0; level < levels; first = ends[level++]) {
 		if (ends[level] > first)
-			centres[level] = winsorized_mean(sorted + first, ends[level] - first);
+			centres[level] = centre_of(sorted + first, ends[level] - first, robust);
 		effects[level] += centres[level];
 	}
 	for (size_t i = 0; i < count; i++)
@@ -94,9 +97,10 @@ static void sweep(struct cell *cells, size_t count, size_t factor, double *effec
 void polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
 	    const size_t levels[POLISH_FACTORS])
 {
-	for (size_t step = 0; step <= SWEEPS * POLISH_FACTORS; step++) {
+	for (size_t step = 0; step <= (PLAIN_SWEEPS + ROBUST_SWEEPS) * POLISH_FACTORS; step++) {
 		size_t factor = (step + POLISH_FACTORS - 1) % POLISH_FACTORS;
 
-		sweep(cells, count, factor, effects[factor], levels[factor]);
+		sweep(cells, count, factor, effects[factor], levels[factor],
+		      step >= PLAIN_SWEEPS * POLISH_FACTORS);
 	}
 }
