@@ -21,7 +21,7 @@ test_slices_in_one_state_show_what_plain_figures_cannot() {
 
 test_a_change_is_not_fitted_away_where_slices_are_few() {
 	make_up a b --boots 1 --slices 500
-	edit_results 'metric("syscall/basic").slices = ([range(12)] | {mean: 110, count: map(1),
+	edit_results '.metrics = [metric("syscall/basic")] | metric("syscall/basic").slices = ([range(12)] | {mean: 110, count: map(1),
 		latency_ps: map(1000), throughput_ps: map(1000 * pow(1.05; .))})
 		| .label as $name | metric("syscall/basic").slices.median =
 		[range(12) | (if $name == "a" then 100 + . % 2 * 20 else 1.03 * (120 - . % 2 * 20) end)]' ./*/1.json
