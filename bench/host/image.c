@@ -1,5 +1,6 @@
 #include "host/image.h"
 
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -103,7 +104,7 @@ static void read_settings(gzFile tarball, setting_reader *take, void *context)
 		size_t kept = size <= SETTING_BYTE_LIMIT ? size : 0;
 
 		has_long_name = header[TYPE_AT] == 'L';
-		if ((reached && !name && !has_long_name) ||
+		if (size > INT32_MAX || (reached && !name && !has_long_name) ||
 		    gzfread(bytes, 1, kept, tarball) != kept ||
 		    gzseek(tarball, (z_off_t)(size - kept + -size % BLOCK_BYTES), SEEK_CUR) < 0)
 			return;

@@ -57,9 +57,11 @@ test_a_program_without_its_suite_says_so() {
 	GUESTBENCH=./guestbench refuses "there is no suite at $PWD/libexec/guestbench/suite" run
 }
 
-test_help_fits_80_columns() {
+test_help_has_examples_and_fits_80_columns() {
 	for command in $("$GUESTBENCH" --help | awk '/^  [a-z]/ { print $1 }'); do
-		"$GUESTBENCH" "$command" --help | sed '/^Examples:/,$d'
+		"$GUESTBENCH" "$command" --help >whole
+		expect_text whole "    guestbench $command"
+		sed '/^Examples:/,$d' whole
 	done >help
 	expect_equal "$(awk 'length > 80' help)" ""
 }

@@ -3,12 +3,21 @@
 #include <string.h>
 
 #include "lib/base/buffer.h"
+#include "lib/message.h"
 #include "lib/result/console.h"
+
+static void check_message(void *context, const struct message *message)
+{
+	if (message->kind >= MESSAGE_KINDS || !memchr(message->text, 0, sizeof(message->text)))
+		abort();
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	AUTO_FRAMES frames = console_decode(bytes, length);
 
+	message_read(&(struct message_reader){.on_message = check_message}, (const char *)bytes,
+		     length);
 	for (size_t i = 0; i < frames.count; i++)
 		if (!frames.items[i].text == !frames.items[i].damage)
 			abort();

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Which edits change image.suite, in a copy of the project that starts from what is built.
+# The wall between the suite and the host's program.
 . tests/support/test.sh
+. tests/support/harness.sh
 
-# Prints the image's id, then its suite.
+# In a copy of the project that starts from what is built. Prints the image's id, then its suite.
 build_and_hash() {
 	make -s -C project BUILD=build MAKELEVEL=1 build/guestbench.tar.gz >&2
 	tar -xzOf project/build/guestbench.tar.gz etc/guestbench/manifest >manifest
@@ -28,6 +29,20 @@ test_only_an_edit_to_what_measures_changes_the_suite() {
 	sed -i 's/getppid()/getpid()/' project/bench/cases/syscall/basic.c
 	after_case=$(build_and_hash)
 	[ "${after_case#* }" != "${before#* }" ] || fail "an edited case left the suite's hash alone"
+}
+
+test_the_host_sleeps_while_the_suite_measures() {
+	use_misbehaving_cases
+	"$PROGRAM" run --filter long/sleep --out out >stdout 2>stderr &
+	host=$!
+	wait_until 120 has_checkpoint out
+	wait_until 120 grep -q '^State:.S' "/proc/$host/status"
+	grep ctxt_switches "/proc/$host/status" >before
+	sleep 1
+	grep ctxt_switches "/proc/$host/status" >after
+	kill "$host"
+	expect_exit "$host" 143
+	cmp before after
 }
 
 run_tests

@@ -261,8 +261,7 @@ static int boot_command(struct arguments *arguments)
 }
 
 COMMAND(.name = "boot", .summary = "Boot the image, once or under several variants, and compare",
-	.usage = "[OPTION]... [--variant NAME [OPTION]...]... [-- COMMAND...]",
-	.takes_command = true,
+	.usage = "[OPTION]... [--variant NAME OPTION...]... [-- COMMAND...]", .takes_command = true,
 	.examples = "boot --profile quick\n" BACKEND_EXAMPLES
 		    "boot --sweep wsl2.processors=1,2 --workload build.ini",
 	.about = "Boots the image, runs the suite in it, and stores each result in OUT/NAME/. "

@@ -193,4 +193,5 @@ COMMAND(.name = "check", .summary = "Say what WSL would drop or override in a .w
 		"a corrected line, and then the settings that WSL takes. Changes nothing.\n"
 		"Without WSLCONFIG it reads your own, on Windows and under WSL. "
 		"A file named wsl.conf is read as a distribution's /etc/wsl.conf. "
-		"The status is 1 if there is a problem; a warning leaves it 0.")
+		"The status is 1 if there is a problem; a warning leaves it 0.",
+	.examples = "check\ncheck /mnt/c/Users/me/.wslconfig --format json")

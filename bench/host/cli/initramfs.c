@@ -84,4 +84,6 @@ COMMAND(.name = "initramfs", .summary = "Pack the image and a kernel's drivers f
 		"Writes the image as an initramfs, with the kernel's drivers for common disks and "
 		"keyboards. Boot it with the arguments `rdinit=/sbin/init guestbench=machine`: it "
 		"runs the "
-		"suite, prints the result on the console for `guestbench collect`, and powers off.")
+		"suite, prints the result on the console for `guestbench collect`, and powers off.",
+	.examples = "initramfs --image guestbench.tar.gz --kernel /boot/vmlinuz-6.1.0-59-amd64 "
+		    "--out initrd")
