@@ -117,6 +117,14 @@ test_three_variants_share_one_table_and_a_sweep_names_the_best() {
 	expect_sentence 'none is named the best'
 }
 
+test_a_long_series_tells_only_the_steps_that_changed() {
+	make_up 1 2 3 4 5 6 --boots 6 --scale 5 sched/pipe 1.3 --scale 6 sched/pipe 1.3
+	expect_status 0 "$GUESTBENCH" compare 1 2 3 4 5 6 --base previous
+	expect_sentence '5 comparisons: 1 with worse or failed metrics, 0 with better ones, 0 not judged'
+	expect_equal "$(grep against stdout)" '5 against 4: 1 worse and 0 better, of 19 metrics'
+	expect_line '^sched/pipe +5.[0-9]+ µs( +[-+0-9.]+%){3} +(29|30)% slower +[-+0-9.]+%$'
+}
+
 test_text_fits_the_window_and_its_command_can_be_pasted() {
 	make_up a b c d e f g --boots 2 --scale b '*' 1e9
 	add_traces 5 a/1.json b/1.json

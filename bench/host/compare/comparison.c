@@ -94,13 +94,10 @@ size_t comparison_boots_needed(const struct comparison *comparison, const struct
 /* A filter names an explanatory figure if it does not select the workload's time as well. */
 static bool is_explanatory(const char *name, const struct string_list *filters)
 {
-	static const char *const figures[] = {"/faults", "/context-switches", "/peak-memory"};
 	AUTO_FREE char *stem = name_without_dir(name);
-	const char *figure = text_after(stem, "work/") ? strrchr(stem, '/') : "";
-	bool explains = false;
+	const char *figure = strrchr(stem, '/');
+	bool explains = name_is_explanatory(name);
 
-	for (size_t i = 0; i < COUNT_OF(figures); i++)
-		explains |= text_equal(figure, figures[i]);
 	for (size_t i = 0; explains && i < filters->count; i++) {
 		AUTO_FREE char *wall =
 			xformat("%.*s/wall%s", (int)(figure - stem), stem, name + strlen(stem));

@@ -79,12 +79,15 @@ static void warn_of_failures(const struct compared_variant *variant, struct stri
 		if (variant->series[i].failed && !count++)
 			example = &variant->series[i];
 	}
-	if (example)
+	if (example && example->count)
 		list_addf(warnings,
 			  "%s: %u metric%s failed in some or all boots (%s%s: %s); mend that, "
 			  "since what fails when slow looks fast",
 			  variant->name, (unsigned)count, count == 1 ? "" : "s",
 			  count == 1 ? "" : "such as ", example->name, example->reason);
+	else if (example)
+		list_addf(warnings, "%s: %u metric%s failed; `guestbench show` gives the reasons",
+			  variant->name, (unsigned)count, count == 1 ? "" : "s");
 }
 
 static bool are_alike(const struct warning *left, const struct warning *right)

@@ -9,6 +9,7 @@
 #define FINDINGS_OF_ONE_PAIR 8U
 #define FINDINGS_OF_EACH_PAIR 3U
 #define FINDINGS_IN_A_GROUP 3U
+#define LONGEST_REASON 120U
 #define HEADLINES_REPEATED 4U
 
 struct findings {
@@ -44,13 +45,21 @@ static const char *outcome_text(const struct comparison *comparison, const struc
 	return phrase("no change found in %s", metrics);
 }
 
+/* A long example in brackets is left to the sections that list what failed. */
+static const char *reason_text(const struct pair *pair)
+{
+	const char *reason = pair->gate_reason ? pair->gate_reason : "";
+	const char *example = strlen(reason) > LONGEST_REASON ? strstr(reason, " (") : NULL;
+
+	return example ? phrase("%.*s", (int)(example - reason), reason) : reason;
+}
+
 static const char *headline(const struct comparison *comparison, const struct pair *pair)
 {
 	bool judged = pair->compared > pair->verdicts[VERDICT_TOO_FEW_BOOTS];
 
 	return phrase("%s against %s: %s%s", pair->other->name, pair->base->name,
-		      phrase_join(outcome_text(comparison, pair), "; ",
-				  pair->gate_reason ? pair->gate_reason : ""),
+		      phrase_join(outcome_text(comparison, pair), "; ", reason_text(pair)),
 		      judged && !pair->interleaved ? " (confounded)" : "");
 }
 
@@ -266,16 +275,42 @@ static const char *sweep_text(const struct comparison *comparison)
 	return best_value_text(comparison, key, best);
 }
 
+static const char *series_summary(const struct comparison *comparison)
+{
+	unsigned worse = 0;
+	unsigned better = 0;
+	unsigned open = 0;
+
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct pair *pair = &comparison->pairs[i];
+
+		worse += pair->gate == GATE_FAILS;
+		better += pair->verdicts[VERDICT_BETTER] > 0;
+		open += pair->gate == GATE_CANNOT_JUDGE || count_noisy(comparison, pair);
+	}
+	return phrase("%u comparisons: %u with worse or failed metrics, %u with better ones, %u "
+		      "not judged in full",
+		      (unsigned)comparison->pair_count, worse, better, open);
+}
+
+/* In a long series, a pair with nothing to tell is only counted. */
 void tell_answer(struct page *page, const struct comparison *comparison)
 {
 	const char *sweep = sweep_text(comparison);
+	bool is_long = comparison->pair_count > HEADLINES_REPEATED;
 
 	if (sweep)
 		page->style->title(page, sweep);
+	if (is_long)
+		page->style->title(page, series_summary(comparison));
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		(sweep ? page->style->heading
-		       : page->style->title)(page, headline(comparison, &comparison->pairs[i]));
-		tell_findings(page, comparison, &comparison->pairs[i]);
+		const struct pair *pair = &comparison->pairs[i];
+
+		if (is_long && pair->gate == GATE_PASSES && !pair->verdicts[VERDICT_BETTER] &&
+		    !count_noisy(comparison, pair))
+			continue;
+		page->style->title(page, headline(comparison, pair));
+		tell_findings(page, comparison, pair);
 	}
 }
 
@@ -294,24 +329,6 @@ void tell_commands(struct page *page, const struct comparison *comparison)
 		page->style->heading(page, "To reproduce");
 	for (size_t i = 0; i < told.count; i++)
 		page->style->command(page, told.items[i]);
-}
-
-static const char *series_summary(const struct comparison *comparison)
-{
-	unsigned worse = 0;
-	unsigned better = 0;
-	unsigned open = 0;
-
-	for (size_t i = 0; i < comparison->pair_count; i++) {
-		const struct pair *pair = &comparison->pairs[i];
-
-		worse += pair->gate == GATE_FAILS;
-		better += pair->verdicts[VERDICT_BETTER] > 0;
-		open += pair->gate == GATE_CANNOT_JUDGE || count_noisy(comparison, pair);
-	}
-	return phrase("Of %u comparisons, %u have worse or failed metrics, %u have better ones, "
-		      "and %u could not be judged in full.",
-		      (unsigned)comparison->pair_count, worse, better, open);
 }
 
 static void repeat_answer(struct page *page, const struct comparison *comparison)

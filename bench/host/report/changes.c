@@ -98,8 +98,8 @@ static const char *value_text(const struct series *series, double value)
 }
 
 /*
- * Pairs may use different methods, so the value that one pair gives a variant need not be the one
- * in its column. A value is left out where it would not give the change beside it.
+ * A value is left out where it would not give the change beside it: if its pair uses another method
+ * than the first pair, or has another base.
  */
 static void add_values(struct row *row, const struct comparison *comparison, size_t name,
 		       const char *(*text)(const struct series *, double))
@@ -107,6 +107,7 @@ static void add_values(struct row *row, const struct comparison *comparison, siz
 	const struct change *first = &comparison->pairs[0].changes[name];
 	const struct series *base = variant_find(comparison->variants, first->name);
 	double shown = !first->reason ? first->base_value : base ? base->median : NAN;
+	bool is_series = comparison->previous && comparison->pair_count > 1;
 
 	row_add_many(row, base && base->count ? text(base, shown) : "-", NULL);
 	for (size_t i = 0; i < comparison->pair_count; i++) {
@@ -120,13 +121,11 @@ static void add_values(struct row *row, const struct comparison *comparison, siz
 			continue;
 		}
 
-		bool agrees = isnan(shown) || fabs(change->base_value - shown) <= 0.002 * shown;
+		bool agrees = !is_series && fabs(change->base_value - shown) <= 0.002 * shown;
 
 		row_add(row, agrees ? text(change->other, change->other_value) : "",
 			noted ? marked_change(pair, change) : NULL,
 			noted ? change_tone(change) : TONE_PLAIN);
-		if (comparison->previous)
-			shown = agrees ? change->other_value : NAN;
 	}
 }
 
@@ -384,8 +383,8 @@ static void tell_not_compared(struct page *page, const struct comparison *compar
 				reasons_add(by_reason, change->name, change->reason);
 		}
 	}
-	page_reasons(page, gating ? SHOWN : FOLDED, gating ? "Could not be judged" : "Not compared",
-		     by_reason);
+	page_reasons(page, gating ? SHOWN : FOLDED,
+		     gating ? "Failed, or could not be judged" : "Not compared", by_reason);
 }
 
 /* Where the user timed only their own commands, those times are the subject, moved or not. */

@@ -301,7 +301,7 @@ void tell_differences(struct page *page, const struct comparison *comparison, bo
 		tell_as_list(page, comparison, &grid);
 	else if (main_count)
 		page_grid(page, SHOWN, "What differed", &grid, shared);
-	else
+	else if (comparison->variants[0].boot_count && comparison->variants[1].boot_count)
 		page->style->paragraph(
 			page, phrase("%s%s",
 				     all.count ? "" : "Nothing that the results record differed. ",

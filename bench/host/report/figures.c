@@ -64,7 +64,18 @@ static const char *title_of(const struct comparison *alone, bool abridged)
 		      failed ? phrase(", %u failed", failed) : "");
 }
 
-/* The metrics that have no directory; and for the curious, those that explain a workload's time. */
+/* Beside a workload's time, its other figures and the controls are only for the curious. */
+static bool is_incidental(const struct comparison *alone, const char *name)
+{
+	bool minor = text_after(name, "control/") || name_is_explanatory(name);
+
+	for (size_t i = 0; minor && i < alone->names.count; i++)
+		if (name_is_of(alone->names.items[i], "wall"))
+			return true;
+	return false;
+}
+
+/* The metrics that no other table holds. */
 static void tell_plain(struct page *page, const struct comparison *alone,
 		       const struct string_list *names, enum prominence prominence, bool by_title)
 {
@@ -78,7 +89,7 @@ static void tell_plain(struct page *page, const struct comparison *alone,
 		bool elsewhere = name_dir(series->name) && !name_is_explanatory(series->name);
 
 		if (!series->count || elsewhere ||
-		    (name_is_explanatory(series->name) && !everything))
+		    (!everything && is_incidental(alone, series->name)))
 			continue;
 
 		struct row *row = grid_add(&grid, ROW_DATA, series->name);

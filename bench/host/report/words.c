@@ -401,9 +401,9 @@ const char *dir_place(const struct compared_variant *variant, const char *label)
 {
 	const char *title = dir_title(variant, label);
 
-	return phrase(text_equal(title, label) || text_equal(title, "memory") ? "in %s"
-									      : "on the %s",
-		      title);
+	if (text_equal(title, label))
+		return phrase("in the directory %s", label);
+	return phrase(text_equal(title, "memory") ? "in %s" : "on the %s", title);
 }
 
 const char *dir_type(const struct compared_variant *variant, const char *label)
