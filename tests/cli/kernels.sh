@@ -127,6 +127,16 @@ test_functions_make_up_the_difference_in_the_unit_of_the_metric() {
 	expect_json stdout '.explanations == []'
 }
 
+test_a_count_lists_no_function_that_a_coarse_timer_may_have_favoured() {
+	make_up old new
+	profile old syscall/basic 100 '{grew: 60, favoured: 20}'
+	profile new syscall/basic 108 '{grew: 200, favoured: 48}'
+	functions() { "$GUESTBENCH" compare old new --format json | jq -r '[.explanations[0].functions[].name] | join(" ")'; }
+	expect_equal "$(functions)" "grew favoured"
+	edit_results 'metric("syscall/basic").unit = "insn/op"' old/*.json new/*.json
+	expect_equal "$(functions)" grew
+}
+
 test_a_rate_is_explained_as_a_time() {
 	make_up old new
 	profile old mem/memcpy 10 '{fault: 200}'

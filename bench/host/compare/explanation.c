@@ -12,6 +12,8 @@
 /* Some hundred functions are looked at, so one must stand well clear of the sampling error. */
 #define LEAST_DEVIATIONS 3.5
 #define LEAST_SHARE_PERCENT 1.0
+/* Without noise to spread them, a coarse timer's samples favour some places in a counted loop. */
+#define LEAST_COUNTED_PART 0.02
 
 /* A variant's value as a cost, and its samples. */
 struct sampled {
@@ -69,9 +71,11 @@ static void offer(struct explanation *explanation, const struct sampled *base,
 	struct function_share function = {name, from.cost, to.cost,
 					  100 * (to.cost - from.cost) / (other->cost - base->cost)};
 	struct function_share *listed = explanation->functions;
+	double error = LEAST_DEVIATIONS * sqrt(from.variance + to.variance);
 
-	if (fabs(to.cost - from.cost) < LEAST_DEVIATIONS * sqrt(from.variance + to.variance) ||
-	    fabs(function.share_percent) < LEAST_SHARE_PERCENT)
+	if (text_equal(explanation->unit, "insn/op"))
+		error = fmax(error, LEAST_COUNTED_PART * base->cost);
+	if (fabs(to.cost - from.cost) < error || fabs(function.share_percent) < LEAST_SHARE_PERCENT)
 		return;
 	if (explanation->count < FUNCTIONS_LISTED)
 		listed[explanation->count++] = function;
