@@ -187,9 +187,10 @@ test_the_perf_profile_gives_perfs_units_and_times_in_one_row() {
 	make_up a b --noise 0 --scale b 'work/*/system/*' 0.84
 	edit_results '.profile = "perf"' ./*/*.json
 	report text
-	expect_line '^  perf syscall basic +0.1200 usecs/op +0.1200 usecs/op$'
-	expect_line '^  perf sched messaging +0.3100 sec +0.3100 sec$'
-	expect_line '^  perf mem memcpy +11.00 GB/sec +11.00 GB/sec$'
+	expect_line '^  syscall basic, usecs/op +0.1200 +0.1200$'
+	expect_equal "$(grep -c '^metric ' stdout)" 1
+	expect_line '^  sched messaging, sec +0.3100 +0.3100$'
+	expect_line '^  mem memcpy, GB/sec +11.00 +11.00$'
 	expect_line '^workload +real +user +system +wait$'
 	expect_line '^  a +400 ms +100 ms +200 ms +100 ms$'
 }

@@ -39,11 +39,6 @@ static const struct {
 	[METHOD_MEAN] = {"§", "§ Compared by the mean, which holds rare stalls."},
 };
 
-static bool is_perf(const struct comparison *comparison)
-{
-	return variant_has_fact(comparison->variants, "profile", "perf");
-}
-
 static bool has_verdicts(const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++)
@@ -257,6 +252,8 @@ static const char *legend_of(const struct comparison *comparison, enum table tab
 		legend = phrase_join(legend, " ", used[i] ? methods[i].meaning : "");
 	if (*legend && used[METHOD_PLAIN])
 		legend = phrase_join(legend, " ", methods[METHOD_PLAIN].meaning);
+	if (is_perf(comparison) && table == TABLE_MOVED)
+		legend = phrase_join(PERF_NOTE, " ", legend);
 	if (has_signs && table == TABLE_MOVED)
 		legend = phrase_join("A change with a sign is no finding: it may be noise.", " ",
 				     legend);

@@ -18,6 +18,7 @@ static const struct topic {
 	{"sweep", "Setting"},
 	{"wsl.version", "WSL"},
 	{"kernel.release", "Kernel"},
+	{"kernel.build", "Kernel build"},
 	{"kernel.cmdline", "Boot arguments"},
 	{"windows.build", "Windows"},
 	{"platform", "Platform"},

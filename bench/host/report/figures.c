@@ -104,7 +104,8 @@ static void tell_plain(struct page *page, const struct comparison *alone,
 		if (row)
 			row_add_many(row, perf_value_text(series, series->median), NULL);
 	}
-	page_grid(page, prominence, by_title ? NULL : "Metrics", &grid, NULL);
+	page_grid(page, prominence, by_title ? NULL : "Metrics", &grid,
+		  is_perf(alone) ? PERF_NOTE : NULL);
 }
 
 static void tell_unmeasured(struct page *page, const struct comparison *alone, bool failed,

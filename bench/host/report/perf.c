@@ -26,13 +26,18 @@ static const struct twin *twin_of(const struct series *series)
 	return NULL;
 }
 
+bool is_perf(const struct comparison *comparison)
+{
+	return variant_has_fact(comparison->variants, "profile", "perf");
+}
+
 struct row *perf_add_row(struct grid *grid, const struct comparison *comparison, const char *metric)
 {
 	const struct twin *twin = twin_of(variant_find(comparison->variants, metric));
 
-	if (!twin || !variant_has_fact(comparison->variants, "profile", "perf"))
+	if (!twin || !is_perf(comparison))
 		return NULL;
-	return grid_add(grid, ROW_PART, phrase("perf %s", twin->perf_name));
+	return grid_add(grid, ROW_PART, phrase("%s, %s", twin->perf_name, twin->perf_unit));
 }
 
 const char *perf_value_text(const struct series *series, double value)
@@ -41,5 +46,5 @@ const char *perf_value_text(const struct series *series, double value)
 
 	if (!twin || !series->count)
 		return "";
-	return phrase("%s %s", number_text(value * twin->factor, 4), twin->perf_unit);
+	return number_text(value * twin->factor, 4);
 }

@@ -49,7 +49,10 @@ struct trace_difference calls_against_disk(const struct compared_variant *varian
 					   const char *metric);
 struct trace_difference calls_against_base(const struct pair *pair, const char *metric);
 
-/* perf.c: under a metric that `perf bench` has too, adds a row in perf's terms, or returns NULL. */
+/* perf.c */
+#define PERF_NOTE "Indented: the same, as perf bench names and prints it."
+bool is_perf(const struct comparison *comparison);
+/* Under a metric that `perf bench` has too, adds a row in perf's terms; or returns NULL. */
 struct row *perf_add_row(struct grid *grid, const struct comparison *comparison,
 			 const char *metric);
 const char *perf_value_text(const struct series *series, double value);

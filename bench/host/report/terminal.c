@@ -10,7 +10,7 @@
 #define INDENT 2U
 #define WIDEST_PARAGRAPH 100U
 /* A column is not folded narrower than this, unless it only has a long header. */
-#define NARROWEST_TEXT 22U
+#define NARROWEST_TEXT 18U
 #define NARROWEST_HEADER 10U
 #define BOLD "1"
 
