@@ -12,6 +12,8 @@
 #include "lib/os/system.h"
 
 /* The kernel keeps some memory for itself, and more so in a small machine. */
+/* Newer WSL keeps a hundredth of a CPU from its distributions: 1.99 CPUs are two. */
+#define QUOTA_SLACK 0.05
 #define LEAST_MEMORY_SHARE 0.85
 #define MEBIBYTE 1048576.0
 
@@ -38,7 +40,7 @@ static void set_boot_id(struct result *result)
 static void pin_to_quota(void)
 {
 	double quota = procfs_cgroup_limits().cpus;
-	unsigned wanted = quota < 1 ? 1 : (unsigned)quota;
+	unsigned wanted = quota < 1 ? 1 : (unsigned)(quota + QUOTA_SLACK);
 	cpu_set_t cpus;
 
 	if (quota <= 0 || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
@@ -94,8 +96,7 @@ void identity_check_resources(struct result *result, uint64_t cpus, uint64_t mem
 	double quota = result_fact_number(result, "cgroup.cpus");
 	AUTO_LIST differences = {0};
 
-	/* Newer WSL keeps a hundredth of a CPU from its distributions. */
-	if (quota > 0 && quota < found_cpus - 0.05)
+	if (quota > 0 && quota < found_cpus - QUOTA_SLACK)
 		found_cpus = quota;
 	if (cpus && found_cpus != (double)cpus)
 		list_addf(&differences, "%g CPU%s, not %" PRIu64, found_cpus,
