@@ -5,10 +5,9 @@ export BUILD
 
 # make gives $(shell) none of its own variables, so the path goes in quotes.
 QUOTED_BUILD := '$(subst ','\'',$(BUILD))'
-ifneq ($(filter-out clean help uninstall,$(or $(MAKECMDGOALS),image)),)
-ifneq ($(shell scripts/build-dir.sh claim $(QUOTED_BUILD) && echo claimed),claimed)
+BUILD_ACTION := $(if $(filter-out clean help uninstall,$(or $(MAKECMDGOALS),image)),claim,check)
+ifneq ($(shell scripts/build-dir.sh $(BUILD_ACTION) $(QUOTED_BUILD) && echo usable),usable)
 $(error Cannot use this build directory)
-endif
 endif
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory

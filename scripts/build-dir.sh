@@ -1,7 +1,7 @@
 #!/bin/sh
 # Guards the build directory. The build replaces and removes what is in it, and BUILD is a name
 # that people export for other projects, so it must be one that this build made.
-# usage: build-dir.sh claim|clean DIR
+# usage: build-dir.sh check|claim|clean DIR
 set -eu
 
 action=$1 dir=$2
@@ -36,6 +36,7 @@ case $dir in
 	refuse "make needs a path with no space, ~ or other special character"
 	;;
 esac
+[ "$action" != check ] || exit 0
 is_unused || is_ours ||
 	refuse "guestbench did not make this directory, and leaves it alone; unset BUILD, or name a new one"
 [ ! -e "$dir" ] || refuse_mounts
