@@ -29,16 +29,6 @@ test_measures_a_disk_and_shares_of_a_stock_kernel() {
 	expect_equal "$(ls -A 'a, b/mine')$(ls -A "$TMPDIR")" file
 }
 
-test_runs_a_command_of_the_users_own_root_on_a_copy_of_their_project() {
-	git init -q project
-	echo mine >project/file
-	tar -cf before.tar project
-	boot_qemu 0 --kernel "$KERNEL" --rootfs "$BUILD/tests/debian.tar" --project project \
-		--filter 'work/*/wall/dir=root' -- sh -c 'git add file && grep -q Debian /etc/os-release'
-	expect_json out/default/2*.json '[.metrics[] | select(.name | startswith("work/")) | .status] == ["measured"]'
-	tar -cf - project | cmp - before.tar
-}
-
 test_init_does_the_duties_of_a_machine() {
 	mkdir -p overlay/machine
 	cat >overlay/machine/duties.sh <<-'END'

@@ -487,6 +487,7 @@ static bool run_machine(void *opened, struct boot *boot)
 	AUTO_FREE char *disk = path_join(boot->dir, "disk");
 
 	session->machine.initramfs = guest->userland.archive;
+	session->machine.initramfs_mib = (unsigned)(guest->userland.bytes >> 20);
 	session->machine.disk = disk;
 	session->machine.results = boot->binds[BIND_RESULTS].host_path;
 	if (!finish_initramfs(session, boot) ||

@@ -10,6 +10,8 @@
 #define TRIAL_SECONDS 20.0
 /* Without --deadline. A full run prints often, however long it takes. */
 #define TO_INIT_SECONDS 180.0
+/* An emulated kernel on a busy host unpacks a large userland slowly. */
+#define SECONDS_A_MIB 2.0
 #define SILENCE_SECONDS 1800.0
 /* Time for the rest of a panic's report, and for a power-off that the kernel may be unable to do.
  */
@@ -227,6 +229,7 @@ struct watch {
 	struct boot *boot;
 	struct process_outcome outcome;
 	double deadline_seconds;
+	double to_init_seconds;
 	/* In os_seconds(). */
 	double started;
 	double last_output;
@@ -265,7 +268,7 @@ static bool on_tick(void *context)
 		return is_within(watch, watch->started, watch->deadline_seconds,
 				 "did not finish within the deadline of");
 	if (!watch->boot->init_started)
-		return is_within(watch, watch->started, TO_INIT_SECONDS,
+		return is_within(watch, watch->started, watch->to_init_seconds,
 				 "did not reach init within");
 	/* A user's command may take any time, and the guest gives it a deadline of its own. */
 	return watch->boot->request->command.count ||
@@ -301,7 +304,10 @@ bool qemu_run(const struct qemu_machine *machine, double deadline_seconds, struc
 {
 	static const char *const oopses[] = {"] Oops", "] BUG: ", "] kernel BUG at",
 					     "] Internal error: "};
-	struct watch watch = {.boot = boot, .deadline_seconds = deadline_seconds};
+	struct watch watch = {.boot = boot,
+			      .deadline_seconds = deadline_seconds,
+			      .to_init_seconds =
+				      TO_INIT_SECONDS + SECONDS_A_MIB * machine->initramfs_mib};
 	struct process process = {
 		.grace_seconds = 2, .on_output = on_output, .on_tick = on_tick, .context = &watch};
 	AUTO_LIST arguments = {0};

@@ -13,6 +13,7 @@ struct qemu_machine {
 	const struct kernel *kernel;
 	enum accelerator accelerator;
 	const char *initramfs;
+	unsigned initramfs_mib;
 	const char *disk; /* a counted guest has none */
 	bool disk_is_scsi;
 	const char *results;
