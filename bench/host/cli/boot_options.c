@@ -15,9 +15,11 @@
 #ifdef _WIN32
 #define BACKEND_NAMES "wsl"
 #define USUAL_BACKEND "wsl"
+#define BACKEND_NOTE ""
 #else
-#define BACKEND_NAMES "sandbox|qemu|container"
+#define BACKEND_NAMES "sandbox|qemu|container|wsl"
 #define USUAL_BACKEND "sandbox"
+#define BACKEND_NOTE ", and wsl takes guestbench.exe"
 #endif
 
 static void variant_free(struct variant *variant)
@@ -127,7 +129,7 @@ static bool add_sweep(struct boot_options *options, struct error *error)
 #define PLAN(member) INTO(struct boot_options, plan.member)
 
 static const struct option plan_rows[] = {
-	{"--on", BACKEND_NAMES, "the back end; the default is " USUAL_BACKEND,
+	{"--on", BACKEND_NAMES, "the back end; the default is " USUAL_BACKEND BACKEND_NOTE,
 	 INTO(struct boot_options, backend_name)},
 	{"--image", "FILE",
 	 "the default is guestbench.tar.gz beside the program, or the installed one", PLAN(image)},
