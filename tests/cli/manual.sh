@@ -32,7 +32,7 @@ test_completion_offers_commands_options_and_values() {
 	expect_equal "$(offers run --label x --prof)" --profile
 	expect_equal "$(offers boot --on sa)" sandbox
 	expect_equal "$(offers compare a b --format ht)" html
-	expect_equal "$(offers show -)" --help
+	expect_equal "$(offers collect -)" "--help --out"
 	for command in $(commands); do
 		offers "$command" -- | tr ' ' '\n' >offered
 		for option in $(options_of "$command"); do

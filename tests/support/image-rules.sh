@@ -49,7 +49,7 @@ expect_tarball_rules() {
 ini_settings() {
 	awk '/^#|^$/ { next }
 		/^\[[A-Za-z]+\]$/ { section = substr($0, 2, length($0) - 2); next }
-		/^[A-Za-z]+=[A-Za-z0-9]+$/ { print tolower(section "." $0); next }
+		/^([A-Za-z]+=[A-Za-z0-9]+|command=[ -~]+)$/ { print tolower(section "." $0); next }
 		{ print }' "$1"
 }
 
@@ -61,7 +61,7 @@ expect_only_keys() {
 }
 
 # The errors and warnings of distributions/validate-modern.py in microsoft/WSL, but for the
-# warning that there is no icon. The keys allowed here name no other file and no user.
+# warning that there is no icon. It checks no value of the keys allowed here.
 expect_validator_rules() {
 	unpack_image "$1"
 	expect_equal "$(awk '{ print $2 }' listing | sort -u)" 0/0
@@ -71,7 +71,7 @@ expect_validator_rules() {
 	expect_only_keys root/etc/wsl-distribution.conf 'oobe.defaultname|(shortcut|windowsterminal).enabled'
 	expect_text settings oobe.defaultname=guestbench
 	expect_only_keys root/etc/wsl.conf \
-		'automount.(ldconfig|mountfstab)|gpu.enabled|interop.appendwindowspath|network.generate(hosts|resolvconf)|time.usewindowstimezone'
+		'automount.(ldconfig|mountfstab)|boot.command|gpu.enabled|interop.appendwindowspath|network.generate(hosts|resolvconf)|time.usewindowstimezone'
 	expect_equal "$(awk -F: 'NF != 7 || seen[$3]++ || $3 == 0 { print $1, $3, NF }' root/etc/passwd)" "root 0 7"
 	expect_mode etc/shadow 600
 	expect_equal "$(cut -d: -f2 root/etc/shadow)" '*'

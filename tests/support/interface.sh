@@ -36,7 +36,8 @@ print_interface() {
 	make_variants
 	printf '[wsl2]\nprocessors=2\nmemory=lots\n' >bad.wslconfig
 	{
-		print_options
+		# 0.1.0 listed this one on Linux too, and refused it there.
+		print_options | grep -vx 'option boot --on wsl'
 		"$GUESTBENCH" list --format json >list.json
 		fields_of list <list.json
 		jq -r '.[] | "metric \(.name) \(.unit) \(.better)"' list.json

@@ -426,10 +426,11 @@ void definition_describe(const struct definition *definition, json_t *metrics)
 
 		if (info.unit)
 			json_array_append_new(
-				metrics, json_pack("{ss ss ss ss sn so sb}", "name", name, "unit",
-						   info.unit, "better", better_name(info.better),
-						   "summary", info.summary, "peer", "params",
-						   definition_params(definition), "heavy", false));
+				metrics,
+				json_pack("{ss sn ss ss ss sn so sb}", "name", name, "title",
+					  "unit", info.unit, "better", better_name(info.better),
+					  "summary", info.summary, "peer", "params",
+					  definition_params(definition), "heavy", false));
 	}
 }
 
