@@ -5,6 +5,8 @@
 #include "host/compare/names.h"
 #include "host/report/sections.h"
 #include "lib/base/text.h"
+#include "lib/os/command_line.h"
+#include "lib/os/system.h"
 
 #define FINDINGS_OF_ONE_PAIR 8U
 #define FINDINGS_OF_EACH_PAIR 3U
@@ -351,11 +353,30 @@ static void repeat_answer(struct page *page, const struct comparison *comparison
 		terminal_line(page, sweep, true);
 }
 
+/* A bare launch under WSL gives a Windows path too, and its reader is at a Windows prompt. */
+static void tell_next(struct page *page, const struct report_options *options)
+{
+	bool on_windows =
+		os_path_separators[0] != '/' || (options->saved && strchr(options->saved, '\\'));
+	AUTO_BUFFER line = {0};
+
+	buffer_printf(&line, "guestbench%s %s %s", on_windows ? ".exe" : "", options->words[0],
+		      options->all ? "--out report.html" : "--all");
+	for (const char *const *word = options->words + 1; *word; word++) {
+		if (on_windows)
+			command_line_add(&line, *word);
+		else
+			buffer_printf(&line, " %s", phrase_of(text_shell_quote(*word)));
+	}
+	if (on_windows)
+		terminal_path(page, phrase("Next: %s", line.data));
+	else
+		terminal_command(page, "Next: ", line.data);
+}
+
 void tell_last_lines(struct page *page, const struct comparison *comparison,
 		     const struct report_options *options)
 {
-	const char *next = "guestbench";
-
 	if (comparison->pair_count)
 		repeat_answer(page, comparison);
 	if (options->saved)
@@ -364,12 +385,6 @@ void tell_last_lines(struct page *page, const struct comparison *comparison,
 					   options->saved));
 	if (options->html)
 		terminal_path(page, phrase("Report: %s", options->html));
-	if (!options->words)
-		return;
-	for (const char *const *word = options->words; *word; word++) {
-		next = phrase_join(next, " ", phrase_of(text_shell_quote(*word)));
-		if (word == options->words)
-			next = phrase_join(next, " ", options->all ? "--out report.html" : "--all");
-	}
-	terminal_command(page, "Next: ", next);
+	if (options->words)
+		tell_next(page, options);
 }
