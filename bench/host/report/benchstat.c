@@ -84,11 +84,13 @@ static void print_series(struct buffer *out, const struct series *series, json_t
 static bool is_compared(const struct comparison *comparison, const struct compared_variant *variant,
 			size_t name)
 {
-	for (const struct pair *pair = comparison->pairs;
-	     pair < comparison->pairs + comparison->pair_count; pair++)
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct pair *pair = &comparison->pairs[i];
+
 		if ((variant == pair->base || variant == pair->other) &&
 		    !pair->changes[name].reason)
 			return true;
+	}
 	return !comparison->pair_count &&
 	       !variant_find(variant, comparison->names.items[name])->conflict;
 }

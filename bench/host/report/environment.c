@@ -216,8 +216,8 @@ static void add_kernel_options(struct grid *grid, const struct comparison *compa
 		size_t count = kernel_options_differ(comparison->variants, &comparison->variants[i],
 						     &options);
 
-		for (const struct option_difference *option = options; option < options + count;
-		     option++) {
+		for (size_t j = 0; j < count; j++) {
+			const struct option_difference *option = &options[j];
 			const json_t *position = json_object_get(positions, option->name);
 			struct row *row =
 				position ? &grid->rows[json_integer_value(position)]
@@ -281,7 +281,8 @@ void tell_differences(struct page *page, const struct comparison *comparison, bo
 	for (size_t i = 0; i < comparison->variant_count; i++)
 		row_add_many(header, comparison->variants[i].name, NULL);
 	gather(&all, comparison);
-	for (const struct row *row = all.rows; row < all.rows + all.count; row++) {
+	for (size_t position = 0; position < all.count; position++) {
+		const struct row *row = &all.rows[position];
 		bool is_main = row->kind == ROW_DATA && main_count < MAIN_DIFFERENCES;
 		struct row *copy =
 			is_main == main_ones ? grid_add(&grid, ROW_DATA, row->cells->text) : NULL;
