@@ -73,7 +73,7 @@ static void read_probes(const struct compared_variant *variant, double *probes, 
 	AUTO_FREE struct boot_slices *boots = xcalloc(variant->boot_count + 1, sizeof(*boots));
 
 	for (const struct series *series = variant->series;
-	     series < variant->series + variant->series_count; series++)
+	     series && series < variant->series + variant->series_count; series++)
 		for (size_t i = 0; i < series->reading_count; i++)
 			if (series->readings[i].row_count)
 				gather_slices(&boots[series->readings[i].boot],
@@ -243,8 +243,8 @@ static struct weighted mean_effect(const struct fit *fit, size_t result)
 	const struct reading *reading = reading_at(fit, result);
 	struct weighted mean = {0};
 
-	for (const struct slices *row = reading->rows; row < reading->rows + reading->row_count;
-	     row++) {
+	for (const struct slices *row = reading->rows;
+	     row && row < reading->rows + reading->row_count; row++) {
 		double effect = effect_on(fit, result, row);
 
 		if (!isnan(effect)) {
