@@ -104,7 +104,8 @@ use_sandbox_as_guest() {
 make_userland() {
 	mkdir -p "$1/home/me/tools" "$1/home/me/app"
 	tar -xf "$IMAGE" -C "$1"
-	rm -r "$1/bin/guestbench" "$1/sbin/init" "$1/usr/libexec/guestbench" "$1/etc/guestbench"
+	rm -r "$1/bin/guestbench" "$1/sbin/init" "$1/usr/libexec/guestbench" "$1/etc/guestbench" \
+		"$1/usr/share/licenses"
 	printf '%s\n' root:x:0:0::/root:/bin/sh me:x:1000:1000::/home/me:/bin/sh >"$1/etc/passwd"
 	printf '[boot]\nsystemd=true\n' >"$1/etc/wsl.conf"
 	cat >"$1/home/me/.profile" <<-'END'

@@ -11,9 +11,9 @@
 #include "lib/base/text.h"
 #include "lib/os/system.h"
 
-/* The kernel keeps some memory for itself, and more so in a small machine. */
 /* Newer WSL keeps a hundredth of a CPU from its distributions: 1.99 CPUs are two. */
 #define QUOTA_SLACK 0.05
+/* The kernel keeps some memory for itself, and more so in a small machine. */
 #define LEAST_MEMORY_SHARE 0.85
 #define MEBIBYTE 1048576.0
 
