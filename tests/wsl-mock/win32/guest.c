@@ -312,8 +312,11 @@ static int make_up_result(const char *dir, const struct vm *vm)
 }
 
 /* With no kernel of its own, a guest cannot find these facts. */
-static void describe_vm_in_result(const char *dir, unsigned version, const struct vm *vm)
+static void describe_vm_in_result(const char *dir, const struct launch *launch, const struct vm *vm)
 {
+	unsigned version = launch->version;
+	/* In any other userland the suite makes an id up. */
+	bool is_own_image = text_equal(launch->command.items[0], "/sbin/init");
 	AUTO_FREE char *boot_id = load("boot-id");
 	AUTO_LIST names = {0};
 
@@ -325,7 +328,8 @@ static void describe_vm_in_result(const char *dir, unsigned version, const struc
 
 	if (!result)
 		return;
-	json_object_set_new(result, "boot_id", json_string(boot_id));
+	if (!json_object_get(result, "boot_id") || is_own_image)
+		json_object_set_new(result, "boot_id", json_string(boot_id));
 	json_object_del(facts, "cgroup.memory_bytes");
 	json_object_update_new(facts, json_pack("{ss ss sI sf sI}", "platform",
 						version == 1 ? "wsl1" : "wsl2", "kernel.cmdline",
@@ -348,7 +352,7 @@ static int run_suite(const struct launch *launch, const struct vm *vm, const cha
 
 	int status = exists("guest") ? run_for_real(launch, vm) : make_up_result(dir, vm);
 
-	describe_vm_in_result(dir, launch->version, vm);
+	describe_vm_in_result(dir, launch, vm);
 	return status;
 }
 

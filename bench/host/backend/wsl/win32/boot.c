@@ -404,6 +404,12 @@ bool measure_from_windows(void *opened, struct boot *boot)
 {
 	struct session *session = opened;
 
+	/* Outside its image the suite cannot know that the VM is new. The restart checks this id.
+	 */
+	if (*session->image_dir && boot->variant->wsl_version == 2) {
+		result_set_text(&boot->result->boot_id, session->found.probe.boot_id);
+		result_set_fact_flag(boot->result, "boot.new_kernel", true);
+	}
 	if (!proof_check_result(boot->result, &session->found.probe, &session->setup->wanted,
 				&boot->error))
 		return false;
