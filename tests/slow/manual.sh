@@ -10,6 +10,7 @@ examples() {
 		sed -n 's/  *# .*//; s/^    \(\$ \)\{0,1\}\(\.\\\|build\/\)\{0,1\}guestbench\(\(\.exe\)\{0,1\} [a-z]\)/\3/p'
 }
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 make_the_files_that_examples_name() {
 	export HOME="$PWD"
 	git init -q app
