@@ -157,10 +157,12 @@ static bool is_not_empty(int cause)
 	return cause == ENOTEMPTY || cause == EEXIST;
 }
 
-static bool not_removed(const char *path, struct error *error)
+/* After a call has failed. What another process has removed meanwhile is gone all the same. */
+static bool is_gone(const char *path, struct error *error)
 {
-	return errno == EBUSY ? error_set(error, "%s: is a mount point, and is left alone", path)
-			      : failed(path, error);
+	if (errno == EBUSY)
+		return error_set(error, "%s: is a mount point, and is left alone", path);
+	return errno == ENOENT || failed(path, error);
 }
 
 static bool remove_at(struct removal *removal, int parent, const char *name, const char *path,
@@ -169,7 +171,7 @@ static bool remove_at(struct removal *removal, int parent, const char *name, con
 static bool remove_entries(struct removal *removal, DIR *dir, const char *path, unsigned depth)
 {
 	AUTO_LIST names = {0};
-	bool emptied = read_names(dir, &names) || failed(path, removal->error);
+	bool emptied = read_names(dir, &names) || is_gone(path, removal->error);
 
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *inner = path_join(path, names.items[i]);
@@ -184,7 +186,7 @@ static bool empty_dir(struct removal *removal, int fd, const char *path, unsigne
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!dir)
-		return failed(path, removal->error);
+		return is_gone(path, removal->error);
 	if (!depth)
 		removal->top = fd;
 
@@ -204,11 +206,11 @@ static bool remove_at(struct removal *removal, int parent, const char *name, con
 {
 	struct stat status;
 
-	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT ||
+	if (unlinkat(parent, name, 0) == 0 ||
 	    (errno == EISDIR && unlinkat(parent, name, AT_REMOVEDIR) == 0))
 		return true;
 	if (!is_not_empty(errno))
-		return not_removed(path, removal->error);
+		return is_gone(path, removal->error);
 	/* Build tools leave read-only directories. */
 	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
 	    (status.st_mode & S_IRWXU) != S_IRWXU)
@@ -217,7 +219,7 @@ static bool remove_at(struct removal *removal, int parent, const char *name, con
 		AUTO_FREE char *new_name = xformat("%016" PRIx64, os_random());
 
 		if (renameat(parent, name, removal->top, new_name) != 0)
-			return failed(path, removal->error);
+			return is_gone(path, removal->error);
 		removal->moved_up = true;
 		return true;
 	}
@@ -225,7 +227,7 @@ static bool remove_at(struct removal *removal, int parent, const char *name, con
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	return empty_dir(removal, fd, path, depth) &&
-	       (unlinkat(parent, name, AT_REMOVEDIR) == 0 || failed(path, removal->error));
+	       (unlinkat(parent, name, AT_REMOVEDIR) == 0 || is_gone(path, removal->error));
 }
 
 bool os_remove(const char *path, struct error *error)
@@ -317,16 +319,16 @@ bool os_scratch_make(struct os_scratch *scratch, const char *parent, const char 
 	return true;
 }
 
-/* The lock and the mark go last, so that a later sweep still knows what could not be removed. */
+/* Leaves the lock and the mark, so that a later sweep still knows what could not be removed. */
 static bool clear_scratch(const char *path, os_scratch_rescue *rescue, void *context,
 			  struct error *error)
 {
 	AUTO_LIST names = {0};
 
-	if (rmdir(path) == 0 || errno == ENOENT)
+	if (rmdir(path) == 0)
 		return true;
 	if (!is_not_empty(errno))
-		return not_removed(path, error);
+		return is_gone(path, error);
 	if (rescue && !rescue(context, path))
 		return error_set(error, "%s: holds something that could not be saved", path);
 
@@ -339,17 +341,20 @@ static bool clear_scratch(const char *path, os_scratch_rescue *rescue, void *con
 		    !text_equal(names.items[i], SCRATCH_MARK))
 			emptied &= os_remove(inner, error);
 	}
-	return emptied && os_remove(path, error);
+	return emptied;
 }
 
 bool os_scratch_remove(struct os_scratch *scratch, os_scratch_rescue *rescue, void *context,
 		       struct error *error)
 {
+	const char *path = scratch->path;
+	/* Under the lock, so that no sweep takes it for a leftover meanwhile. */
+	bool removed = !path || clear_scratch(path, rescue, context, error);
+
 	/* NFS and Windows drives keep a directory while its lock is open. */
 	os_unlock(scratch->lock);
-
-	bool removed = !scratch->path || clear_scratch(scratch->path, rescue, context, error);
-
+	/* A sweep that comes just now makes the lock's file again, so this may take two tries. */
+	removed = removed && (!path || os_remove(path, NULL) || os_remove(path, error));
 	free(scratch->path);
 	*scratch = (struct os_scratch){0};
 	return removed;
@@ -387,10 +392,9 @@ void os_scratch_sweep(const struct os_scratch *own, os_scratch_rescue *rescue, v
 			continue;
 
 		struct os_lock *held = os_try_lock(lock, &busy, NULL);
-		bool abandoned = held != NULL;
 
-		os_unlock(held);
-		if (abandoned)
-			clear_scratch(path, rescue, context, NULL);
+		if (held)
+			os_scratch_remove(&(struct os_scratch){xstrdup(path), held}, rescue,
+					  context, NULL);
 	}
 }
