@@ -41,7 +41,7 @@ static bool may_run(struct job *job)
 		return false;
 	if (dir && dir->problem)
 		job_end(job, dir->lost ? METRIC_FAILED : METRIC_SKIPPED, dir->problem);
-	else if (job->bench_case && !job->metric->sample_count &&
+	else if (!job->definition && !job->metric->sample_count &&
 		 !needs_are_met(job->bench_case, dir && dir->in_memory, &lack))
 		job_end(job, METRIC_SKIPPED, lack.message);
 	return !job->ended;
@@ -105,7 +105,7 @@ static bool accept_outcome(struct job *job, const struct bench *b)
 
 static void keep_sample(struct job *job, const struct bench *b)
 {
-	if (b->bench_case->unit != BENCH_NS && !b->timed_ns) {
+	if (job->bench_case->unit != BENCH_NS && !b->timed_ns) {
 		job_end(job, METRIC_FAILED, "the clock did not move during the sample");
 		return;
 	}
@@ -125,7 +125,7 @@ void job_remove_files(struct job *job)
 {
 	struct error answer;
 
-	if (job->has_files && !job->dir->lost &&
+	if (job->has_files && job->dir && !job->dir->lost &&
 	    !isolate_task(remove_tree, job->path, job->deadline_seconds, &answer)) {
 		AUTO_FREE char *cause = without_user_names(answer.message);
 

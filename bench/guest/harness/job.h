@@ -41,7 +41,6 @@ struct job {
 	/* Where its files go, or NULL; and its own directory there, which it makes itself. */
 	struct dir *dir;
 	char *path;
-	bool has_files;
 	struct result *result;
 	/* The first of its metrics. They are "skipped" until a sample, so a result is always valid.
 	 */
@@ -52,9 +51,13 @@ struct job {
 	unsigned fewest_samples;
 	double target_seconds;
 	double deadline_seconds;
-	unsigned visits;
 	double spent_seconds;
+	unsigned visits;
 	bool ended;
+	/* `path` may exist. */
+	bool has_files;
+	/* The clock counts instructions. */
+	bool counted;
 
 	/* Of a workload: NULL for a case. Bit n is set if a filter selects quantity n. */
 	struct definition *definition;
@@ -74,8 +77,6 @@ struct job {
 	struct calibration calibration;
 	/* In place of a calibrated count, or 0. */
 	uint64_t fixed_count;
-	/* The clock counts instructions. */
-	bool counted;
 	struct slices slices;
 };
 

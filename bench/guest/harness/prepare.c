@@ -267,6 +267,12 @@ bool measurement_prepare(struct measurement *run, struct error *error)
 	run->rounds =
 		run->options.smoke ? 1 : paces[pace_index(run->options.request->profile)].rounds;
 	add_jobs(run);
+	if (!run->job_count)
+		return error_set(
+			error,
+			"no metric of the %s profile matches --filter. It matches whole names, as "
+			"in 'sched/*' or 'fs/create/*'; `guestbench list` shows them",
+			profile_name(run->options.request->profile));
 	for (struct job *job = run->jobs; job < run->jobs + run->job_count; job++) {
 		job->metric = &run->result->metrics[next_metric];
 		next_metric += job->metric_count;
@@ -277,9 +283,5 @@ bool measurement_prepare(struct measurement *run, struct error *error)
 			return false;
 	}
 	plan_cases(run);
-	return run->job_count ||
-	       error_set(error,
-			 "no metric of the %s profile matches --filter. It matches whole names, as "
-			 "in 'sched/*' or 'fs/create/*'; `guestbench list` shows them",
-			 profile_name(run->options.request->profile));
+	return true;
 }
