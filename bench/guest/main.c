@@ -265,7 +265,7 @@ static int run_suite(const struct options *options)
 
 static int run(struct options *options)
 {
-	int status;
+	int status = EXIT_FAILED;
 
 	fcntl((int)options->reply, F_SETFD, options->reply > STDERR_FILENO ? FD_CLOEXEC : 0);
 	fill_in_defaults(options);
