@@ -1,5 +1,5 @@
 #!/bin/sh
-# Unpacks one of Debian 12's kernels into DIR, without installing it: vmlinuz, and under
+# Unpacks one of Debian 12's kernels into DIR, without installing it: vmlinuz, config, and under
 # lib/modules the drivers of disks, shares and keyboards. Delete the cached copy to get a newer one.
 # usage: fetch-kernel.sh 6.1|6.12|6.1-arm64 DIR
 set -eu
@@ -46,7 +46,7 @@ download_from_debian_12() {
 }
 
 unpack() {
-	set -- './boot/vmlinuz-*' '*/modules.builtin'
+	set -- './boot/vmlinuz-*' './boot/config-*' '*/modules.builtin'
 	for part in arch/x86/crypto block crypto lib net/9p \
 		fs/9p fs/ext4 fs/fat fs/fscache fs/jbd2 'fs/mbcache.ko*' fs/netfs fs/nls \
 		drivers/ata drivers/block drivers/cdrom drivers/hid drivers/hv drivers/input/serio \
@@ -59,6 +59,7 @@ unpack() {
 	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C files --no-same-owner --wildcards "$@" 2>tar.log ||
 		if grep -v -e 'Not found in archive' -e 'previous errors' tar.log; then exit 1; fi
 	mv files/boot/vmlinuz-* kernel/vmlinuz
+	mv files/boot/config-* kernel/config
 	mv "$(find files -type d -name modules -prune)" kernel/lib/modules
 	chmod -R a+rX kernel
 }
@@ -89,4 +90,4 @@ flock 9
 rm -rf "$dir"
 mkdir -p "$dir"
 cp -Rl "$cached/lib" "$dir" 2>/dev/null || cp -Rf "$cached/lib" "$dir"
-cp "$cached/vmlinuz" "$dir"
+find "$cached" -maxdepth 1 -type f -exec cp {} "$dir" \;
