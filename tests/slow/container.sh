@@ -30,9 +30,9 @@ test_the_oci_archive_is_the_same_image() {
 	set -- --out out --boots 1 --profile quick --filter control/integer
 	expect_status 0 "$GUESTBENCH" boot "$@" --variant sandbox
 	expect_status 0 "$GUESTBENCH" boot "$@" --on container --engine podman \
-		--image "$BUILD/guestbench.oci.tar" --variant podman
+		--image "$BUILD/guestbench.oci.tar" --variant podman --format json
 	expect_equal "$(jq .image.id out/podman/*.json)" "$(jq .image.id out/sandbox/*.json)"
-	expect_text stdout container.engine
+	expect_json stdout '[.comparisons[].variant] == ["podman"]'
 }
 
 test_no_container_outlasts_an_interruption_or_the_launch_after_a_kill() {
