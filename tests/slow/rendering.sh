@@ -35,7 +35,7 @@ test_html_draws_each_boot_and_needs_neither_colour_nor_network() {
 	expect_json findings.json 'all(.rows | length == 19 and all(.dots == 10))'
 	expect_json findings.json 'all(.rows | map(select(.folded | not) | [.name, .solid, .offset > 0]) ==
 		[["syscall/basic", true, true], ["sched/pipe", true, false]])'
-	expect_text report.html '. A round trip</small>'
+	expect_text report.html '<small>A round trip</small>'
 }
 
 test_html_follows_a_dark_theme() {

@@ -21,7 +21,7 @@ struct step {
 static const struct step times[] = {{" ns", 1e-9}, {" µs", 1e-6}, {" ms", 1e-3}, {" s", 1}, {0}};
 static const struct step bytes[] = {{" B", 1},	      {" KiB", 0x1p10}, {" MiB", 0x1p20},
 				    {" GiB", 0x1p30}, {" TiB", 0x1p40}, {0}};
-static const struct step counts[] = {{"", 1}, {"M", 1e6}, {"G", 1e9}, {0}};
+static const struct step counts[] = {{"", 1}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}, {0}};
 
 static const struct unit {
 	const char *name;
@@ -78,7 +78,9 @@ const char *quantity_text(double value, const char *name, int digits)
 
 	const struct step *step = unit->steps;
 
-	while (step[1].suffix && (value ? fabs(value) : 1) * unit->size >= step[1].size)
+	/* Counts of up to five digits read best as they are. */
+	while (step[1].suffix &&
+	       (value ? fabs(value) : 1) * unit->size >= (step == counts ? 1e5 : step[1].size))
 		step++;
 	value *= unit->size / step->size;
 	return phrase("%s%s%s",
@@ -358,13 +360,11 @@ const char *metric_description(const struct compared_variant *variant, const cha
 {
 	const struct series *series = variant_find(variant, metric);
 	const char *title = metric_title(variant, metric);
-	const char *dir = name_dir(metric);
+	const char *place = name_dir(metric) ? dir_place(variant, name_dir(metric)) : "";
 
-	title = text_after(metric, title)
-			? ""
-			: phrase_join(title, " ", dir ? dir_place(variant, dir) : "");
-	title = phrase_join(title, ". ", series && series->summary ? series->summary : "");
-	return *title ? title : NULL;
+	if (series && series->summary && !name_is_of(metric, "*"))
+		return phrase_join(series->summary, ", ", place);
+	return text_after(metric, title) ? NULL : phrase_join(title, " ", place);
 }
 
 const char *fact_text(const struct compared_variant *variant, const char *key)

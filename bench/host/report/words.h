@@ -37,7 +37,7 @@ const char *finding_text(const struct pair *pair, const struct change *change);
 const char *group_title(const char *metric);
 /* "Opening a file", "git status", "The user time of git status"; or its name. No directory. */
 const char *metric_title(const struct compared_variant *variant, const char *metric);
-/* Its title and what one operation is; NULL if the results say neither. */
+/* What one operation is, or else its title, and where; NULL if it has only its name. */
 const char *metric_description(const struct compared_variant *variant, const char *metric);
 
 /* The fact's values on one line, or NULL. */
