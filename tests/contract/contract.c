@@ -306,6 +306,7 @@ static void try_case(const struct bench_case *bench_case, json_t *declared,
 	/* The sample that makes the files or buffers is not like the others. */
 	if (bench_case->keep_files)
 		run_sample(bench_case, dir, 1);
+	record->b = (struct bench){.bench_case = bench_case, .state = SAMPLE_RUNNING};
 	if (bench_case->shares)
 		large_buffers(&record->b);
 	run_sample(bench_case, dir, operations);
@@ -346,6 +347,8 @@ int main(int argc, char **argv)
 	unsigned matched = 0;
 	bool kept = true;
 
+	/* The cases that share buffers run in this process, and one that fails kills its group. */
+	setpgid(0, 0);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	sample_prepare_process();
 	record = mmap(NULL, sizeof(*record), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
