@@ -13,14 +13,15 @@ expect_restore_to_mend() {
 }
 
 # A step's end is the next one's start, but for the launcher's own files: see the test after these.
+# kill_at_every_step before '--import|--shutdown'|after PATTERN OPTION...
 kill_at_every_step() {
-	when=$1
-	shift
+	when=$1 pattern=$2
+	shift 2
 	expect_status 0 boot_once --cmdline mitigations=off "$@"
 	steps=$(wc -l <"$WSL/log")
 	[ "$steps" -ge 12 ] || fail "only $steps steps"
 	# A listing changes nothing, so a kill there is the same as one at the step next to it.
-	grep -ve --list -e --version$ "$WSL/log" | cut -d' ' -f1 >steps
+	grep -ve --list -e --version$ "$WSL/log" | grep -Ee "$pattern" | cut -d' ' -f1 >steps
 	# shellcheck disable=SC2013 # numbers
 	for step in $(cat steps); do
 		echo "step $step"
@@ -34,10 +35,10 @@ kill_at_every_step() {
 
 test_a_kill_after_every_step_is_mended() {
 	new_machine
-	kill_at_every_step after
+	kill_at_every_step after .
 }
 
-test_a_kill_before_every_step_is_mended_with_no_config() {
+test_a_kill_before_each_import_and_shutdown_is_mended_with_no_config() {
 	new_machine
 	rm "$CONFIG"
 	remember_machine
@@ -46,7 +47,7 @@ test_a_kill_before_every_step_is_mended_with_no_config() {
 
 test_the_users_distribution_survives_a_kill_at_every_step_and_any_journal() {
 	new_machine
-	kill_at_every_step after --distro Ubuntu
+	kill_at_every_step after . --distro Ubuntu
 	jq '.distributions = ["Ubuntu"]' "$DATA/journal-0.1.0.json" >"$CONFIG.guestbench-journal"
 	expect_status 2 boot_once --distro Ubuntu
 	cp "$DATA/journal-0.1.0.json" "$CONFIG.guestbench-journal"

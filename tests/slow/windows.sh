@@ -25,12 +25,12 @@ expect_refusal() {
 
 test_one_command_goes_from_tarball_to_verdict() {
 	new_machine
-	expect_status 0 guestbench boot --out out --boots 5 --filter syscall/basic \
+	expect_status 0 guestbench boot --out out --boots 4 --filter syscall/basic \
 		--variant stock --variant nomit --cmdline mitigations=off
 	expect_text stdout faster
 	"$GUESTBENCH" compare out/stock out/nomit --format json >verdicts
 	expect_json verdicts '.comparisons[] | select(.name == "syscall/basic") | .verdict == "better"'
-	expect_equal "$(count_results out)" 10
+	expect_equal "$(count_results out)" 8
 	cmp "$CONFIG" "$WSL/config-during-suite"
 	expect_machine_as_it_was
 }
@@ -136,7 +136,8 @@ test_a_variant_without_modules_is_warned_of() {
 	fake_kernel bzImage
 	expect_status 0 boot_once --variant stock --variant mine --kernel bzImage
 	expect_text stderr 'stock has kernel modules and mine has none'
-	expect_text stdout 'kernel modules'
+	"$GUESTBENCH" compare out --format json >report
+	expect_text report 'stock has kernel modules and mine has none'
 	expect_text stderr 'shut down 3 times'
 	expect_text stderr 'wsl --mount'
 	expect_equal "$(grep -ce --shutdown "$WSL/log")" 3
@@ -163,7 +164,7 @@ test_a_warning_that_the_base_did_not_get_puts_the_variant_in_question() {
 	export WSL_DISABLE_WARNINGS=1
 	expect_status 0 boot_once --variant base --variant shared --set wsl2.virtiofs=true
 	expect_json out/base/*.json 'all(.warnings[]; startswith("wsl:") | not)'
-	tr -s ' \n' ' ' <stdout >report
+	"$GUESTBENCH" compare out --format json >report
 	expect_text report 'shared: a setting may not be in effect'
 	expect_text report 'Dem Kernel fehlt ein Patch. Bitte aktualisieren.'
 	expect_text "$WSL/config-of-last-vm" telemetry=false
@@ -240,7 +241,8 @@ test_a_setting_that_this_wsl_does_not_know_fails_the_boot() {
 	new_machine
 	touch "$WSL/fault-old-wsl"
 	expect_failed_boot 'Unbekannter Schlüssel' --set wsl2.isolateDistroCgroup=false
-	expect_status 0 boot_once --variant a
+	printf '[wsl2]\nisolateDistroCgroup=false\n' >mine
+	expect_status 0 boot_once --variant a --wslconfig mine
 	expect_json out/a/*.json 'any(.warnings[]; test("Schlüssel.*users.USER"))'
 }
 

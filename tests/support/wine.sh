@@ -148,15 +148,24 @@ guestbench() {
 	wine "$EXE" "$@"
 }
 
+# The options of one short boot, but for those that are given: a repeated one is refused.
+usual_options() {
+	case " $* " in *' --out '*) ;; *) echo --out out ;; esac
+	case " $* " in *' --boots '*) ;; *) echo --boots 1 ;; esac
+	echo --profile quick --filter syscall/basic
+}
+
 boot_once() {
-	guestbench boot --out out --boots 1 --profile quick --filter syscall/basic "$@"
+	# shellcheck disable=SC2046 # words
+	guestbench boot $(usual_options "$@") "$@"
 }
 
 # start_until WHEN PATTERN OPTION...: starts a boot, and returns once the mock has paused there.
 start_until() {
 	echo "$2" >"$WSL/pause-$1"
 	shift 2
-	wine "$EXE" boot --out out --boots 1 --profile quick --filter syscall/basic "$@" >stdout 2>stderr &
+	# shellcheck disable=SC2046 # words
+	wine "$EXE" boot $(usual_options "$@") "$@" >stdout 2>stderr &
 	launcher=$!
 	(wait_until 120 test -e "$WSL/paused") || fail "$(tail -n 30 stdout stderr "$WSL/log")"
 }
