@@ -61,7 +61,7 @@ expect_only_keys() {
 }
 
 # The errors and warnings of distributions/validate-modern.py in microsoft/WSL, but for the
-# warning that there is no icon. It checks no value of the keys allowed here.
+# warning that there is no icon. The keys allowed here name no file or user that it checks.
 expect_validator_rules() {
 	unpack_image "$1"
 	expect_equal "$(awk '{ print $2 }' listing | sort -u)" 0/0
