@@ -81,7 +81,8 @@ static bool make_ends(struct boot_options *boot, struct options *own, struct err
 		       names.items[0], names.items[1], NULL))
 		return error_set(error, "--good %s is not an ancestor of --bad %s", own->good,
 				 own->bad);
-	for (size_t i = 0; i < names.count && !boot->plan.dry_run; i++, boot->plan.variant_count++)
+	for (size_t i = 0; i < COUNT_OF(revisions) && !boot->plan.dry_run;
+	     i++, boot->plan.variant_count++)
 		if (!git_make_variant(git, names.items[i], error))
 			return error_set(error, "%s: %s", revisions[i], error->message);
 	return true;

@@ -41,18 +41,19 @@ struct option {
 	 */
 	const char *help;
 
-	size_t offset;
-	enum option_field field;
 	/* In place of INTO. `target` is the group's struct. The error follows "--name value: ". */
 	bool (*set)(void *target, const char *value, struct error *error);
 	/* If set, the value is a whole number from 1 to this. */
 	uint64_t most;
+	/* The back ends that take it, as in "qemu, wsl". NULL for all. */
+	const char *only;
+	/* From INTO. */
+	size_t offset;
+	enum option_field field;
 	/* As a list does. Otherwise another value would replace the first, and is refused. */
 	bool repeats;
 	/* After this option, those of groups that are `per_variant` may be given again. */
 	bool starts_variant;
-	/* The back ends that take it, as in "qemu, wsl". NULL for all. */
-	const char *only;
 };
 
 struct option_group {
