@@ -16,7 +16,7 @@ struct sources {
  * directory in it that has some. If it is the only path, it stands for all such directories, and
  * each label is a variant; the base comes first. A variant whose boots all failed has no boots.
  */
-bool sources_load(struct sources *variants, const struct string_list *paths, struct error *error);
-void sources_free(struct sources *variants);
+bool sources_load(struct sources *sources, const struct string_list *paths, struct error *error);
+void sources_free(struct sources *sources);
 
 #define AUTO_SOURCES __attribute__((cleanup(sources_free))) struct sources
