@@ -19,8 +19,8 @@ test_a_report_shows_a_checkout_on_ext4_and_9p_and_the_calls_between_them() {
 
 	expect_status 0 "$GUESTBENCH" show result.json
 	cat stdout
-	grep -E '^work/library/wall +s +[0-9.]+ +- +[0-9.]+' stdout
-	grep -E '^traced (open|lstat|unlink|write|close) ' stdout
+	grep -E '^work/library/wall .* [0-9.]+x' stdout
+	grep -E '^  (open|lstat|unlink|write|close) .* of the gap to the Linux disk' stdout
 }
 
 run_tests

@@ -102,10 +102,13 @@ static struct call_difference compare_call(const struct trace *const ends[2], co
 	struct call_difference difference = {.name = name};
 
 	for (size_t end = 0; end < 2; end++) {
-		const struct traced_call *call = find_call(ends[end], name);
+		const struct trace *trace = ends[end];
+		const struct traced_call *call = find_call(trace, name);
 
-		difference.counts[end] = call ? call->count / (double)ends[end]->passes : 0;
-		difference.seconds[end] = call ? call->seconds / (double)ends[end]->passes : 0;
+		if (!trace || !call)
+			continue;
+		difference.counts[end] = call->count / (double)trace->passes;
+		difference.seconds[end] = call->seconds / (double)trace->passes;
 	}
 	return difference;
 }
