@@ -400,9 +400,9 @@ static enum plan_end boot_variant(struct runner *runner, size_t index, const str
 		result_set_text(&boot.result->label, variant->label ? variant->label : entry->name);
 	}
 
-	enum plan_end end = !passed		   ? reject(entry, &boot)
-			    : block->only_explains ? keep_profiles(entry, &boot)
-						   : keep(entry, &boot);
+	enum plan_end end = !passed || !boot.result ? reject(entry, &boot)
+			    : block->only_explains  ? keep_profiles(entry, &boot)
+						    : keep(entry, &boot);
 
 	boot_free(&boot);
 	return end;
