@@ -1,6 +1,8 @@
 #include "host/backend/qemu/machine.h"
 
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/base/text.h"
 #include "lib/os/process.h"
@@ -232,6 +234,7 @@ struct watch {
 	double to_init_seconds;
 	/* In os_seconds(). */
 	double started;
+	double last_tick;
 	double last_output;
 	double panicked;
 	bool is_overdue;
@@ -254,10 +257,23 @@ static bool is_within(struct watch *watch, double since, double limit, const cha
 	       error_set(&watch->boot->error, "the guest %s %g s", failure, limit);
 }
 
+/* A host with more work than CPUs gives the guest only a part of each second. */
+static void allow_for_load(struct watch *watch)
+{
+	double cpus = (double)sysconf(_SC_NPROCESSORS_ONLN);
+	double now = os_seconds();
+	double load;
+
+	if (getloadavg(&load, 1) == 1 && load > cpus)
+		watch->to_init_seconds += (now - watch->last_tick) * (1 - cpus / load);
+	watch->last_tick = now;
+}
+
 static bool on_tick(void *context)
 {
 	struct watch *watch = context;
 
+	allow_for_load(watch);
 	if (!watch->panicked && kernel_said(&watch->outcome, PANIC))
 		watch->panicked = os_seconds();
 	if (watch->panicked)
@@ -268,7 +284,7 @@ static bool on_tick(void *context)
 		return is_within(watch, watch->started, watch->deadline_seconds,
 				 "did not finish within the deadline of");
 	if (!watch->boot->init_started)
-		return is_within(watch, watch->started, watch->to_init_seconds,
+		return is_within(watch, watch->started, floor(watch->to_init_seconds),
 				 "did not reach init within");
 	/* A user's command may take any time, and the guest gives it a deadline of its own. */
 	return watch->boot->request->command.count ||
@@ -314,7 +330,7 @@ bool qemu_run(const struct qemu_machine *machine, double deadline_seconds, struc
 
 	qemu_arguments(machine, &arguments);
 	process.arguments = arguments.items;
-	run->started = watch.started = os_seconds();
+	run->started = watch.started = watch.last_tick = os_seconds();
 	if (!os_run(&process, &watch.outcome, &boot->error)) {
 		boot->end = BOOT_ABORTED;
 		return false;
