@@ -10,7 +10,8 @@ fi
 # Mounts the directory `behind` at `share`; $server answers for it.
 mount_share() {
 	mkdir behind share
-	bindfs -f --no-allow-other "$@" behind share &
+	# In a session of its own: the kernel hangs up on a stopped process whose group is orphaned.
+	setsid bindfs -f --no-allow-other "$@" behind share &
 	server=$!
 	trap 'kill -KILL $server; umount -l share' EXIT
 	wait_until 20 mountpoint -q share
