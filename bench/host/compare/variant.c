@@ -353,7 +353,7 @@ void variant_finish(struct compared_variant *variant)
 		struct series *series = &variant->series[i];
 		AUTO_FREE double *values = xcalloc(series->reading_count + 1, sizeof(double));
 
-		if (series->readings)
+		if (series->reading_count)
 			qsort(series->readings, series->reading_count, sizeof(*series->readings),
 			      earlier_boot_first);
 		for (size_t at = 0; at < series->reading_count; at++)
