@@ -87,12 +87,12 @@ static int larger_first(const void *left, const void *right)
 /* The caller frees the items. */
 static struct findings findings_of(const struct comparison *comparison, const struct pair *pair)
 {
-	struct findings found = {xcalloc(comparison->names.count + 1, sizeof(*found.items)), 0};
+	struct findings found = {xcalloc(comparison->names.count + 1, sizeof(void *)), 0};
 
 	for (size_t i = 0; i < comparison->names.count; i++)
 		if (change_is_finding(&pair->changes[i]))
 			found.items[found.count++] = &pair->changes[i];
-	qsort(found.items, found.count, sizeof(*found.items), larger_first);
+	qsort(found.items, found.count, sizeof(void *), larger_first);
 	return found;
 }
 

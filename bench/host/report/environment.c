@@ -219,13 +219,16 @@ static void add_kernel_options(struct grid *grid, const struct comparison *compa
 		for (size_t j = 0; j < count; j++) {
 			const struct option_difference *option = &options[j];
 			const json_t *position = json_object_get(positions, option->name);
+			size_t index =
+				position ? (size_t)json_integer_value(position) : grid->count;
 			struct row *row =
-				position ? &grid->rows[json_integer_value(position)]
-					 : grid_add(grid, option->matters ? ROW_DATA : ROW_PART,
-						    phrase("CONFIG_%s", option->name));
+				index < grid->count
+					? &grid->rows[index]
+					: grid_add(grid, option->matters ? ROW_DATA : ROW_PART,
+						   phrase("CONFIG_%s", option->name));
 
 			json_object_set_new(positions, option->name,
-					    json_integer(row - grid->rows));
+					    json_integer((json_int_t)index));
 			while (row->count <= comparison->variant_count)
 				row_add_many(row,
 					     comparison->variants[row->count - 1].kernel_config

@@ -69,12 +69,12 @@ const char *number_text(double value, int digits)
 	return phrase("%.*f", (int)fmax(digits - 1 - floor(log10(size)), 0), value);
 }
 
-const char *quantity_text(double value, const char *name, int digits)
+const char *quantity_text(double value, const char *unit_name, int digits)
 {
-	const struct unit *unit = find_unit(name);
+	const struct unit *unit = find_unit(unit_name);
 
 	if (!unit || !isfinite(value * unit->size))
-		return phrase_join(number_text(value, digits), " ", name);
+		return phrase_join(number_text(value, digits), " ", unit_name);
 
 	const struct step *step = unit->steps;
 

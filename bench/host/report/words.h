@@ -11,7 +11,7 @@ const char *count_text(size_t count, const char *noun);
 /* To so many significant digits, or all those before the point. "-" for NAN. */
 const char *number_text(double value, int digits);
 /* In a unit that suits its size: "4.6 ms", "462 MiB". */
-const char *quantity_text(double value, const char *unit, int digits);
+const char *quantity_text(double value, const char *unit_name, int digits);
 /* "2.5%", "39%". */
 const char *percent_text(double percent);
 /* For a metric alone. A metric that is defined in two ways counts as skipped. */
