@@ -406,11 +406,13 @@ bool policy_bisect(void *state, struct runner *runner, struct block *block)
 	struct bisection *bisection = state;
 	const struct call call = {bisection, runner, block};
 	const struct plan *plan = runner_plan(runner);
+	AUTO_LIST first = {0};
 	bool boots = false;
 
+	list_add(&first, plan->variants->name);
 	/* The policy is not asked again once it has no range left. */
 	if (!bisection->range_count)
-		push_range(bisection, NULL, 0, plan->variants->name,
+		push_range(bisection, first.items, 1, NULL,
 			   plan->variants[plan->variant_count - 1].name);
 	while (!boots && bisection->range_count)
 		boots = narrow(&call) == ANSWER_OPEN;
