@@ -42,7 +42,8 @@ test_boots_compressed_modules_and_a_large_image() {
 	boot_qemu 0 "$@"
 	expect_metric out/default/2*.json work/large/wall/dir=root measured
 	expect_metric out/default/2*.json work/large/wall/dir=host measured
-	boot_qemu 2 "$@" --set wsl2.memory=512MB --out small
+	rm -r out
+	boot_qemu 2 "$@" --set wsl2.memory=512MB
 	expect_text stderr "MiB of memory to boot"
 }
 
