@@ -164,7 +164,7 @@ static void a_change_of_5_percent_is_named_under_1_percent_of_noise(void **state
 		all_boots += boots;
 	}
 	print_message("%u of %u named, %u wrong, %u boots each\n", named, trials, wrong,
-		      all_boots / trials);
+		      trials ? all_boots / trials : 0);
 	assert_true(20 * named >= 19 * trials);
 	assert_int_equal(wrong, 0);
 }
