@@ -28,7 +28,8 @@ for option; do
 done
 "$guestbench" run "$@" --help >/dev/null
 
-. scripts/work-dir.sh
+# shellcheck source=scripts/work-dir.sh
+. "$(dirname "$0")/work-dir.sh"
 make_work_dir
 boot=$work/iso/boot
 machine=$work/overlay/machine

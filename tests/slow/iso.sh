@@ -8,7 +8,7 @@ FAT_OFFSET=$((1 << 20))
 # make_iso KERNEL CMDLINE: from a copy of what it needs, since the checkout may be root's alone.
 make_iso() {
 	mkdir -p scripts config build
-	cp "$TOP/scripts/pack-iso.sh" "$TOP/scripts/make-volume.sh" scripts
+	cp "$TOP/scripts/pack-iso.sh" "$TOP/scripts/make-volume.sh" "$TOP/scripts/work-dir.sh" scripts
 	cp -R "$TOP/config/bootable" config
 	cp "$GUESTBENCH" "$IMAGE" build
 	cp -R "${1%/*}" 'my kernel'
