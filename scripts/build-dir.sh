@@ -9,7 +9,7 @@ mark=$dir/.guestbench-build
 PRODUCTS='aarch64 benchmarks busybox calibration dist faulty generated guestbench guestbench.exe
 	guestbench.iso guestbench*.oci.tar guestbench*.tar.gz guestbench*.wsl guestbench-in-image
 	image-description init kernels libexec lint manual metrics.md musl objects packs root sanitized sources
-	tests tools windows'
+	tests tools windows fuzz go-nocgo-*'
 
 refuse() {
 	echo "BUILD=$dir: $*" >&2
