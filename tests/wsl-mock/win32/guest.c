@@ -335,7 +335,7 @@ static void describe_vm_in_result(const char *dir, const struct launch *launch, 
 						version == 1 ? "wsl1" : "wsl2", "kernel.cmdline",
 						vm->cmdline, "cpu.count", vm->cpus, "cgroup.cpus",
 						(double)vm->cpus - 0.01, "memory.total_bytes",
-						vm->memory_bytes / 100 * 97));
+						vm->memory_bytes / 1024 * 97 / 100 * 1024));
 	json_dump_file(result, path, 0);
 }
 
