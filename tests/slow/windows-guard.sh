@@ -13,7 +13,7 @@ expect_restore_to_mend() {
 }
 
 # A step's end is the next one's start, but for the launcher's own files: see the test after these.
-# kill_at_every_step before '--import|--shutdown'|after PATTERN OPTION...
+# kill_at_every_step before|after PATTERN OPTION...
 kill_at_every_step() {
 	when=$1 pattern=$2
 	shift 2
@@ -22,6 +22,7 @@ kill_at_every_step() {
 	[ "$steps" -ge 12 ] || fail "only $steps steps"
 	# A listing changes nothing, so a kill there is the same as one at the step next to it.
 	grep -ve --list -e --version$ "$WSL/log" | grep -Ee "$pattern" | cut -d' ' -f1 >steps
+	[ -s steps ] || fail "no step matches $pattern"
 	# shellcheck disable=SC2013 # numbers
 	for step in $(cat steps); do
 		echo "step $step"
@@ -42,7 +43,7 @@ test_a_kill_before_each_import_and_shutdown_is_mended_with_no_config() {
 	new_machine
 	rm "$CONFIG"
 	remember_machine
-	kill_at_every_step before
+	kill_at_every_step before '--import|--shutdown'
 }
 
 test_the_users_distribution_survives_a_kill_at_every_step_and_any_journal() {

@@ -94,8 +94,9 @@ write_variant() {
 	done
 }
 
+# But for the next command, in which each build names itself.
 expect_same_output() {
-	"$GUESTBENCH" "$@" >linux || true
+	"$GUESTBENCH" "$@" | sed 's/^Next: guestbench /Next: guestbench.exe /' >linux
 	guestbench "$@" >windows || true
 	[ -s linux ] || fail "no output from: $*"
 	diff linux windows || fail "the builds differ on: $*"
