@@ -94,9 +94,9 @@ write_variant() {
 	done
 }
 
-# But for the next command, in which each build names itself.
+# But for the next command, in which each build names itself and quotes for its own shell.
 expect_same_output() {
-	"$GUESTBENCH" "$@" | sed 's/^Next: guestbench /Next: guestbench.exe /' >linux
+	"$GUESTBENCH" "$@" | sed "/^Next: /{ s/guestbench /guestbench.exe /; s/'//g; }" >linux
 	guestbench "$@" >windows || true
 	[ -s linux ] || fail "no output from: $*"
 	diff linux windows || fail "the builds differ on: $*"
