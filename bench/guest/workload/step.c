@@ -272,7 +272,9 @@ _Noreturn static void become_program(struct supervisor *supervisor, int output)
 		cannot("cannot be watched");
 	/* A group of its own, so that a script's `kill 0` reaches no further. */
 	setpgid(0, 0);
-	supervisor->started_ns = sample_now_ns();
+	/* An untimed pass leaves out the wait for its watcher. */
+	if (call->pass)
+		supervisor->started_ns = sample_now_ns();
 	execve(call->program, call->arguments, call->environment);
 	cannot(call->arguments[0]);
 }
@@ -401,33 +403,47 @@ static void take_usage(double *values, double peak_bytes_of_tree)
 	values[QUANTITY_CONTEXT_SWITCHES] = (double)(children.ru_nvcsw + children.ru_nivcsw);
 }
 
+static bool start_program(struct supervisor *supervisor)
+{
+	int output[2];
+
+	if (pipe2(output, O_CLOEXEC) != 0)
+		return false;
+	fcntl(output[0], F_SETFL, O_NONBLOCK);
+	fcntl(output[0], F_SETPIPE_SZ, OUTPUT_PIPE_BYTES);
+	/* Before the fork, as `time` does: the program's CPU time starts there too. */
+	supervisor->started_ns = sample_now_ns();
+
+	pid_t program = fork();
+
+	if (program < 0)
+		return false;
+	if (program == 0)
+		become_program(supervisor, output[1]);
+	close(output[1]);
+	supervisor->program = program;
+	supervisor->output = (struct pollfd){.fd = output[0], .events = POLLIN};
+	return true;
+}
+
 static void supervise(void *context)
 {
 	struct supervisor *supervisor = context;
 	struct step_usage *usage = &supervisor->usage;
-	int output[2];
-	pid_t program;
 
 	catch_signals();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	supervisor->earlier = list_processes();
-	if (pipe2(output, O_CLOEXEC) != 0 || (program = fork()) < 0) {
+	if (!start_program(supervisor)) {
 		error_format(&supervisor->trouble, "could not start: %s", strerror(errno));
 		return;
 	}
-	if (program == 0)
-		become_program(supervisor, output[1]);
-	close(output[1]);
-	fcntl(output[0], F_SETFL, O_NONBLOCK);
-	fcntl(output[0], F_SETPIPE_SZ, OUTPUT_PIPE_BYTES);
-	supervisor->program = program;
-	supervisor->output = (struct pollfd){.fd = output[0], .events = POLLIN};
 	await_program(supervisor);
 	usage->values[QUANTITY_WALL] = (double)(sample_now_ns() - supervisor->started_ns) / 1e9;
 	if (supervisor->call->pass)
 		sampler_note_stretch(supervisor->started_ns, sample_now_ns());
 	usage->left_processes = has_children();
-	if (!kill_descendants(program))
+	if (!kill_descendants(supervisor->program))
 		error_format(&supervisor->trouble, "left a process that cannot be killed");
 	while (read_output(supervisor))
 		;
