@@ -14,6 +14,7 @@ mount_share() {
 	setsid bindfs -f --no-allow-other "$@" behind share &
 	server=$!
 	trap 'kill -KILL $server; umount -l share' EXIT
+	trap 'exit 1' HUP INT TERM
 	wait_until 20 mountpoint -q share
 }
 
