@@ -6,8 +6,15 @@
 
 # sha256sum spends its time in user mode, and /dev/urandom in the kernel. The kernel splits CPU
 # time by timer ticks, so each share needs some thousand ticks to be known within 3%.
-work() {
-	echo "head -c $1 /dev/urandom >/dev/null; sha256sum $WORK/zeros"
+# size_script SECONDS: sets $script to a command that takes about so long on this machine.
+size_script() {
+	bytes=100000
+	for step in 1 2 3 4 5; do
+		[ $step = 1 ] || bytes=$(jq "$bytes * $1 / .results[0].median | ceil" "$WORK/sized.json")
+		head -c "$bytes" /dev/zero >"$WORK/zeros"
+		script="head -c $bytes /dev/urandom >/dev/null; sha256sum $WORK/zeros"
+		hyperfine --shell=none --runs 3 --export-json "$WORK/sized.json" "sh -c '$script'" >/dev/null 2>&1
+	done
 }
 
 ours() {
@@ -20,7 +27,7 @@ ours() {
 
 # Without a shell of its own, whose start it would subtract, and for as long as we measure.
 theirs() {
-	hyperfine --shell=none --warmup 1 --runs "$runs" --export-json "$WORK/theirs.json" \
+	hyperfine --shell=none --warmup "$warmup" --runs "$runs" --export-json "$WORK/theirs.json" \
 		"sh -c '$script'" >/dev/null 2>&1
 	for field in wall:mean user:user system:system; do
 		keep "$(series peer "$length-${field%:*}")" "$(jq ".results[0].${field#*:}" "$WORK/theirs.json")"
@@ -30,11 +37,11 @@ theirs() {
 heading "A command beside $(hyperfine --version)"
 for length in ${LENGTHS:-short long}; do
 	case $length in
-	short) bytes=170K runs=70 pairs=60 ;;
-	*) bytes=55M runs=2 pairs=20 ;;
+	short) seconds=0.005 warmup=1 runs=70 pairs=60 ;;
+	# Many short pairs, since the host's speed changes from one second to the next.
+	*) seconds=1 warmup=0 runs=1 pairs=100 ;;
 	esac
-	head -c $bytes /dev/zero >"$WORK/zeros"
-	script=$(work $bytes)
+	size_script $seconds
 	alternate "${ROUNDS:-$pairs}" ours theirs
 	for quantity in wall user system; do
 		agreement_row "$length-$quantity" s 'within 3%' "$quantity time of the $length command"

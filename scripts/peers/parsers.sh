@@ -58,8 +58,8 @@ row() {
 		done
 	done
 	printf '| %s | %s KiB | %s ms | %.1f | %s MiB | %.1f |\n' "$1" "$4" \
-		"$(rounded "$(median "$WORK/large.ms")")" "$(median_ratio "$WORK/large.ms" "$WORK/small.ms")" \
-		"$(rounded "$(median "$WORK/large.mib")")" "$(median_ratio "$WORK/large.mib" "$WORK/small.mib")"
+		"$(rounded "$(median "$WORK/large.ms")")" "$(ratios "$WORK/large.ms" "$WORK/small.ms" | median)" \
+		"$(rounded "$(median "$WORK/large.mib")")" "$(ratios "$WORK/large.mib" "$WORK/small.mib" | median)"
 }
 
 printf '\n### The parsers at their size limits, medians of %s\n\n' $ROUNDS

@@ -21,6 +21,12 @@ test_ratios_are_taken_pair_by_pair() {
 		'| x | 4 s | 2 s | 3.000 | at least 3 | met |'
 }
 
+test_the_interval_of_a_median_is_the_sign_tests() {
+	expect_equal "$(seq 5 | figures interval)" ''
+	expect_equal "$(seq 6 | figures interval)" ' (1.000 to 6.000)'
+	expect_equal "$(seq 100 | figures interval)" ' (40.000 to 61.000)'
+}
+
 test_verdicts() {
 	while read -r wanted value target; do
 		expect_equal "$(figures "verdict $value '$target'")" "$wanted"

@@ -51,9 +51,19 @@ cv() {
 		      printf "%.10g\n", (NR > 1 ? 100 * sqrt(squares / (NR - 1)) / (sum / NR) : 0) }' "${1:--}"
 }
 
-# median_ratio FILE FILE: the median of the ratios of their lines, pair by pair.
-median_ratio() {
-	paste "$1" "$2" | awk '{ printf "%.10g\n", $1 / $2 }' | median
+# ratios FILE FILE: of their lines, pair by pair.
+ratios() {
+	paste "$1" "$2" | awk '{ printf "%.10g\n", $1 / $2 }'
+}
+
+# interval: " (LOW to HIGH)", the sign test's 95% interval of the median. It takes six values.
+interval() {
+	sort -g | awk '{ value[NR] = $1 }
+		END { for (tail = term = 0.5 ^ NR; tail <= 0.025; tail += term) {
+			      rank++
+			      term *= (NR - rank + 1) / rank
+		      }
+		      if (rank) printf " (%.3f to %.3f)", value[rank], value[NR + 1 - rank] }'
 }
 
 # metric RESULT NAME: the median of a metric's samples, as reports show it.
@@ -84,16 +94,17 @@ heading() {
 	echo '|---|--:|--:|--:|---|---|'
 }
 
-# ratio_row LABEL UNIT OURS PEER TARGET [RATIO]: the target is for the ratio, by default OURS/PEER.
+# ratio_row LABEL UNIT OURS PEER TARGET [RATIO INTERVAL]: the ratio is by default OURS/PEER.
 ratio_row() {
 	row_ratio=${6:-$(calculate "$3 / $4")}
-	printf '| %s | %s %s | %s %s | %.3f | %s | %s |\n' "$1" "$(rounded "$3")" "$2" \
-		"$(rounded "$4")" "$2" "$row_ratio" "$5" "$(verdict "$row_ratio" "$5")"
+	printf '| %s | %s %s | %s %s | %.3f%s | %s | %s |\n' "$1" "$(rounded "$3")" "$2" \
+		"$(rounded "$4")" "$2" "$row_ratio" "${7:-}" "$5" "$(verdict "$row_ratio" "$5")"
 }
 
 # paired_row LABEL UNIT OURS-FILE PEER-FILE TARGET: medians, and the median ratio of the pairs.
 paired_row() {
-	ratio_row "$1" "$2" "$(median "$3")" "$(median "$4")" "$5" "$(median_ratio "$3" "$4")"
+	ratio_row "$1" "$2" "$(median "$3")" "$(median "$4")" "$5" \
+		"$(ratios "$3" "$4" | median)" "$(ratios "$3" "$4" | interval)"
 }
 
 # limit_row LABEL UNIT VALUE TARGET: a figure with no peer.
