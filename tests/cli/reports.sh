@@ -262,6 +262,26 @@ test_says_how_many_times_as_long_and_which_call() {
 	expect_sentence 'git status is not clearly faster or slower on the Windows drive'
 }
 
+# The samples' p is 0.013: enough for one ratio, and what chance often gives one of twenty.
+test_a_gap_between_directories_must_stand_out_from_all_that_were_tried() {
+	make_up a --noise 0
+	for kind in 'fs/dd-1k:widest gap' 'work/checkout/wall:times as long on'; do
+		for others in 0 19; do
+			jq --arg name "${kind%:*}" --argjson others $others '
+				def pair($name; $factor): . as $metric | ("root", "host") as $dir | $metric |
+					.name = "\($name)/dir=\($dir)" |
+					.samples = [range(10) | (100 + .) * (if $dir == "host" then $factor else 1 end)];
+				.metrics |= [.[] | select(.name == "\($name)/dir=root") | pair($name; 1.0365),
+					(range($others) as $n | pair($name | sub("/"; "/\($n)"); 1))]' a/1.json >"$others.json"
+		done
+		expect_status 0 "$GUESTBENCH" show 0.json
+		expect_sentence "${kind#*:}"
+		expect_status 0 "$GUESTBENCH" show --all 19.json
+		tr '\n' ' ' <stdout >sentences
+		expect_no_text sentences "${kind#*:}"
+	done
+}
+
 test_names_the_calls_behind_a_change() {
 	make_up a b --noise 0 --scale b work/checkout/wall/dir=host 1.5
 	add_traces 5 a/1.json

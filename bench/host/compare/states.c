@@ -188,22 +188,22 @@ static size_t level_of(double logarithm, double width)
 	return (size_t)fmax(fmin(round(logarithm / log(width)) + LEVELS / 2.0, LEVELS - 1), 0);
 }
 
-static struct cell cell_of(const struct fit *fit, size_t result, const struct slices *row)
+static struct polish_cell cell_of(const struct fit *fit, size_t result, const struct slices *row)
 {
 	double clock = clock_of(fit, result, row);
 
-	return (struct cell){
+	return (struct polish_cell){
 		{fit->power * log(row->median) - clock, row->count},
 		{level_of(log(row->ratio), fit->width), level_of(clock, CORE_WIDTH), result}};
 }
 
-static void find_shared_states(struct fit *fit, const struct cell *cells, size_t count)
+static void find_shared_states(struct fit *fit, const struct polish_cell *cells, size_t count)
 {
 	for (size_t factor = 0; factor < RESULT; factor++) {
 		size_t after_last[LEVELS] = {0};
 		double results[LEVELS][2] = {{0}};
 
-		for (const struct cell *cell = cells; cell < cells + count; cell++) {
+		for (const struct polish_cell *cell = cells; cell < cells + count; cell++) {
 			size_t level = cell->levels[factor];
 			size_t result = cell->levels[RESULT];
 
@@ -220,7 +220,7 @@ static void find_shared_states(struct fit *fit, const struct cell *cells, size_t
 	}
 }
 
-static bool is_shared(const struct fit *fit, const struct cell *cell)
+static bool is_shared(const struct fit *fit, const struct polish_cell *cell)
 {
 	return fit->shared[SHARING][cell->levels[SHARING]] && fit->shared[CORE][cell->levels[CORE]];
 }
@@ -228,7 +228,7 @@ static bool is_shared(const struct fit *fit, const struct cell *cell)
 /* What the state and the clock make of a slice, by the fit; NAN in a state not shared. */
 static double effect_on(const struct fit *fit, size_t result, const struct slices *row)
 {
-	struct cell cell = cell_of(fit, result, row);
+	struct polish_cell cell = cell_of(fit, result, row);
 
 	if (!is_shared(fit, &cell))
 		return NAN;
@@ -255,7 +255,7 @@ static struct weighted mean_effect(const struct fit *fit, size_t result)
 	return (struct weighted){log(mean.value / mean.weight), mean.weight};
 }
 
-static size_t list_shared_cells(struct fit *fit, struct cell **cells)
+static size_t list_shared_cells(struct fit *fit, struct polish_cell **cells)
 {
 	size_t count = 0;
 	size_t kept = 0;
@@ -277,7 +277,7 @@ static size_t list_shared_cells(struct fit *fit, struct cell **cells)
 /* False if too many results have too few slices in shared states. Fills both values of each. */
 static bool fit_states(struct fit fit, double *typical, double *mean)
 {
-	AUTO_FREE struct cell *cells = NULL;
+	AUTO_FREE struct polish_cell *cells = NULL;
 	AUTO_FREE double *of_results = xcalloc(fit.results, sizeof(double));
 	size_t count = list_shared_cells(&fit, &cells);
 	size_t lacking[2] = {0};

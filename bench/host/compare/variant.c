@@ -432,16 +432,20 @@ bool variant_dir_ratio(const struct compared_variant *variant, const char *metri
 		return false;
 
 	struct shift shift = shift_of_differences(logs, boots, 0.025);
+	struct moments all = moments_of(logs, boots);
+	double standard_error = sqrt(all.squares / (all.count - 1) / all.count);
+	double p = boots > 1 ? student_p(all.mean / standard_error, (unsigned)boots - 1) : NAN;
 
 	if (variant->result_count == 1 && take_logarithms(logs, base->samples, n) &&
 	    take_logarithms(logs + n, other->samples, other->sample_count)) {
 		struct shift within = shift_between(logs, n, logs + n, other->sample_count);
 
+		p = student_test(logs, n, logs + n, other->sample_count);
 		/* The ratio stays that of the two medians, which the report prints beside it. */
 		shift.low = within.low > shift.estimate ? shift.estimate : within.low;
 		shift.high = within.high < shift.estimate ? shift.estimate : within.high;
 	}
-	*ratio = (struct dir_ratio){exp(shift.estimate), exp(shift.low), exp(shift.high),
+	*ratio = (struct dir_ratio){exp(shift.estimate), exp(shift.low), exp(shift.high), p,
 				    boots == 1};
 	return true;
 }

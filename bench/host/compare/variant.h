@@ -106,8 +106,9 @@ struct dir_ratio {
 	double ratio;
 	double low;
 	double high;
-	bool one_boot; /* the interval is of one boot's samples, and says nothing of the next boot
-			*/
+	double p; /* of Student's test that the ratio is 1, or NAN */
+	/* The interval is of one boot's samples, and says nothing of the next boot. */
+	bool one_boot;
 };
 
 /* For one case in two directories. False unless a boot has both, with values over 0. */

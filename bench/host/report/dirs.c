@@ -3,6 +3,7 @@
 
 #include "host/compare/names.h"
 #include "host/report/sections.h"
+#include "host/stats/stats.h"
 #include "lib/base/text.h"
 
 #define DISK "root"
@@ -33,7 +34,7 @@ bool dir_slowdown(const struct compared_variant *variant, const char *metric,
 		return false;
 	if (series->better == BETTER_HIGHER && !name_is_of(metric, "figure"))
 		*slowdown = (struct dir_ratio){1 / slowdown->ratio, 1 / slowdown->high,
-					       1 / slowdown->low, slowdown->one_boot};
+					       1 / slowdown->low, slowdown->p, slowdown->one_boot};
 	return isfinite(slowdown->ratio) && slowdown->ratio > 0;
 }
 
@@ -76,14 +77,46 @@ static const char *places_text(const struct compared_variant *variant, const cha
 		      dir_place(variant, DISK), dir_type(variant, DISK));
 }
 
+static bool is_wall(const char *metric)
+{
+	return name_is_of(metric, "wall");
+}
+
+static bool is_file_case(const char *metric)
+{
+	return text_after(metric, "fs/") && name_dir(metric);
+}
+
+/* How many ratios of a kind the report's sentences are chosen from. */
+static size_t count_ratios(const struct comparison *comparison, const struct string_list *dirs,
+			   bool (*is_of_kind)(const char *))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->names.count; i++) {
+		const char *name = comparison->names.items[i];
+
+		count += is_of_kind(name) && !text_equal(name_dir(name), DISK) &&
+			 is_of_interest(dirs, name_dir(name));
+	}
+	return count * comparison->variant_count;
+}
+
+/* Of many intervals one leaves 1 out by chance, so a sentence needs Bonferroni's level too. */
+static bool is_clear(const struct dir_ratio *slowdown, size_t ratios)
+{
+	return (slowdown->low > 1 || slowdown->high < 1) &&
+	       (ratios == 1 || slowdown->p * (double)ratios <= REPORT_ERROR_RATE);
+}
+
 static const char *workload_sentence(const struct compared_variant *variant, const char *metric,
-				     const struct dir_ratio *slowdown)
+				     const struct dir_ratio *slowdown, size_t ratios)
 {
 	const char *title = metric_title(variant, metric);
 	struct trace_difference traced = calls_against_disk(variant, metric);
 	double share = traced.count ? traced.calls->share * traced.coverage : 0;
 
-	if (slowdown->low <= 1 && slowdown->high >= 1)
+	if (!isnan(slowdown->low) && !is_clear(slowdown, ratios))
 		return phrase("%s is not clearly faster or slower %s", title,
 			      places_text(variant, name_dir(metric), "than"));
 	return phrase("%s takes %s times as long %s%s", title, factor_text(slowdown->ratio),
@@ -96,7 +129,7 @@ static const char *workload_sentence(const struct compared_variant *variant, con
 
 /* Of the file cases, the one that the directory slows most clearly. */
 static const char *cases_sentence(const struct compared_variant *variant,
-				  const struct string_list *names, const char *dir)
+				  const struct string_list *names, const char *dir, size_t ratios)
 {
 	struct dir_ratio most = {.low = 1};
 	const char *metric = NULL;
@@ -104,9 +137,9 @@ static const char *cases_sentence(const struct compared_variant *variant,
 	for (size_t i = 0; i < names->count; i++) {
 		struct dir_ratio slowdown;
 
-		if (text_after(names->items[i], "fs/") &&
-		    text_equal(name_dir(names->items[i]), dir) &&
-		    dir_slowdown(variant, names->items[i], &slowdown) && slowdown.low > most.low) {
+		if (is_file_case(names->items[i]) && text_equal(name_dir(names->items[i]), dir) &&
+		    dir_slowdown(variant, names->items[i], &slowdown) &&
+		    is_clear(&slowdown, ratios) && slowdown.low > most.low) {
 			most = slowdown;
 			metric = names->items[i];
 		}
@@ -122,19 +155,22 @@ static void add_sentences(struct string_list *sentences, const struct comparison
 {
 	const char *lead = comparison->pair_count ? phrase("%s: ", variant->name) : "";
 	size_t before = sentences->count;
+	size_t walls = count_ratios(comparison, dirs, is_wall);
+	size_t cases = count_ratios(comparison, dirs, is_file_case);
 
 	for (size_t i = 0; i < comparison->names.count; i++) {
 		const char *name = comparison->names.items[i];
 		struct dir_ratio slowdown;
 
-		if (name_is_of(name, "wall") && is_of_interest(dirs, name_dir(name)) &&
+		if (is_wall(name) && is_of_interest(dirs, name_dir(name)) &&
 		    dir_slowdown(variant, name, &slowdown))
 			list_addf(sentences, "%s%s.", lead,
-				  workload_sentence(variant, name, &slowdown));
+				  workload_sentence(variant, name, &slowdown, walls));
 	}
 	for (size_t i = 0, workloads = sentences->count - before; !workloads && i < dirs->count;
 	     i++) {
-		const char *sentence = cases_sentence(variant, &comparison->names, dirs->items[i]);
+		const char *sentence =
+			cases_sentence(variant, &comparison->names, dirs->items[i], cases);
 
 		if (sentence && !text_equal(dirs->items[i], MEMORY))
 			list_addf(sentences, "%s%s.", lead, sentence);

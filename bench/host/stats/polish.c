@@ -72,8 +72,8 @@ static double centre_of(struct weighted *items, size_t count, bool robust)
 }
 
 /* Moves the centre of each level's residuals into its effect. */
-static void sweep(struct cell *cells, size_t count, size_t factor, double *effects, size_t levels,
-		  bool robust)
+static void sweep(struct polish_cell *cells, size_t count, size_t factor, double *effects,
+		  size_t levels, bool robust)
 {
 	AUTO_FREE size_t *ends = xcalloc(levels + 1, sizeof(size_t));
 	AUTO_FREE double *centres = xcalloc(levels + 1, sizeof(double));
@@ -94,7 +94,7 @@ static void sweep(struct cell *cells, size_t count, size_t factor, double *effec
 		cells[i].item.value -= centres[cells[i].levels[factor]];
 }
 
-void polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+void polish(struct polish_cell *cells, size_t count, double *const effects[POLISH_FACTORS],
 	    const size_t levels[POLISH_FACTORS])
 {
 	for (size_t step = 0; step <= (PLAIN_SWEEPS + ROBUST_SWEEPS) * POLISH_FACTORS; step++) {

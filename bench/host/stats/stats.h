@@ -44,7 +44,7 @@ double weighted_quantile(struct weighted *items, size_t count, double fraction);
 
 #define POLISH_FACTORS 3U
 
-struct cell {
+struct polish_cell {
 	struct weighted item;
 	size_t levels[POLISH_FACTORS];
 };
@@ -54,7 +54,7 @@ struct cell {
  * residuals. The last factor goes first and last, so a shift of one of its levels goes whole into
  * that effect.
  */
-void polish(struct cell *cells, size_t count, double *const effects[POLISH_FACTORS],
+void polish(struct polish_cell *cells, size_t count, double *const effects[POLISH_FACTORS],
 	    const size_t levels[POLISH_FACTORS]);
 
 /* How far one set of values lies above another, and an interval of at least 95%, or NAN. */
