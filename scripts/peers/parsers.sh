@@ -24,7 +24,9 @@ distribution_list() {
 console_with_results() {
 	"$GUESTBENCH" run --smoke --filter syscall/basic --out "$WORK/results" --format console \
 		>"$WORK/frame" 2>/dev/null
-	repeated "$1" "$(cat "$WORK/frame" && repeated 4000 '[ 1.000000] a message of the kernel')"
+	{ repeated 4000 '[ 1.000000] a message of the kernel' && echo; } >>"$WORK/frame"
+	# With the kernel's options in it, a result is too long for an argument of yes.
+	while cat "$WORK/frame"; do :; done | head -c "$1"
 }
 
 console_of_cut_lines() {
