@@ -2,10 +2,10 @@
 BENCHMARK_PACKAGES += fio hyperfine linux-perf python3 rt-tests time util-linux
 BENCHMARK_NEEDS += $(BUILD)/tests/programs/restrain
 
-BARE_LOOP := $(BUILD)/benchmarks/bare_loop
-BENCHMARK_NEEDS += $(BARE_LOOP)
+PEER_PROGRAMS := $(BUILD)/benchmarks/bare_loop $(BUILD)/benchmarks/clocked
+BENCHMARK_NEEDS += $(PEER_PROGRAMS)
 $(OBJECTS)/scripts/peers/programs/%.o: EXTRA_CFLAGS := -O2 -falign-loops=64
-$(BARE_LOOP): $(OBJECTS)/scripts/peers/programs/bare_loop.o
+$(PEER_PROGRAMS): $(BUILD)/benchmarks/%: $(OBJECTS)/scripts/peers/programs/%.o
 	@mkdir -p $(@D) && $(CC) $(MUSL_LDFLAGS) $^ -o $@
 
 # What scripts/peers/parsers.sh runs: the parsers, without the commands around them.

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Times a command of about 5 ms and one of about 1 s with `run --in-place` and with hyperfine, in
-# alternating pairs. ROUNDS=1 is a trial run, and LENGTHS=short or long takes one of the two.
+# Times commands of about 5 ms and 1 s with `run --in-place` and with hyperfine, in alternating
+# pairs. Real work swings with the host, so each length also runs as a command that ends by the clock.
+# ROUNDS=1 is a trial run. LENGTHS=short or long, and KINDS=working or clocked, take some of the four.
 . scripts/peers/support/figures.sh
 . scripts/peers/support/pairs.sh
 
@@ -20,7 +21,7 @@ size_script() {
 ours() {
 	run_suite --profile quick --in-place --dir here="$WORK" --filter 'work/*' -- sh -c "$script"
 	for quantity in wall user system; do
-		keep "$(series ours "$length-$quantity")" \
+		keep "$(series ours "$name-$quantity")" \
 			"$(metric "$WORK/result.json" "work/sh/$quantity/dir=here")"
 	done
 }
@@ -30,7 +31,7 @@ theirs() {
 	hyperfine --shell=none --warmup "$warmup" --runs "$runs" --export-json "$WORK/theirs.json" \
 		"sh -c '$script'" >/dev/null 2>&1
 	for field in wall:mean user:user system:system; do
-		keep "$(series peer "$length-${field%:*}")" "$(jq ".results[0].${field#*:}" "$WORK/theirs.json")"
+		keep "$(series peer "$name-${field%:*}")" "$(jq ".results[0].${field#*:}" "$WORK/theirs.json")"
 	done
 }
 
@@ -41,9 +42,15 @@ for length in ${LENGTHS:-short long}; do
 	# Many short pairs, since the host's speed changes from one second to the next.
 	*) seconds=1 warmup=0 runs=1 pairs=100 ;;
 	esac
-	size_script $seconds
-	alternate "${ROUNDS:-$pairs}" ours theirs
-	for quantity in wall user system; do
-		agreement_row "$length-$quantity" s 'within 3%' "$quantity time of the $length command"
+	for kind in ${KINDS:-working clocked}; do
+		name=$length-$kind
+		case $kind in
+		working) size_script $seconds ;;
+		*) script="$(realpath "$BUILD")/benchmarks/clocked $seconds" pairs=40 ;;
+		esac
+		alternate "${ROUNDS:-$pairs}" ours theirs
+		for quantity in wall user system; do
+			agreement_row "$name-$quantity" s 'within 3%' "$quantity time, $length, $kind"
+		done
 	done
 done
