@@ -20,6 +20,14 @@ test_gives_each_verdict_in_the_direction_of_its_unit() {
 		.differences == [{key: "kernel.release", values: [["6.1-a"], ["6.1-b"]]}]'
 }
 
+test_no_finding_stands_beside_an_interval_that_holds_no_change() {
+	make_up a b --noise 0 --scale b syscall/basic 0.96
+	edit_results 'metric("syscall/basic").samples |= map(. * 1.045)' b/1.json
+	compare a b --filter syscall/basic
+	expect_change syscall/basic '.p_adjusted < 0.05 and .change_percent < -3 and
+		.interval_percent[1] > 0 and .verdict == "inconclusive"'
+}
+
 test_margin_and_fail_if_worse() {
 	make_up a b --scale b syscall/basic 1.1
 	expect_status 3 "$GUESTBENCH" compare a b --fail-if-worse

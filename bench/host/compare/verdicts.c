@@ -230,6 +230,8 @@ static void judge(const struct comparison *comparison, const struct pair *pair,
 	double beyond_margin =
 		shift_of(&scale, change->margin) + POWER_DEVIATIONS * tested->standard_error;
 	double within = comparison->margin + ROUNDING;
+	/* The test is of means and the interval of ranks, so one odd boot can set them apart. */
+	bool may_be_none = change->low < 0 && change->high > 0;
 
 	change->p = fmin(tested->p * (double)pair_error_shares(comparison, pair), 1);
 	change->detectable = percent_of(&scale, fmax(tested->detectable, beyond_margin));
@@ -237,7 +239,7 @@ static void judge(const struct comparison *comparison, const struct pair *pair,
 		change->detectable = NAN;
 	if (change->p <= REPORT_ERROR_RATE + ROUNDING &&
 	    percent_size(change->percent) > change->margin + ROUNDING &&
-	    change->rose == (tested->difference > 0))
+	    change->rose == (tested->difference > 0) && !may_be_none)
 		change->verdict = change->rose == (change->base->better == BETTER_HIGHER)
 					  ? VERDICT_BETTER
 					  : VERDICT_WORSE;
