@@ -101,6 +101,19 @@ test_the_plan_or_the_start_times_show_interleaving() {
 	expect_json stdout '.variants[0].interleaved == false'
 }
 
+test_a_setting_and_the_boot_argument_that_carries_it_are_one_change() {
+	make_up a b
+	edit_results '.environment += {"kernel.release": "6.6", "cpu.count": 2,
+		"kernel.cmdline": "panic=-1 nr_cpus=2"}' ./*/*.json
+	edit_results '.environment += {"cpu.count": 8,
+		"kernel.cmdline": "panic=-1 nr_cpus=8 hv_storvsc.storvsc_max_hw_queues=4"}' b/*.json
+	compare a b
+	expect_no_text stdout 'several things'
+	edit_results '.environment."kernel.cmdline" += " mitigations=off"' a/*.json
+	compare a b
+	expect_warning 'several things changed at once (the boot arguments, the number of CPUs)'
+}
+
 test_warns_of_what_makes_a_verdict_doubtful() {
 	make_up b --noise 3 --scale b 'syscall/*' 2
 	make_up a

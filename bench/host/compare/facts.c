@@ -189,6 +189,35 @@ void facts_mismatched(const struct compared_variant *variants, size_t count,
 	}
 }
 
+/* WSL passes these for the settings of CPUs and of virtiofs, so they are no change of their own. */
+static bool follows_from_setting(const char *argument)
+{
+	return text_after(argument, "nr_cpus=") || text_after(argument, "hv_storvsc.") ||
+	       text_matches("*swiotlb=*", argument);
+}
+
+static bool has_own_argument(const struct compared_variant *variant,
+			     const struct compared_variant *beside)
+{
+	AUTO_LIST own = {0};
+	AUTO_LIST others = {0};
+
+	fact_words(variant, "kernel.cmdline", &own);
+	fact_words(beside, "kernel.cmdline", &others);
+	for (size_t i = 0; i < own.count; i++)
+		if (!list_contains(&others, own.items[i]) && !follows_from_setting(own.items[i]))
+			return true;
+	return false;
+}
+
+static bool fact_changed(const struct compared_variant *base, const struct compared_variant *other,
+			 const char *key)
+{
+	if (text_equal(key, "kernel.cmdline"))
+		return has_own_argument(base, other) || has_own_argument(other, base);
+	return fact_differs(base, other, key);
+}
+
 void facts_changed(const struct compared_variant *base, const struct compared_variant *other,
 		   struct string_list *things)
 {
@@ -222,7 +251,7 @@ void facts_changed(const struct compared_variant *base, const struct compared_va
 		json_object_foreach(base->facts, key, values)
 			if (text_matches(topic->pattern, key) &&
 			    !list_contains(things, topic->words) && variant_fact(other, key) &&
-			    fact_differs(base, other, key))
+			    fact_changed(base, other, key))
 				list_add(things, topic->words);
 }
 

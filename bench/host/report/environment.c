@@ -25,6 +25,7 @@ static const struct topic {
 	{"userland", "Userland"},
 	{"cpu.model", "Processor"},
 	{"cpu.count", "CPUs"},
+	{"cgroup.cpus", "CPU quota"},
 	{"memory.total_bytes", "Memory"},
 	{"memory.swap_bytes", "Swap"},
 	{"wsl.drives", "Windows drives"},
