@@ -267,7 +267,7 @@ test_a_gap_between_directories_must_stand_out_from_all_that_were_tried() {
 	make_up a --noise 0
 	for kind in 'fs/dd-1k:widest gap' 'work/checkout/wall:times as long on'; do
 		for others in 0 19; do
-			jq --arg name "${kind%:*}" --argjson others $others '
+			jq --arg name "${kind%:*}" --argjson others "$others" '
 				def pair($name; $factor): . as $metric | ("root", "host") as $dir | $metric |
 					.name = "\($name)/dir=\($dir)" |
 					.samples = [range(10) | (100 + .) * (if $dir == "host" then $factor else 1 end)];
