@@ -48,7 +48,9 @@ test_too_few_boots_give_changes_but_no_verdict() {
 		.p_adjusted == null and .change_percent > 95'
 	expect_json stdout '.base.more_boots_needed == 0 and .variants[0].more_boots_needed == 2'
 	expect_status 0 "$GUESTBENCH" compare a/1.json b/1.json
-	expect_text stdout '3 more boots'
+	expect_text stdout 'needs 3 more boots of each variant.'
+	expect_status 0 "$GUESTBENCH" compare a b
+	expect_text stdout 'needs 2 more boots of b.'
 }
 
 test_a_metric_that_the_variant_lost_fails_the_gate() {

@@ -343,18 +343,30 @@ static void count_the_rest(struct page *page, const struct comparison *compariso
 			page, phrase("%s: %s.", any_moved ? "The rest" : "Metrics", counts));
 }
 
-static void advise(struct page *page, const struct comparison *comparison)
+static const char *boots_lacking_text(const struct comparison *comparison)
 {
+	size_t of_base = comparison_boots_lacking(comparison, comparison->variants);
 	const char *lacking = "";
+	bool all_alike = true;
 
 	for (size_t i = 0; i < comparison->variant_count; i++) {
-		size_t boots = comparison_boots_lacking(comparison, &comparison->variants[i]);
+		const struct compared_variant *variant = &comparison->variants[i];
+		size_t boots =
+			variant->boot_count ? comparison_boots_lacking(comparison, variant) : 0;
 
-		if (boots && comparison->variants[i].boot_count)
-			lacking = phrase_join(lacking, " and ",
-					      phrase("%s of %s", count_text(boots, "more boot"),
-						     comparison->variants[i].name));
+		all_alike &= boots && boots == of_base;
+		if (boots)
+			lacking = phrase_join(
+				lacking, " and ",
+				phrase("%s of %s", count_text(boots, "more boot"), variant->name));
 	}
+	return all_alike ? phrase("%s of each variant", count_text(of_base, "more boot")) : lacking;
+}
+
+static void advise(struct page *page, const struct comparison *comparison)
+{
+	const char *lacking = boots_lacking_text(comparison);
+
 	if (*lacking)
 		page->style->paragraph(page, phrase("A verdict needs %s.", lacking));
 	else if (*table_title(comparison, TABLE_NOISY) && !comparison->pairs->sequential)
