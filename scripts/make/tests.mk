@@ -97,11 +97,16 @@ KERNEL_PACKAGES := debian-archive-keyring
 $(KERNELS)/%/vmlinuz: scripts/fetch-kernel.sh
 	@scripts/fetch-kernel.sh $* $(@D)
 
+$(KERNELS)/6.1/vmlinux: scripts/unpack-kernel.sh $(KERNELS)/6.1/vmlinuz
+	@$^ >$@
+
 # `make test TESTS=...` runs only those.
 BOOT_TESTS := $(if $(filter file,$(origin TESTS)),tests/slow/qemu.sh tests/slow/wsl-start.sh)
-BOOT_TEST_PACKAGES := $(QEMU_PACKAGES) $(KERNEL_PACKAGES)
-BOOT_TEST_NEEDS := $(KERNELS)/6.1/vmlinuz
-TEST_PACKAGES += cpio e2fsprogs xz-utils zstd
+BOOT_TEST_PACKAGES := $(QEMU_PACKAGES)
+BOOT_TEST_NEEDS := $(KERNELS)/6.1/vmlinux
+# The fast tests boot no kernel, but read a real one and its modules.
+TEST_PACKAGES += cpio e2fsprogs xz-utils zstd $(KERNEL_PACKAGES)
+TEST_NEEDS += $(KERNELS)/6.1/vmlinuz
 TEST_ALL_PACKAGES += $(BOOT_TEST_PACKAGES)
 TEST_ALL_NEEDS += $(BOOT_TEST_NEEDS) $(KERNELS)/6.12/vmlinuz
 

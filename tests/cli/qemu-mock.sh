@@ -155,7 +155,7 @@ test_refuses_bad_input_before_any_boot() {
 
 test_dry_run_prints_the_command_and_boots_nothing() {
 	mock replay
-	boot_qemu 0 --kernel "$KERNEL" --dry-run
+	boot_qemu 0 --kernel "$BZIMAGE" --dry-run
 	expect_text stdout "with modules from $BUILD/kernels/6.1/lib/modules/6.1."
 	expect_text stdout "virtio-9p-pci,fsdev=share0"
 	[ ! -e boots ]
@@ -171,7 +171,7 @@ test_unpacks_each_kind_of_module_after_those_it_needs() {
 	xz -0 packed/vfat.ko
 	zstd -q --rm packed/9pnet.ko
 	gzip -1 packed/netfs.ko
-	"$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$KERNEL" --modules packed --out archive
+	"$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$BZIMAGE" --modules packed --out archive
 	mkdir root
 	(cd root && cpio --quiet -id && cpio --quiet -id) <archive
 	expect_equal "$(wc -l <root/machine/modules/order) $(tail -n 1 root/machine/modules/order)" "4 vfat.ko"
@@ -179,7 +179,7 @@ test_unpacks_each_kind_of_module_after_those_it_needs() {
 		cmp "root/machine/modules/$name.ko" "$(find "$BUILD/kernels/6.1" -name "$name.ko")"
 	done
 	rm packed/fscache.ko
-	expect_status 2 "$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$KERNEL" --modules packed --out archive
+	expect_status 2 "$GUESTBENCH" initramfs --image "$IMAGE" --kernel "$BZIMAGE" --modules packed --out archive
 	expect_text stderr "needs the module fscache"
 }
 

@@ -56,7 +56,7 @@ test_container() {
 
 test_qemu() {
 	boot() {
-		"$GUESTBENCH" boot --on qemu --accel tcg --kernel "$BUILD/kernels/6.1/vmlinuz" --memory 512M \
+		"$GUESTBENCH" boot --on qemu --accel tcg --kernel "$BUILD/kernels/6.1/vmlinux" --memory 512M \
 			--profile quick "$@"
 	}
 	run_scenarios

@@ -35,7 +35,7 @@ expect_delivery() {
 }
 
 test_bios_boots_a_dvd_and_writes_only_to_its_volume() {
-	make_iso "$KERNEL" guestbench.pause=0
+	make_iso "$BZIMAGE" guestbench.pause=0
 	make_other_disks
 	expect_status 0 as_ordinary_user scripts/make-volume.sh volume.img
 	run_qemu log -machine q35 -device VGA -drive media=cdrom,file=boot.iso -boot d \

@@ -15,8 +15,8 @@ test_pti_is_called_worse_on_system_calls_and_not_on_the_control() {
 
 # Without its modules, Debian's 6.1 has neither virtio nor ext4.
 test_a_kernel_without_drivers_delivers_and_a_panic_costs_one_boot() {
-	cp "$KERNEL" vmlinuz
-	boot_qemu 1 --kernel vmlinuz --boots 1 --filter 'fs/stat/*' --variant bare \
+	cp "$KERNEL" vmlinux
+	boot_qemu 1 --kernel vmlinux --boots 1 --filter 'fs/stat/*' --variant bare \
 		--variant broken --cmdline 'rdinit=/missing panic=0'
 
 	set -- out/bare/*.json

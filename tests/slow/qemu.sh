@@ -6,7 +6,7 @@
 test_measures_a_disk_and_shares_of_a_stock_kernel() {
 	mkdir 'a, b' 'a, b/mine' 'a, b/temporary'
 	echo precious >'a, b/mine/file'
-	cp "$KERNEL" 'a, b/my kernel'
+	cp "$BZIMAGE" 'a, b/my kernel'
 	printf '[workload]\nname = hello\ncommand = echo hello >file\nsamples = 1\n' >'a, b/hello.ini'
 	export TMPDIR="$PWD/a, b/temporary"
 	boot_qemu 0 --kernel 'a, b/my kernel' --modules "$BUILD/kernels/6.1" --dir 'my, own=a, b/mine' \

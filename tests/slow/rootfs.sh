@@ -38,7 +38,7 @@ test_in_a_container() {
 }
 
 test_in_qemu() {
-	time_my_command --on qemu --accel tcg --kernel "$BUILD/kernels/6.1/vmlinuz" --memory 1G
+	time_my_command --on qemu --accel tcg --kernel "$BUILD/kernels/6.1/vmlinux" --memory 1G
 }
 
 run_tests

@@ -70,8 +70,8 @@ test_a_users_distribution_runs_their_command_on_a_real_kernel() {
 	chmod -R a+rwX root/home
 	tar -cf ubuntu.tar -C root .
 	printf %s 'C:\work\ubuntu.tar' >"$WSL/disk-of-Ubuntu"
-	cp "$BUILD/kernels/6.1/vmlinuz" bzImage
-	printf '[wsl2]\nprocessors=1\nmemory=1GB\nkernel=C:/work/bzImage\n' >mine.wslconfig
+	cp "$BUILD/kernels/6.1/vmlinux" my-kernel
+	printf '[wsl2]\nprocessors=1\nmemory=1GB\nkernel=C:/work/my-kernel\n' >mine.wslconfig
 	serve_one_vm &
 	expect_status 0 guestbench boot --out out --boots 1 --profile quick --distro Ubuntu \
 		--wslconfig mine.wslconfig --project /home/me/app --filter 'work/*/wall/dir=root' -- build 'a b'

@@ -1,8 +1,10 @@
 # For tests that boot a real kernel. They ask for emulation by name: KVM may open and not work.
 
-KERNEL=$BUILD/kernels/6.1/vmlinuz
+# One kernel in two forms. The unpacked one boots in half the time.
+KERNEL=$BUILD/kernels/6.1/vmlinux
+BZIMAGE=$BUILD/kernels/6.1/vmlinuz
 PATH=$PATH:/usr/sbin:/sbin
-export KERNEL
+export KERNEL BZIMAGE
 
 # boot_qemu STATUS OPTION...: writes to the directory out.
 boot_qemu() {

@@ -4,7 +4,7 @@
 #
 # usage: wsl-boot.sh [OPTION]... [-e ARGV... | -- TEXT]
 #   --image FILE      $BUILD/guestbench.tar.gz
-#   --kernel FILE     $BUILD/kernels/6.1/vmlinuz, with lib/modules beside it
+#   --kernel FILE     $BUILD/kernels/6.1/vmlinux, with lib/modules beside it
 #   --cpus N          2
 #   --memory MIB      4096
 #   --cmdline TEXT    added to the kernel's command line
@@ -19,7 +19,7 @@ set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
 build=${BUILD:-build}
-image=$build/guestbench.tar.gz kernel=$build/kernels/6.1/vmlinuz
+image=$build/guestbench.tar.gz kernel=$build/kernels/6.1/vmlinux
 cpus=2 memory=4096 cmdline='' features=has_journal size=4G drive='' shared='' qemu=''
 
 work=$(mktemp -d)
