@@ -12,7 +12,8 @@ for_windows = $(or $(findstring /win32/,$(1)),$(filter $(WIN32_ONLY_SOURCES),$(1
 tidy_target = $(if $(call for_windows,$(1)),--target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32,-nostdlibinc -isystem $(MUSL)/include)
 type_checker = $(if $(call for_windows,$(1)),x86_64-w64-mingw32-gcc,$(CC) $(MUSL_CFLAGS))
 
-$(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/cmocka/.unpacked
+LINT_NEEDS := $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/cmocka/.unpacked
+$(LINT)/%.c.passed: %.c .clang-tidy $(LINT_NEEDS)
 	@mkdir -p $(@D)
 	@$(call type_checker,$<) $(LANGUAGE) $(INCLUDES) $(TEST_INCLUDES) -fsyntax-only -MMD -MP -MT $@ \
 		-MF $@.d $(if $(filter tests/%,$<),-w,$(WARNINGS) -Werror) $<
@@ -21,12 +22,16 @@ $(LINT)/%.c.passed: %.c .clang-tidy $(HEADERS_READY) $(MUSL)/.built $(SOURCES)/c
 	@touch $@
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
 
-.PHONY: lint lint-format lint-shell lint-layers lint-python format
+.PHONY: lint ci-needs lint-format lint-shell lint-layers lint-python format
 LINT_CHECKS += lint-format lint-shell lint-layers lint-python $(C_FILES:%=$(LINT)/%.passed)
 
 lint: ## Run the formatter's check, the linters and the type check
 	+@$(call prepare,$(LINT_PACKAGES),-k $(LINT_CHECKS))
 	@echo "Lint passed"
+
+# After this, `make lint` and `make test-all` install nothing and build nothing in common.
+ci-needs:
+	+@$(call prepare,$(LINT_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES) $(TEST_ALL_PACKAGES),$(LINT_NEEDS))
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
