@@ -45,13 +45,13 @@ test_a_tree_and_a_package_bring_their_modules_and_options() {
 	printf '\357\273\277CONFIG_HZ=100\r\n# CONFIG_KASAN is not set\r\nCONFIG_A="/home/ann/x"\r\n' >tree/.config
 	cp vmlinuz package/boot/vmlinuz-6.1.0-59-amd64
 	cp "$module" package/lib/modules/6.1.0-59-amd64/kernel/vfat.ko
-	echo CONFIG_HZ=250 >package/boot/config-6.1.0-59-amd64
+	printf 'CONFIG_HZ=250\n# CONFIG_MITIGATION_MDS is not set\n' >package/boot/config-6.1.0-59-amd64
 	make_deb package
 	boot_qemu 0 --kernel tree
 	expect_json out/default/2*.json '.kernel_config == {HZ: "100", A: "/home/USER/x"}'
 	rm -r out
 	boot_qemu 0 --kernel package.deb
-	expect_json out/default/2*.json '.kernel_config == {HZ: "250"}'
+	expect_json out/default/2*.json '.kernel_config == {HZ: "250", MITIGATION_MDS: "n"}'
 	"$GUESTBENCH" initramfs --image "$IMAGE" --kernel tree --out of-tree
 	"$GUESTBENCH" initramfs --image "$IMAGE" --kernel package.deb --out of-package
 	expect_text of-tree machine/modules/ext4.ko

@@ -317,6 +317,20 @@ test_kernel_functions_follow_their_metric_and_options_that_matter_lead() {
 	expect_line '^CONFIG_SND_USB +n +m$'
 }
 
+test_a_mitigation_differs_only_if_one_kernel_lacks_it() {
+	make_up a b
+	edit_results '.kernel_config = {SPECULATION_MITIGATIONS: "y", CPU_SRSO: "y", RETPOLINE: "y"}' a/*.json
+	edit_results '.kernel_config = {CPU_MITIGATIONS: "y", MITIGATION_SRSO: "y", MITIGATION_RETPOLINE: "n",
+		MITIGATION_MDS: "y", MITIGATION_TAA: "n", MITIGATION_ITS: "y"}' b/*.json
+	report text --all
+	expect_equal "$(grep ^CONFIG_ stdout | xargs)" \
+		'CONFIG_MITIGATION_ITS n y CONFIG_MITIGATION_TAA y n CONFIG_RETPOLINE y n'
+	edit_results '.kernel_config = {SPECULATION_MITIGATIONS: "n"}' a/*.json
+	report text --all
+	expect_line '^CONFIG_SPECULATION_MITIGATIONS +n +y$'
+	expect_line '^CONFIG_MITIGATION_MDS +n +y$'
+}
+
 test_odd_traces_are_passed_over() {
 	make_up a b
 	edit_results '.plan = 7 | .traces = [1, {calls: 2}, {workload: "checkout", dir: "root",

@@ -1,4 +1,4 @@
-/* Why a metric moved: the kernel functions behind it, and the options that differed. */
+/* Why a metric moved: the kernel functions behind it. */
 #pragma once
 
 #include "host/compare/comparison.h"
@@ -28,15 +28,3 @@ bool change_moved(const struct change *change);
 bool change_explain(const struct change *change, struct explanation *explanation);
 /* The "explanations" of the JSON report. */
 json_t *explanations_to_json(const struct comparison *comparison);
-
-struct option_difference {
-	const char *name; /* without CONFIG_ */
-	const char *base; /* "n" if it is not set */
-	const char *other;
-	bool matters; /* it is known to bear on speed */
-};
-
-/* Those that matter first. None unless both configurations are known. The caller frees them. */
-size_t kernel_options_differ(const struct compared_variant *base,
-			     const struct compared_variant *other,
-			     struct option_difference **differences);

@@ -2,8 +2,8 @@
  */
 #include <string.h>
 
-#include "host/compare/explanation.h"
 #include "host/compare/facts.h"
+#include "host/compare/kernel_options.h"
 #include "host/report/sections.h"
 #include "lib/base/text.h"
 

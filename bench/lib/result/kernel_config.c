@@ -8,22 +8,36 @@
 
 #define CONFIG_BYTE_LIMIT (4U << 20)
 
+/* An option that is off is left out, but a mitigation without an option may be built in. */
+static void set_option(json_t *config, const char *name, const char *value)
+{
+	if (text_equal(value, "n") ? text_matches("*MITIGATION*", name)
+				   : !text_equal(name, "DEFAULT_HOSTNAME"))
+		json_object_set_new(config, name, json_text(value));
+}
+
 json_t *kernel_config_parse(const char *text)
 {
 	AUTO_FREE char *copy = without_user_names(text);
 	json_auto_t *config = json_object();
 
 	for (char *cursor = copy, *line; (line = text_next_line(&cursor));) {
-		const char *name = text_after(text_trim(line), "CONFIG_");
+		const char *trimmed = text_trim(line);
+		const char *name = text_after(trimmed, "CONFIG_");
+		const char *unset = text_after(trimmed, "# CONFIG_");
 		char *value = name ? strchr(name, '=') : NULL;
+		char *end = unset ? strstr(unset, " is not set") : NULL;
 
+		if (end) {
+			*end = '\0';
+			set_option(config, unset, "n");
+		}
 		if (!value)
 			continue;
 		*value++ = '\0';
 		if (*value == '"' && text_ends_with(++value, "\""))
 			value[strlen(value) - 1] = '\0';
-		if (!text_equal(value, "n") && !text_equal(name, "DEFAULT_HOSTNAME"))
-			json_object_set_new(config, name, json_text(value));
+		set_option(config, name, value);
 	}
 	return json_object_size(config) ? json_incref(config) : NULL;
 }
