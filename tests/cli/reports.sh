@@ -331,6 +331,15 @@ test_a_mitigation_differs_only_if_one_kernel_lacks_it() {
 	expect_line '^CONFIG_MITIGATION_MDS +n +y$'
 }
 
+test_an_option_that_matters_leads_under_its_old_name_too() {
+	make_up a b
+	edit_results '.kernel_config = {CPU_SRSO: "y", RETPOLINE: "y", GCC_PLUGIN_STACKLEAK: "y", SND_USB: "m"}' a/*.json
+	edit_results '.kernel_config = {CFI_CLANG: "y"}' b/*.json
+	report text
+	expect_equal "$(grep ^CONFIG_ stdout | xargs)" \
+		'CONFIG_CPU_SRSO y n CONFIG_RETPOLINE y n CONFIG_CFI_CLANG n y CONFIG_GCC_PLUGIN_STACKLEAK y n'
+}
+
 test_odd_traces_are_passed_over() {
 	make_up a b
 	edit_results '.plan = 7 | .traces = [1, {calls: 2}, {workload: "checkout", dir: "root",

@@ -8,11 +8,10 @@
 static const char options_that_matter[] =
 	"PREEMPT PREEMPT_NONE PREEMPT_VOLUNTARY PREEMPT_LAZY PREEMPT_RT PREEMPT_DYNAMIC "
 	"HZ HZ_PERIODIC NO_HZ_IDLE NO_HZ_FULL VIRT_CPU_ACCOUNTING_GEN IRQ_TIME_ACCOUNTING "
-	"CPU_MITIGATIONS SPECULATION_MITIGATIONS MITIGATION_* PAGE_TABLE_ISOLATION RETPOLINE "
-	"RETHUNK SLS X86_KERNEL_IBT CFI CFI_CLANG UNMAP_KERNEL_AT_EL0 SHADOW_CALL_STACK "
+	"CPU_MITIGATIONS MITIGATION_* X86_KERNEL_IBT CFI UNMAP_KERNEL_AT_EL0 SHADOW_CALL_STACK "
 	"INIT_ON_ALLOC_DEFAULT_ON INIT_ON_FREE_DEFAULT_ON INIT_STACK_ALL_* HARDENED_USERCOPY "
 	"FORTIFY_SOURCE STACKPROTECTOR_STRONG RANDOMIZE_KSTACK_OFFSET_DEFAULT ZERO_CALL_USED_REGS "
-	"SLAB_FREELIST_HARDENED RANDOM_KMALLOC_CACHES LIST_HARDENED *STACKLEAK KSTACK_ERASE "
+	"SLAB_FREELIST_HARDENED RANDOM_KMALLOC_CACHES LIST_HARDENED KSTACK_ERASE "
 	"KASAN KCSAN KMSAN UBSAN KCOV GCOV_KERNEL LOCKDEP PROVE_LOCKING LOCK_STAT DEBUG_KMEMLEAK "
 	"DEBUG_PREEMPT DEBUG_SPINLOCK DEBUG_MUTEXES DEBUG_ATOMIC_SLEEP DEBUG_LIST DEBUG_OBJECTS "
 	"DEBUG_VM DEBUG_PAGEALLOC DEBUG_ENTRY SLUB_DEBUG_ON PAGE_TABLE_CHECK_ENFORCED "
@@ -69,13 +68,21 @@ static const char *option_value(const json_t *config, const char *name)
 	return "n";
 }
 
+static const char *newest_name(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(renamed); i++)
+		if (text_equal(name, renamed[i][0]))
+			return renamed[i][1];
+	return name;
+}
+
 static void move_matching(struct option_difference *items, size_t count, size_t *placed,
 			  const char *pattern)
 {
 	for (size_t i = *placed; i < count; i++) {
 		struct option_difference item = items[i];
 
-		if (!text_matches(pattern, item.name))
+		if (!text_matches(pattern, newest_name(item.name)))
 			continue;
 		item.matters = true;
 		memmove(&items[*placed + 1], &items[*placed], (i - *placed) * sizeof(item));
